@@ -33,11 +33,13 @@ class _CheckedFiles(caching.IndexDataCacheFile):
         super().save(key, (self._version, key, data))
 
     def load(self, key: Any) -> Any:
-        with suppress(OSError):  # A cache that cannot be read is no worse than an empty one.
+        try:
             stored = super().load(key)
-            if stored and stored[:2] == (self._version, key):
-                return stored[2]
-        return None
+        except Exception:  # Unpickling a file that a crash has emptied or cut can raise anything.
+            with suppress(OSError):
+                self.flush()  # The kernel is compiled afresh, and saving it reads the index again.
+            return None
+        return stored[2] if stored and stored[:2] == (self._version, key) else None
 
 
 class KernelCache(caching.FunctionCache):

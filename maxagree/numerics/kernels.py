@@ -13,17 +13,9 @@ from maxagree.numerics.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# What users call the kernels of each package. A module takes the first name that its path holds.
+# What users call the kernels outside the engines. A module takes the first name in its path.
 _PARTS = {
-    "constrained": "the cone search under constraints",
-    "margin": "the cone search with a margin",
-    "compiled": "the certificate checker",
-    "cones": "the cone search",
-    "conflicts": "the conflict search",
-    "integer": "the search for integer weights",
-    "boxes": "the box search",
-    "clauses": "the clause search",
-    "sdp": "the semidefinite search",
+    "proofs": "the certificate checker",
     "heuristics": "the heuristics",
     "depth": "the depth algorithms",
     "margins": "the approximation schemes",
@@ -61,6 +53,13 @@ def inner(function: Function, /) -> Function:
     )
 
 
+def _part(path: list[str]) -> str:
+    """What to call the kernels of the module with this path in the package."""
+    if path[:2] == ["solvers", "engines"]:
+        return f"method {path[2]}"
+    return next((_PARTS[name] for name in path if name in _PARTS), ".".join(path))
+
+
 class _CompileListener(event.Listener):
     """Says once for each part of the package that it is compiled, and runs the compile clock."""
 
@@ -70,13 +69,13 @@ class _CompileListener(event.Listener):
     def on_start(self, started: Any) -> None:
         package, *path = str(started.data["dispatcher"].__module__).split(".")
         if package == "maxagree" and not compile_clock.running:  # Not the kernels that it calls.
-            self._announce(next((_PARTS[name] for name in _PARTS if name in path), ".".join(path)))
+            self._announce(_part(path))
         compile_clock.__enter__()
 
     def _announce(self, part: str) -> None:
         if part not in self._announced:
-            first = ", once; `maxagree compile` builds every part" * (not self._announced)
-            print(f"maxagree: compiling {part} for this machine{first}", file=sys.stderr)
+            advice = "" if self._announced else ", once; `maxagree compile` builds every part"
+            print(f"maxagree: compiling {part} for this machine{advice}", file=sys.stderr)
             self._announced.add(part)
 
     def on_end(self, ended: Any) -> None:

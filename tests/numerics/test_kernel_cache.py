@@ -103,6 +103,15 @@ def test_an_edit_in_any_imported_file_is_compiled_in(install):
     assert len(install.cached()) == 1, "the outdated kernels should have been deleted"
 
 
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_cache_that_a_crash_emptied_is_built_again(install, files):
+    assert install.run() == (111, "compiled")
+    for file in install.root.rglob(files):
+        file.write_bytes(b"")
+    assert install.run() == (111, "compiled")
+    assert install.run() == (111, "loaded")
+
+
 def test_versions_and_signatures_share_a_named_folder_without_mixing(install):
     install.env["NUMBA_CACHE_DIR"] = str(install.root / "shared")
     assert install.run(0, 0.5) == (111, 111.5, "compiled")
