@@ -144,7 +144,7 @@ def _with_a_margin(problem: DHem | DOB) -> Choice:
 @choose.register
 def _for_balls(problem: DOB, options: Options, budget: Budget) -> Choice:
     with load_clock:
-        from maxagree.solvers.engines.boxes.normalised import is_small_and_normalised
+        from maxagree.solvers.engines.boxes.centres.normalised import is_small_and_normalised
 
     if problem.of_rays and options.margin:
         return _with_a_margin(problem)

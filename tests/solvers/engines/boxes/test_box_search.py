@@ -12,9 +12,9 @@ import maxagree as ma
 from maxagree.errors import InputError
 from maxagree.proofs.checking import check_certificate
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.boxes.frames import Cloud
-from maxagree.solvers.engines.boxes.normalised import is_small_and_normalised
-from maxagree.solvers.engines.boxes.search import BoxSearch, center_of
+from maxagree.solvers.engines.boxes.centres.frames import Cloud
+from maxagree.solvers.engines.boxes.centres.normalised import is_small_and_normalised
+from maxagree.solvers.engines.boxes.centres.search import BoxSearch, center_of
 
 import oracle
 

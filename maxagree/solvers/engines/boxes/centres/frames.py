@@ -20,7 +20,7 @@ from maxagree.exact.duplicates import chunks, merge_equal
 from maxagree.exact.matrix import Matrix, magnitude, times
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.problems import DOB
-from maxagree.solvers.engines.boxes.quotas import Quotas
+from maxagree.solvers.engines.boxes.centres.quotas import Quotas
 from maxagree.stopping import Poll
 
 ZOOM = 2**16

@@ -8,7 +8,7 @@ import numpy as np
 
 from maxagree.exact.convex import Extremum, enclosing_ball
 from maxagree.problems import Ball
-from maxagree.solvers.engines.boxes.frames import Cloud
+from maxagree.solvers.engines.boxes.centres.frames import Cloud
 from maxagree.solvers.processing.shortening import roundings, shorten
 from maxagree.stopping import Poll
 

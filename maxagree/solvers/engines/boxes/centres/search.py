@@ -10,13 +10,13 @@ from maxagree.exact.convex import primitive
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.numerics.transcript import Transcript
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.boxes import depth_first
-from maxagree.solvers.engines.boxes.cospherical import Sphere, solve_sphere
-from maxagree.solvers.engines.boxes.depth_first import BOUND, DEPTH, HEIGHT, SIDE, Descent
-from maxagree.solvers.engines.boxes.frames import Box, Cloud, Frame
-from maxagree.solvers.engines.boxes.hill_climbing import best_climb
-from maxagree.solvers.engines.boxes.slabs import Slab, find_slabs
-from maxagree.solvers.engines.boxes.smallest_ball import smallest_ball
+from maxagree.solvers.engines.boxes.centres import depth_first
+from maxagree.solvers.engines.boxes.centres.cospherical import Sphere, solve_sphere
+from maxagree.solvers.engines.boxes.centres.depth_first import BOUND, DEPTH, HEIGHT, SIDE, Descent
+from maxagree.solvers.engines.boxes.centres.frames import Box, Cloud, Frame
+from maxagree.solvers.engines.boxes.centres.hill_climbing import best_climb
+from maxagree.solvers.engines.boxes.centres.slabs import Slab, find_slabs
+from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
 from maxagree.solvers.runtime import NOTHING, Found, Job, Step
 from maxagree.stopping import Poll, Stop, never
 

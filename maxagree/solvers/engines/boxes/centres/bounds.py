@@ -10,7 +10,7 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner
 from maxagree.numerics.transcript import Transcript, write_byte, write_number
-from maxagree.solvers.engines.boxes.frames import Quadrics
+from maxagree.solvers.engines.boxes.centres.frames import Quadrics
 
 MOST_ROWS = 4096
 """With more undecided points than this, splitting is cheaper than bounding."""

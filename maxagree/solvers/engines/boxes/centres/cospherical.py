@@ -18,8 +18,8 @@ from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import ProofWriter, line
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.engines.boxes.frames import Cloud
-from maxagree.solvers.engines.boxes.smallest_ball import smallest_ball
+from maxagree.solvers.engines.boxes.centres.frames import Cloud
+from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
 from maxagree.solvers.registry import ENGINES
 from maxagree.stopping import Poll
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.transcript import Transcript, has_room, write_byte, write_number
-from maxagree.solvers.engines.boxes.bounds import (
+from maxagree.solvers.engines.boxes.centres.bounds import (
     MOST_ROWS,
     PAIRED_PER_AXIS,
     LocalQuadrics,
@@ -15,7 +15,7 @@ from maxagree.solvers.engines.boxes.bounds import (
     least_on_axis,
     pairs_close,
 )
-from maxagree.solvers.engines.boxes.frames import Quadrics
+from maxagree.solvers.engines.boxes.centres.frames import Quadrics
 
 DEPTH, SIDE, UNDECIDED, INSIDE, BOUND, IDLE, QUOTAS = range(7)
 """The fields of a box. UNDECIDED is a number of rows, INSIDE the weight that is right throughout,

@@ -18,7 +18,7 @@ import numpy as np
 from maxagree.exact.convex import primitive
 from maxagree.exact.matrix import Matrix, dot
 from maxagree.numerics.independence import independent_rows
-from maxagree.solvers.engines.boxes.frames import Box, Cloud
+from maxagree.solvers.engines.boxes.centres.frames import Box, Cloud
 from maxagree.stopping import Poll
 
 _FLAT = 0.02
