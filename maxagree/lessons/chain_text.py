@@ -5,22 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from maxagree.display.canvas import label
+from maxagree.display.document import Heading, PageOnly, Part, Prose, Sentences, Table
 from maxagree.display.formulas import NO_BREAK
 from maxagree.display.problems import item_text, listing, number, solution_text, tally
 from maxagree.display.promises import promise, solution_noun
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.lessons.chain_figures import Figures
-from maxagree.lessons.document import (
-    Document,
-    Heading,
-    PageOnly,
-    Part,
-    Prose,
-    Section,
-    Sentences,
-    Table,
-)
+from maxagree.lessons.outline import Outline, Section
 from maxagree.lessons.vocabulary import full_name, statement
 from maxagree.lessons.working import Stage, Working, has_forward
 from maxagree.problems import PROBLEMS, GeometricProblem, LabelledProblem, Problem
@@ -43,7 +35,7 @@ least as hard.
 """
 
 
-def chain_document(working: Working, figures: Figures) -> Document:
+def chain_outline(working: Working, figures: Figures) -> Outline:
     chain, steps = working.reduced.reduction, working.reduced.steps
     stated: set[type[Problem]] = set()
     ends = [*stating(chain.source, stated), *stating(chain.target, stated)]
@@ -67,7 +59,7 @@ def chain_document(working: Working, figures: Figures) -> Document:
         sections.append(Section("The way back", [*_way_back(working), PageOnly(figures.way_back)]))
     sections += _consequence(chain)
     names = [statement(kind).title for kind in (chain.source, chain.target)]
-    return Document(f"From {names[0]} to {names[1]}", sections)
+    return Outline(f"From {names[0]} to {names[1]}", sections)
 
 
 def stating(kind: type[Problem], stated: set[type[Problem]]) -> Iterator[Part]:

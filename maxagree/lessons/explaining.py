@@ -10,9 +10,9 @@ from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.formats.documents import solution_to_dict
 from maxagree.lessons.chain_figures import Figures
-from maxagree.lessons.chain_text import chain_document
-from maxagree.lessons.document import Document
+from maxagree.lessons.chain_text import chain_outline
 from maxagree.lessons.examples import example
+from maxagree.lessons.outline import Outline
 from maxagree.lessons.page import Lesson
 from maxagree.lessons.working import Stage, Working, work
 from maxagree.problems import Problem
@@ -27,8 +27,8 @@ class Explanation(Lesson):
     def __init__(self, working: Working) -> None:
         self._working, self._figures = working, Figures(working)
 
-    def _document(self) -> Document:
-        return chain_document(self._working, self._figures)
+    def _outline(self) -> Outline:
+        return chain_outline(self._working, self._figures)
 
     def _model(self) -> dict[str, Any] | None:
         return self._figures.model if any(self._figures.model["stages"]) else None

@@ -14,7 +14,7 @@ from maxagree.display.canvas import render
 from maxagree.display.markup import Html, join, tag
 from maxagree.errors import require
 from maxagree.files import FilePath, write_text
-from maxagree.lessons.document import Document
+from maxagree.lessons.outline import Outline
 from maxagree.lessons.pictures import Picture
 
 _BROWSER = Path(__file__).with_name("browser")
@@ -25,7 +25,7 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 class Lesson:
     """Print it, show it in a notebook, or save it as a page."""
 
-    def _document(self) -> Document:
+    def _outline(self) -> Outline:
         raise NotImplementedError
 
     def _model(self) -> dict[str, Any] | None:
@@ -35,24 +35,24 @@ class Lesson:
     def save(self, path: FilePath) -> None:
         """Write one self-contained HTML page whose pictures move. Needs the extra `plot`."""
         require("matplotlib", "plot")
-        document = self._document()
+        outline = self._outline()
         head = tag(
             "head",
             tag("meta", charset="utf-8"),
             tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-            tag("title", document.title),
+            tag("title", outline.title),
         )
-        body = tag("body", _lesson(document, self._model(), "main"), style="margin:0")
+        body = tag("body", _lesson(outline, self._model(), "main"), style="margin:0")
         write_text(path, f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n")
 
     def __str__(self) -> str:
-        return str(self._document())
+        return str(self._outline())
 
     def _repr_html_(self) -> str:
-        return _lesson(self._document(), self._model(), "div")
+        return _lesson(self._outline(), self._model(), "div")
 
 
-def _lesson(document: Document, model: dict[str, Any] | None, element: str) -> Html:
+def _lesson(outline: Outline, model: dict[str, Any] | None, element: str) -> Html:
     # A notebook may hold several lessons, so only a page of its own has anchors.
     anchored = element == "main"
     sections = [
@@ -62,10 +62,10 @@ def _lesson(document: Document, model: dict[str, Any] | None, element: str) -> H
             *(part.html() for part in parts),
             **{"id": f"part-{k}"} if anchored else {},
         )
-        for k, (heading, parts) in enumerate(document.sections)
+        for k, (heading, parts) in enumerate(outline.sections)
     ]
-    links = (tag("a", one.heading, href=f"#part-{k}") for k, one in enumerate(document.sections))
-    header = tag("header", tag("h1", document.title), tag("nav", *links) if anchored else "")
+    links = (tag("a", one.heading, href=f"#part-{k}") for k, one in enumerate(outline.sections))
+    header = tag("header", tag("h1", outline.title), tag("nav", *links) if anchored else "")
     # The bar stays in view from the first section that has something to move.
     first = next((k for k, one in enumerate(sections) if ' data-stage="' in one), None)
     if first is not None:

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxagree.display import prose
+from maxagree.display.document import PageOnly, Prose, Sentences, Table
 from maxagree.display.markup import Html, join, tag
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.lessons.chain_text import described, stating
-from maxagree.lessons.document import Document, PageOnly, Prose, Section, Sentences, Table
 from maxagree.lessons.examples import planar_example
 from maxagree.lessons.model import entries, margin_model, stage_model
+from maxagree.lessons.outline import Outline, Section
 from maxagree.lessons.page import Lesson, figure, figures, legend, when_live
 from maxagree.lessons.pictures import stage_picture
 from maxagree.lessons.subsets_text import ALGORITHM, GOAL, OUTLOOK, TRY_IT, proof
@@ -91,7 +92,7 @@ class MarginExplanation(Lesson):
         ]
         return {"optimum": self._rows[0].bound, "rows": rows, "notes": list(self._notes)}
 
-    def _document(self) -> Document:
+    def _outline(self) -> Outline:
         problem, optimum = self._problem, self._rows[0].bound
         table = [["margin μ", "k", "subsets", "best with margin", "achieved", "optimum"]]
         for row in self._rows[::2]:
@@ -101,7 +102,7 @@ class MarginExplanation(Lesson):
             )
         instance = Sentences(" ".join([f"Our instance: {described(problem)}.", *self._notes]))
         shape = "ball" if isinstance(problem, DOB) else "halfspace"
-        return Document(
+        return Outline(
             "Easy at a wide margin: trying all small subsets",
             [
                 Section("The problem", list(stating(type(problem), set()))),
