@@ -60,6 +60,8 @@ class Problem(ABC):
     """What the items are called: points, clauses or edges."""
     verb: ClassVar[str] = "right"
     """What a satisfied item is: right, true or cut."""
+    objective_name: ClassVar[str] = "count"
+    """What the field calls the number that `objective_at` gives."""
     _per_item: ClassVar[tuple[str, ...]]  # The attributes that have one entry for each item.
 
     weights: np.ndarray
@@ -72,6 +74,9 @@ class Problem(ABC):
             return
         if cls.sense not in ("max", "min"):
             raise InputError(f"{cls.__name__}: sense is 'max' or 'min', not {quoted(cls.sense)}")
+        if vars(cls).keys() & {"value", "sense"}:  # The base's objective speaks of another value.
+            for name in {"objective_at", "objective_name", "objective_sense"} - vars(cls).keys():
+                setattr(cls, name, vars(Problem)[name])
         # Only a subclass of one of the package's problems goes by the name of its base.
         shipped_names = (vars(base).get("name") for base in cls.__mro__ if _is_shipped(base))
         if "name" not in vars(cls) and not any(shipped_names):
@@ -128,6 +133,18 @@ class Problem(ABC):
         if not isinstance(value, Real | np.bool_) or not abs(value) < math.inf or value % 1:
             raise InputError(f"{type(self).__name__}.value gave {quoted(value)}: no whole number")
         return int(value)
+
+    def objective_at(self, count: int) -> int | Fraction:
+        """The number that a paper prints for a solution with this count, such as a cut or a cost.
+
+        A better count is a better objective, so a bound on the one gives a bound on the other.
+        """
+        return count
+
+    @property
+    def objective_sense(self) -> str:
+        """Whether a greater objective is better, `max`, or a smaller one, `min`."""
+        return self.sense
 
     def solutions(self) -> Iterable[Any]:
         """Every candidate solution, feasible or not. With these, `solve` can enumerate."""

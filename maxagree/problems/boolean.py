@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.numbers import quoted
-from maxagree.limits import MAX_VARIABLES
+from maxagree.exact.numbers import quoted, whole_number
+from maxagree.limits import MAX_TOTAL_WEIGHT, MAX_VARIABLES
 from maxagree.problems.base import Problem, item_weights
 from maxagree.problems.solutions import Assignment
 
@@ -67,12 +67,22 @@ class Formula(BooleanProblem):
 
     goal = "Find the truth assignment that satisfies the most clauses."
     items, verb = "clauses", "true"
+    objective_name = "cost"
     _per_item = ("clauses", "weights")
 
     clauses: np.ndarray
     """One row of `width` literals for each clause."""
+    lost_weight: int = 0
+    """The weight of the empty clauses. They are no items, but every assignment pays for them."""
 
-    def __init__(self, n: int, clauses: Iterable[Iterable[int]], weights: Any = None) -> None:
+    def __init__(
+        self,
+        n: int,
+        clauses: Iterable[Iterable[int]],
+        weights: Any = None,
+        *,
+        lost_weight: int = 0,
+    ) -> None:
         if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_VARIABLES:
             raise InputError(
                 f"the number of variables must be from 1 to {MAX_VARIABLES}, not {quoted(n)}"
@@ -80,6 +90,15 @@ class Formula(BooleanProblem):
         if not len(rows := _rows(clauses, int(n), self.width)):
             raise InputError("there are no clauses")
         self._set(n=int(n), clauses=rows, weights=item_weights(weights, len(rows)))
+        self._set(lost_weight=whole_number(lost_weight, "lost_weight", 0, MAX_TOTAL_WEIGHT))
+
+    def objective_at(self, count: int) -> int:
+        """The cost, as in MaxSAT: the weight of the clauses that are not satisfied."""
+        return self.size - count + self.lost_weight
+
+    @property
+    def objective_sense(self) -> str:
+        return "min"
 
     @property
     def literals(self) -> np.ndarray:

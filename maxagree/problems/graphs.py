@@ -38,6 +38,7 @@ class MaxCut(BooleanProblem):
     name = "maxcut"
     goal = "Split the vertices into two sides so that the most edges cross."
     items, verb = "edges", "cut"
+    objective_name = "cut"
     _per_item = ("edges", "weights", "edge_signs")
 
     nodes: tuple[Any, ...]
@@ -96,11 +97,13 @@ class MaxCut(BooleanProblem):
 
     def cut(self, solution: Assignment) -> int | Fraction:
         """The sum of the graph's own weights over the edges that cross."""
-        return self.cut_at_count(self.count(solution))
+        return self.objective_at(self.count(solution))
 
-    def cut_at_count(self, count: int) -> int | Fraction:
+    def objective_at(self, count: int) -> int | Fraction:
         """The cut of any solution that has this count."""
         return _exact(int(count) - int(self.weights[self.edge_signs < 0].sum()), self.denominator)
+
+    cut_at_count = objective_at
 
     @property
     def literals(self) -> np.ndarray:
