@@ -20,11 +20,10 @@ from maxagree.formats.instance_documents import (
     name_to_json,
     problem_from_dict,
     problem_to_dict,
-    version_for,
 )
 from maxagree.formats.json_objects import (
-    NEWEST_VERSION,
     RESULT,
+    VERSION,
     Document,
     check_format,
     member,
@@ -110,7 +109,7 @@ def result_to_dict(result: Result, row_numbers: Sequence[int] | None = None) -> 
     ]
     document: Document = {
         "format": RESULT,
-        "version": version_for(problem),
+        "version": VERSION,
         "problem": problem.name,
         "size": result.size,
         "count": result.count,
@@ -137,8 +136,6 @@ def result_to_dict(result: Result, row_numbers: Sequence[int] | None = None) -> 
     }
     if isinstance(problem, DOB):
         document["radius"], document["rays"] = fraction_text(problem.radius), problem.of_rays
-    if result.settings.get("tie_tolerance"):  # The bound does not hold for the data as given.
-        document["version"] = NEWEST_VERSION
     if isinstance(problem, MaxE2Sat):
         document["soft_weight"], document["soft_bound"], _ = soft_weights(result)
     if isinstance(problem, MaxCut):

@@ -18,7 +18,6 @@ from maxagree.formats.cells import ratios, rows_json, spell, spell_rows
 from maxagree.formats.constraints import constraint_from_dict, constraint_to_dict
 from maxagree.formats.json_objects import (
     INSTANCE,
-    NEWEST_VERSION,
     VERSION,
     Document,
     check_format,
@@ -36,17 +35,13 @@ from maxagree.problems import (
     Problem,
     known_class,
     problem_class,
-    shipped_class,
 )
 from maxagree.problems.base import item_weights
 from maxagree.problems.constraints import Constraint
 
 
 def version_for(problem: Problem) -> int:
-    """The oldest version that can hold a document about this problem."""
-    is_signed = isinstance(problem, MaxCut) and not problem.is_plain
-    is_new = problem.constraints or shipped_class(problem) is None or is_signed
-    return NEWEST_VERSION if is_new else VERSION
+    return VERSION
 
 
 def constraints_in(document: Mapping[str, Any]) -> tuple[Constraint, ...]:
@@ -82,7 +77,7 @@ def json_text(value: Any) -> str:
 
 def unspelled(problem: Problem) -> Document:
     """The problem's document, with its table of points still a `Matrix`."""
-    document: Document = {"format": INSTANCE, "version": version_for(problem)}
+    document: Document = {"format": INSTANCE, "version": VERSION}
     if not isinstance(problem, tuple(PROBLEMS.values())):
         data = own_data.problem_data(problem.unconstrained())
         return document | {"problem": problem.name, "data": data} | constraints_to_dict(problem)
@@ -96,7 +91,7 @@ def unspelled(problem: Problem) -> Document:
 def problem_from_dict(document: Mapping[str, Any]) -> Problem:
     check_format(document, INSTANCE)
     name = member(document, "problem", str)
-    if "data" in document and document["version"] > VERSION:
+    if "data" in document:
         problem = own_data.problem_of(name, member(document, "data", dict))
         return problem.subject_to(*constraints_in(document))
     kind = problem_class(problem_name(name))
@@ -120,13 +115,13 @@ def _build(kind: Any, document: Mapping[str, Any], weights: Any) -> Problem:
 def _points_data(problem: GeometricProblem) -> Document:
     document: Document = {"columns": list(problem.columns)}
     if isinstance(problem.points.stored, SparseRows):
-        return document | {"version": NEWEST_VERSION, "sparse_points": sparse_json(problem.points)}
+        return document | {"sparse_points": sparse_json(problem.points)}
     return document | {"points": problem.points}
 
 
 @_build.register(GeometricProblem)
 def _build_points(kind: Any, document: Mapping[str, Any], weights: Any, **more: Any) -> Any:
-    if "sparse_points" in document and document["version"] > VERSION:
+    if "sparse_points" in document:
         width = len(member(document, "columns", list))
         points = sparse_matrix(member(document, "sparse_points", list), width)
     else:

@@ -11,9 +11,8 @@ from maxagree.files import FilePath
 from maxagree.formats.source import decode, naming, read_bytes
 from maxagree.limits import MAX_DIGITS, MAX_EXPONENT
 
-VERSION = 1
-NEWEST_VERSION = 2
-"""For a document that the first release would misread, as it ignores keys that it does not know."""
+VERSION = 3
+"""Of instances, results and reductions. Each version has only added keys to the one before."""
 INSTANCE = "maxagree-instance"
 RESULT = "maxagree-result"
 
@@ -75,7 +74,7 @@ def check_format(document: Mapping[str, Any], expected: str) -> None:
     """Refuse another kind of document, or a version that this release does not know."""
     if document.get("format") != expected:
         raise InputError(f"'format' must be {expected!r}, not {quoted(document.get('format'))}")
-    if not VERSION <= (version := member(document, "version", int)) <= NEWEST_VERSION:
+    if not 1 <= (version := member(document, "version", int)) <= VERSION:
         raise InputError(
-            f"this is version {version} of {expected}; this release reads up to {NEWEST_VERSION}"
+            f"this is version {version} of {expected}; this release reads up to {VERSION}"
         )

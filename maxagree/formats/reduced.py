@@ -11,8 +11,8 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
 from maxagree.files import FilePath, check_writable
-from maxagree.formats.instance_documents import json_text, problem_from_dict, unspelled, version_for
-from maxagree.formats.json_objects import check_format, member, read_json
+from maxagree.formats.instance_documents import json_text, problem_from_dict, unspelled
+from maxagree.formats.json_objects import VERSION, check_format, member, read_json
 from maxagree.formats.reading import SUFFIXES, suffix
 from maxagree.formats.source import naming
 from maxagree.formats.writing import save
@@ -35,7 +35,7 @@ def write_reduced(reduced: Reduced, path: FilePath) -> None:
     check_reduced_path(path)
     way_back = {
         "format": _FORMAT,
-        "version": version_for(reduced.source),
+        "version": VERSION,
         "steps": [step.reduction.name for step in reduced.steps],
         "margin": str(reduced.margin),
         "source_margin": str(reduced.source_margin),

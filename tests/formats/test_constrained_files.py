@@ -18,25 +18,25 @@ def test_instances_and_results_read_back_equal(kind, tmp_path):
     for seed in range(3):
         problem = draw(kind, seed, rows=5, columns=2)[0]
         ma.write(problem, path)
-        assert ma.read(path) == problem and json.loads(path.read_text())["version"] == 2
+        assert ma.read(path) == problem and json.loads(path.read_text())["version"] == 3
         ma.write(result := ma.solve(problem, "brute"), path)
         again = ma.read_result(path)
-        assert json.loads(path.read_text())["version"] == 2
+        assert json.loads(path.read_text())["version"] == 3
         for name in ("problem", "solution", "status", "bound", "clash"):
             assert getattr(again, name) == getattr(result, name)
 
 
-def test_without_constraints_the_version_stays(tmp_path):
+def test_writers_write_the_newest_version(tmp_path):
     for value in (TABLE, ma.solve(TABLE, "brute")):
         ma.write(value, path := tmp_path / "file.json")
-        assert json.loads(path.read_text())["version"] == 1
+        assert json.loads(path.read_text())["version"] == 3
 
 
 def test_a_reduction_keeps_its_constraints(tmp_path):
     reduced = ma.chain("bsh", "dhem").apply(TABLE.subject_to(MaxFeatures(0)))
     ma.write_reduced(reduced, path := tmp_path / "reduced.json")
     document = json.loads(path.read_text())
-    assert document["version"] == document["reduction"]["version"] == 2
+    assert document["version"] == document["reduction"]["version"] == 3
     assert ma.read_reduced(path).source == reduced.source
     assert ma.solve(ma.read(path), "brute").count == 1
 
