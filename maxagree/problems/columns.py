@@ -4,6 +4,7 @@ A column of categories becomes one coordinate for each category, called `colour=
 says all that is needed to encode new rows in the same way.
 """
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,12 +17,52 @@ from maxagree.exact.numbers import quoted
 
 MISSING_WORDS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "<null>"])
 
+EQUALS, AT_MOST, IS_MISSING = "=", "<=", " missing"
+"""The tests that make a yes/no coordinate of a column, as they stand in its name."""
+
+_CONDITION = re.compile(
+    r"(.+?)(?:(<=)(-?[0-9][0-9./]*)|(?<![<>!=])(=)(.+)|( missing)())", re.DOTALL
+)
+
 
 class Feature(NamedTuple):
     """A coordinate: a column's number, or else whether the column holds this category."""
 
     column: int
     category: str | None = None
+
+
+def _parts(name: str) -> tuple[str, str, str]:
+    """The column, the test and the value in the name of a coordinate."""
+    if (match := _CONDITION.fullmatch(name)) is None:
+        return name, "", ""
+    column, test, value = (part for part in match.groups() if part is not None)
+    return column, test, value
+
+
+def conditions(names: Sequence[str]) -> list[tuple[str, str]]:
+    """For each yes/no coordinate, what a 1 in it says and what a 0 says.
+
+    >>> conditions(["age<=30", "sex=f", "sex=m", "smoker"])
+    [('age<=30', 'age>30'), ('sex=f', 'sex=m'), ('sex=m', 'sex=f'), ('smoker', 'not smoker')]
+    """
+    parts = list(map(_parts, names))
+    with_gaps = {column for column, test, _ in parts if test == IS_MISSING}
+    categories = defaultdict(list)
+    for column, test, value in parts:
+        if test == EQUALS:
+            categories[column].append(value)
+
+    def opposite(column: str, test: str, value: str) -> str:
+        if test == AT_MOST:
+            return f"{column}>{value} or missing" if column in with_gaps else f"{column}>{value}"
+        if test == EQUALS:
+            others = [other for other in categories[column] if other != value]
+            is_binary = len(others) == 1 and column not in with_gaps
+            return f"{column}={others[0]}" if is_binary else f"{column}!={value}"
+        return f"{column} known" if test == IS_MISSING else f"not {column}"
+
+    return [(name, opposite(*part)) for name, part in zip(names, parts, strict=True)]
 
 
 def default_names(dimension: int) -> list[str]:
