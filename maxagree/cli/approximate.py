@@ -68,7 +68,8 @@ def run(args: argparse.Namespace) -> int:
 def _report(given: inputs.Input, args: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    from maxagree.display.wording import printable, summary
+    from maxagree.display.summary import summary
+    from maxagree.display.wording import printable
     from maxagree.formats.documents import result_to_dict
     from maxagree.margins import approximate, approximation_plan
 

@@ -1,4 +1,4 @@
-"""Problems and results at a glance: short texts, and the HTML that a notebook shows."""
+"""Problems and solutions at a glance: short texts, and what a notebook shows."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from functools import singledispatch
 from itertools import islice
 from typing import Any
 
-from maxagree.display import markup
 from maxagree.display.boolean import clause_text
 from maxagree.display.canvas import label
-from maxagree.display.wording import constraints_text, scorecard, summary_lines, verb_of
+from maxagree.display.document import Document, Part, Sentences, Table
+from maxagree.display.wording import constraints_text, verb_of
 from maxagree.exact.margin import Margin
 from maxagree.problems import (
     BSH,
@@ -26,7 +26,6 @@ from maxagree.problems import (
     LabelledProblem,
     MaxCut,
     Problem,
-    Result,
 )
 
 _MOST_SHOWN = 8  # rows and columns of a table, and entries of a list
@@ -53,7 +52,7 @@ def vector(values: Sequence[Fraction], width: int = 48) -> str:
     first, last = [number(value) for value in values[:-1][: width // 3]], number(values[-1])
     while len(first) > 2 and len(", ".join([*first, last])) > width:
         first.pop()
-    gap = ["…"] * (len(first) < len(values) - 1)
+    gap = ["…"] if len(first) < len(values) - 1 else []
     return f"({', '.join([*first, *gap, last])})"
 
 
@@ -61,7 +60,7 @@ def tally(problem: Problem, count: int, margin: Margin) -> str:
     """Such as `7 of 9 points right`."""
     if not problem.has_items():
         return f"the value {count}"
-    by_weight = ", by weight" * (problem.size != len(problem))
+    by_weight = ", by weight" if problem.size != len(problem) else ""
     at = f" with margin {label(str(margin), 24)}" if margin else ""
     return f"{count} of {problem.size} {problem.items} {verb_of(problem)}{at}{by_weight}"
 
@@ -117,7 +116,7 @@ def _clause(problem: Formula, i: int) -> str:
 @_item.register
 def _edge(problem: MaxCut, i: int) -> str:
     ends = " – ".join(label(str(problem.nodes[end])) for end in problem.edges[i])
-    return ends + " (negative)" * int(problem.edge_signs[i] < 0)
+    return f"{ends} (negative)" if problem.edge_signs[i] < 0 else ends
 
 
 @_item.register
@@ -127,7 +126,7 @@ def _point(problem: GeometricProblem, i: int) -> str:
     text = vector(point, 24)
     if len(point) > _MOST_SHOWN and 0 < len(used) <= 3:
         text = f"({', '.join(f'{label(name)} = {number(value)}' for name, value in used)}, else 0)"
-    return "ray " * problem.of_rays + text
+    return f"ray {text}" if problem.of_rays else text
 
 
 @_item.register
@@ -135,17 +134,16 @@ def _labelled_point(problem: LabelledProblem, i: int) -> str:
     return _point(problem, i) + (" +" if problem.labels[i] > 0 else " −")
 
 
-def problem_html(problem: Problem) -> str:
+def problem_document(problem: Problem) -> Document:
     """What is asked, and the first few items."""
-    if not problem.has_items():
-        return markup.card(repr(problem), markup.tag("p", problem.goal))
-    header, rows = _first_items(problem)
-    table = markup.table(["row", *header], ([i + 1, *row] for i, row in enumerate(rows)))
-    rest = markup.tag("p", f"… and {len(problem) - len(rows)} more")
-    ending = [rest] * (len(problem) > len(rows))
+    parts: list[Part] = [Sentences(problem.goal)]
+    if problem.has_items():
+        header, rows = _first_items(problem)
+        rest = f"… and {len(problem) - len(rows)} more" if len(problem) > len(rows) else ""
+        parts.append(Table([["row", *header], *([i + 1, *x] for i, x in enumerate(rows))], rest))
     if problem.constraints:
-        ending.append(markup.tag("p", f"Subject to: {label(constraints_text(problem), 600)}."))
-    return markup.card(repr(problem), markup.tag("p", problem.goal), table, *ending)
+        parts.append(Sentences(f"Subject to: {label(constraints_text(problem), 600)}."))
+    return Document(repr(problem), parts)
 
 
 @singledispatch
@@ -157,7 +155,7 @@ def _first_items(problem: Problem) -> tuple[list[str], list[list[str]]]:
 
 @_first_items.register
 def _first_points(problem: GeometricProblem) -> tuple[list[str], list[list[str]]]:
-    more = ["…"] * (problem.dimension > _MOST_SHOWN)
+    more = ["…"] if problem.dimension > _MOST_SHOWN else []
     header = [*map(label, problem.columns[:_MOST_SHOWN]), *more]
     shown = range(min(len(problem), _MOST_SHOWN))
     rows = [[*map(number, problem.points[i][:_MOST_SHOWN]), *more] for i in shown]
@@ -171,11 +169,3 @@ def _first_points(problem: GeometricProblem) -> tuple[list[str], list[list[str]]
         header.append("weight")
         rows = [[*row, str(problem.weights[i])] for i, row in enumerate(rows)]
     return header, rows
-
-
-def result_html(result: Result) -> str:
-    status = markup.badge(result.status, "good" if result.status == "optimal" else "open")
-    lines = [(key, label(text, 600)) for key, text in summary_lines(result) if key != "status"]
-    card = scorecard(result.problem, result.solution)
-    tables = [markup.facts(lines), *([markup.table(["scorecard", ""], card)] if card else [])]
-    return markup.card(markup.join(repr(result.problem), " ", status), *tables)

@@ -1,7 +1,7 @@
-"""The HTML that a notebook shows for a reduction, and for one that has been applied."""
+"""What a notebook shows of a reduction, and of one that has been applied."""
 
-from maxagree.display import markup, prose
 from maxagree.display.diagram import Arrow, diagram
+from maxagree.display.document import Document, Facts, PageOnly, Prose, Sentences, Table
 from maxagree.display.promises import promise
 from maxagree.problems import Problem
 from maxagree.reductions.base import Reduced, Reduction, Step
@@ -12,44 +12,41 @@ def arrow(reduction: Reduction, *, lit: bool = True) -> Arrow:
     return Arrow(reduction.source.__name__, reduction.target.__name__, reduction.name, lit)
 
 
-def _promise(guarantee: Guarantee, reduction: Reduction) -> tuple[str, markup.Html]:
-    return "promise", prose.typeset(promise(guarantee, reduction.source, reduction.target))
+def _promise(guarantee: Guarantee, reduction: Reduction) -> tuple[str, Prose]:
+    return "promise", Prose(promise(guarantee, reduction.source, reduction.target))
 
 
-def _texts(reduction: Reduction) -> list[tuple[str, str]]:
+def _texts(reduction: Reduction) -> Facts:
     """What a single reduction says of itself. One of the user's own may say little."""
     texts = [
-        ("idea", prose.typeset(reduction.idea)),
-        ("construction", prose.typeset(reduction.construction)),
+        ("idea", Prose(reduction.idea)),
+        ("construction", Prose(reduction.construction)),
         _promise(reduction.guarantee, reduction),
-        ("proof", prose.typeset(reduction.proof)),
-        ("source", reduction.citation),
+        ("proof", Prose(reduction.proof)),
     ]
-    return [(key, text) for key, text in texts if text]
+    source = [("source", reduction.citation)] if reduction.citation else []
+    return Facts([*((key, text) for key, text in texts if text.source.strip()), *source])
 
 
-def reduction_html(reduction: Reduction) -> str:
-    parts = reduction.reductions
-    if not parts:
-        return markup.card(reduction.route, "The empty chain changes nothing.")
-    picture = diagram([arrow(part) for part in dict.fromkeys(parts)])
-    if len(parts) == 1:
-        return markup.card(parts[0].title or parts[0].name, picture, markup.facts(_texts(parts[0])))
-    steps = markup.table(
-        ("step", "idea", "kind"),
-        ((part.name, prose.typeset(part.idea), part.guarantee.kind) for part in parts),
-    )
-    whole = markup.facts([_promise(reduction.guarantee, reduction)])
-    return markup.card(reduction.route, picture, steps, whole)
+def reduction_document(reduction: Reduction) -> Document:
+    steps = reduction.reductions
+    if not steps:
+        return Document(reduction.route, [Sentences("The empty chain changes nothing.")])
+    picture = PageOnly(lambda: diagram([arrow(step) for step in dict.fromkeys(steps)]))
+    if len(steps) == 1:
+        return Document(steps[0].title or steps[0].name, [picture, _texts(steps[0])])
+    rows = [(step.name, Prose(step.idea), step.guarantee.kind) for step in steps]
+    whole = Facts([_promise(reduction.guarantee, reduction)])
+    return Document(reduction.route, [picture, Table([("step", "idea", "kind"), *rows]), whole])
 
 
-def applied_html(applied: Reduced | Step) -> str:
+def applied_document(applied: Reduced | Step) -> Document:
     steps = applied.steps if isinstance(applied, Reduced) else (applied,)
     rows = [("", repr(applied.source), _size(applied.source), applied.source_margin)]
     rows += [(s.reduction.name, repr(s.target), _size(s.target), s.margin) for s in steps]
-    table = markup.table(("after", "instance", "size", "margin"), rows)
-    promised = markup.facts([_promise(applied.guarantee, applied.reduction)])
-    return markup.card(applied.reduction.route, table, promised)
+    table = Table([("after", "instance", "size", "margin"), *rows])
+    promised = Facts([_promise(applied.guarantee, applied.reduction)])
+    return Document(applied.reduction.route, [table, promised])
 
 
 def _size(problem: Problem) -> int | str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from decimal import Context
 from fractions import Fraction
 from functools import singledispatch
 from itertools import groupby
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from maxagree.display.tables import table_lines
-from maxagree.exact.numbers import fraction_text, to_fraction
+from maxagree.exact.numbers import fraction_text
 from maxagree.problems import (
     DOB,
     Assignment,
@@ -37,6 +38,7 @@ from maxagree.problems.constraints import (
     Signs,
 )
 
+_MOST_DIGITS = 60  # A sum of floats of unlike sizes has many more than one float's 17.
 _MOST_LISTED = 20
 _MOST_ROWS = 60  # In a constraint. A clash means little unless it is shown whole.
 
@@ -62,8 +64,8 @@ def _describe_classifier(problem: LabelledProblem, solution: Halfspace) -> str:
 @describe.register
 def _describe_ball(problem: DOB, solution: Ball) -> str:
     pairs = zip(problem.columns, solution.center, strict=True)
-    center = ", ".join(f"{printable(name)} = {_number(value)}" for name, value in pairs)
-    return f"the ball of radius {_number(problem.radius)} around {center}"
+    center = ", ".join(f"{printable(name)} = {number_text(value)}" for name, value in pairs)
+    return f"the ball of radius {number_text(problem.radius)} around {center}"
 
 
 @describe.register
@@ -77,10 +79,17 @@ def _describe_cut(problem: MaxCut, solution: Assignment) -> str:
     return f"one side is {{{', '.join(map(printable, side))}}}"
 
 
-def _number(value: Fraction) -> str:
-    """Exactly: as a decimal if a short one will do."""
-    short = value.denominator > 1 and abs(value) < 10**15 and to_fraction(float(value)) == value
-    return str(float(value)) if short else fraction_text(value)
+def number_text(value: int | Fraction | float | None) -> str:
+    """Exactly: as a decimal if one will do, and as a dash if there is no number.
+
+    >>> number_text(Fraction(5, 4)), number_text(Fraction(1, 3)), number_text(None)
+    ('1.25', '1/3', '-')
+    """
+    if value is None or value in (math.inf, -math.inf):
+        return "-"
+    exact = Fraction(value)
+    decimal = Context(prec=_MOST_DIGITS).divide(exact.numerator, exact.denominator)
+    return f"{decimal:g}" if exact.denominator > 1 and decimal == exact else fraction_text(exact)
 
 
 def linear_form(coefficients: Sequence[Fraction], names: Sequence[str]) -> str:
@@ -123,19 +132,19 @@ def _required_text(constraint: Required, problem: Any, numbers: Numbers = None) 
 
 @constraint_text.register
 def _cap_text(constraint: MaxErrors, problem: Any, numbers: Numbers = None) -> str:
-    unit = " in weight" * (problem.size != len(problem))
-    plural = "s" * (constraint.k != 1)
-    for side, error in ((-1, "false positive"), (1, "false negative")) * hasattr(problem, "labels"):
-        if np.array_equal(constraint.rows, np.flatnonzero(problem.labels == side)):
-            return f"at most {constraint.k} {error}{plural}{unit}"
-    return f"at most {constraint.k} error{plural}{unit} in {_rows_text(constraint.rows, numbers)}"
+    k, unit = constraint.k, " in weight" if problem.size != len(problem) else ""
+    if isinstance(problem, LabelledProblem):
+        for side, error in (-1, "false positive"), (1, "false negative"):
+            if np.array_equal(constraint.rows, np.flatnonzero(problem.labels == side)):
+                return f"at most {k} {_plural(error, k)}{unit}"
+    return f"at most {k} {_plural('error', k)}{unit} in {_rows_text(constraint.rows, numbers)}"
 
 
 @constraint_text.register
 def _signs_text(constraint: Signs, problem: Any, numbers: Numbers = None) -> str:
     sides = (constraint.nonnegative, ">="), (constraint.nonpositive, "<=")
     texts = [
-        f"weight{'s' * (len(names) > 1)} of {_listed(list(map(printable, names)))} {sense} 0"
+        f"{_plural('weight', len(names))} of {listed(list(map(printable, names)))} {sense} 0"
         for names, sense in sides
         if names
     ]
@@ -150,7 +159,7 @@ def _linear_text(constraint: Linear, problem: Any, numbers: Numbers = None) -> s
 
 @constraint_text.register
 def _features_text(constraint: MaxFeatures, problem: Any, numbers: Numbers = None) -> str:
-    return f"at most {constraint.k} feature{'s' * (constraint.k != 1)}"
+    return f"at most {constraint.k} {_plural('feature', constraint.k)}"
 
 
 @constraint_text.register
@@ -180,10 +189,14 @@ def _rows_text(rows: Sequence[int], numbers: Numbers) -> str:
     for _, pairs in groupby(enumerate(shown), lambda pair: pair[1] - pair[0]):
         run = [str(number) for _, number in pairs]
         texts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else run
-    return f"row{'s' * (len(shown) != 1)} {_listed(texts, _MOST_ROWS)}" if rows else "no rows"
+    return f"{_plural('row', len(shown))} {listed(texts, _MOST_ROWS)}" if rows else "no rows"
 
 
-def _listed(texts: Sequence[str], most: int = _MOST_LISTED) -> str:
+def _plural(noun: str, count: int) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
+def listed(texts: Sequence[str], most: int = _MOST_LISTED) -> str:
     more = len(texts) - most
     return ", ".join(texts[:most]) + (f" and {more} more" if more > 0 else "")
 
@@ -200,9 +213,9 @@ def scorecard(problem: Problem, solution: Any) -> list[tuple[str, str]]:
         each = "if 1" if ((above == 0) | (above == below)).all() else "per unit"
         whole &= not (above % below).any()
         sign = "+" if solution.w[j] > 0 else ""
-        lines.append((printable(problem.columns[j]), f"{sign}{_number(solution.w[j])} {each}"))
+        lines.append((printable(problem.columns[j]), f"{sign}{number_text(solution.w[j])} {each}"))
     t = solution.t
-    high, low = f"above {_number(t)}", f"below {_number(t)}"
+    high, low = f"above {number_text(t)}", f"below {number_text(t)}"
     if whole and all(x.denominator == 1 for x in solution.w):
         high, low = f"{math.floor(t) + 1} or more", f"{math.ceil(t) - 1} or less"
     other = "the rest" if problem.negative is None else f"class {printable(problem.negative)}"
@@ -261,14 +274,14 @@ def _findings(result: Result, numbers: Numbers) -> list[tuple[str, str]]:
     if problem.size != len(problem):
         total = f"{problem.size} in weight"
     with_margin = f" with margin {result.margin}" if result.margin else ""
-    wrong = _listed([str(i + 1 if numbers is None else numbers[i]) for i in result.wrong])
+    wrong = listed([str(i + 1 if numbers is None else numbers[i]) for i in result.wrong])
     soft = []
     if isinstance(problem, MaxE2Sat) and problem.constraints:
         weight, soft_bound, size = soft_weights(result)
         cost = problem.size - result.count
         soft = [("soft", f"weight {weight} of {size}, bound {soft_bound}; the cost is {cost}")]
     if result.cut is not None and result.cut_bound is not None:
-        cut, most = (_number(Fraction(value)) for value in (result.cut, result.cut_bound))
+        cut, most = (number_text(Fraction(value)) for value in (result.cut, result.cut_bound))
         soft = [("cut", f"{cut}, bound {most}, in the graph's own weights")]
     return [
         ("count", f"{result.count} of {total} right{with_margin} ({float(result.profit):.1%})"),

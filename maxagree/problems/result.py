@@ -138,18 +138,29 @@ class Result:
         return parts_of(self.problem, self.details.get("clash", ()))
 
     @property
+    def objective(self) -> int | Fraction | None:
+        """The number that a paper prints: the count of points, a cut, a cost or x'Qx. Exact."""
+        return None if self.count is None else self.problem.objective_at(self.count)
+
+    @property
+    def objective_bound(self) -> Any:
+        """No feasible solution has a better objective. None says that there is no such solution."""
+        return None if self.bound is None else self.problem.objective_at(self.bound)
+
+    @property
+    def sense(self) -> str:
+        """Whether a greater objective is better, `max`, or a smaller one, `min`."""
+        return self.problem.objective_sense
+
+    @property
     def cut(self) -> int | Fraction | None:
-        """For a `MaxCut`: the solution's cut, in the graph's own weights. Otherwise None."""
-        return self._as_cut(self.count)
+        """For a `MaxCut`, the `objective`. Otherwise None."""
+        return self.objective if means(self.problem, MaxCut) else None
 
     @property
     def cut_bound(self) -> int | Fraction | None:
-        """For a `MaxCut`: the bound, in the graph's own weights. Otherwise None."""
-        return self._as_cut(self.bound)
-
-    def _as_cut(self, count: int | None) -> int | Fraction | None:
-        problem: Any = self.problem
-        return problem.cut_at_count(count) if means(problem, MaxCut) and count is not None else None
+        """For a `MaxCut`, the `objective_bound`. Otherwise None."""
+        return self.objective_bound if means(self.problem, MaxCut) else None
 
     @property
     def positive(self) -> Any:
@@ -172,7 +183,7 @@ class Result:
         return hook("html")(self)
 
     def __repr__(self) -> str:
-        return (
-            f"Result(count={self.count}, size={self.size}, bound={self.bound}, "
-            f"status={self.status!r}, solution={self.solution!r})"
-        )
+        found = f"count={self.count}, size={self.size}, bound={self.bound}"
+        if self.problem.objective_name != "count":
+            found = f"objective={self.objective}, objective_bound={self.objective_bound}"
+        return f"Result({found}, status={self.status!r}, solution={self.solution!r})"
