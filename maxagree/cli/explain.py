@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from typing import TYPE_CHECKING, Any
 
 import maxagree as ma
@@ -59,7 +58,7 @@ def add_commands(commands: Any) -> None:
 def _add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", metavar="FILE", help="also write one page, whose pictures move")
     options.add_json(parser)
-    inputs.add_input_options(parser)
+    inputs.add_input_options(parser, constraints=False)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -99,9 +98,7 @@ def _prepare(args: argparse.Namespace) -> Any:
 
 
 def _show(lesson: Any, args: argparse.Namespace) -> int:
-    text = json.dumps(lesson.to_dict()) if args.json else str(lesson)
-    encoding = sys.stdout.encoding or "utf-8"  # The proofs have signs that not every one can spell.
-    print(text.encode(encoding, "namereplace").decode(encoding), flush=True)
+    print(json.dumps(lesson.to_dict()) if args.json else lesson, flush=True)
     if args.html is not None:
         lesson.save(args.html)
         options.note(f"wrote {args.html}")

@@ -18,6 +18,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import shtab
@@ -25,6 +26,7 @@ import shtab
 from maxagree import __version__
 from maxagree.cli.options import BAD_INPUT, INTERRUPTED, Parser, complain
 from maxagree.errors import InputError, MissingExtra
+from maxagree.files import protecting
 
 _COMMANDS: tuple[str, ...] = (
     "solve",
@@ -43,6 +45,9 @@ _COMMANDS: tuple[str, ...] = (
     "depth",
     "chow",
 )
+
+_INPUT_ARGUMENTS = ("input", "inputs", "queries", "vote", "start", "replay")
+"""The arguments that name what a command reads, in the commands that also write."""
 
 _ENDINGS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 """What a scheduler, a closing terminal and Ctrl-Break send. No system has all of them."""
@@ -69,11 +74,11 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # This is the program, and not a call from another one.
         _collect_garbage_rarely()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A column's name must not cost the answer.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A sign that it lacks must not cost the answer.
+        sys.stdout.reconfigure(errors="namereplace")
     try:
         args = build_parser().parse_args(arguments)
-        with _ending_like_ctrl_c():
+        with _ending_like_ctrl_c(), protecting(_input_files(args)):
             code = args.run(args)
         sys.stdout.flush()
     except (InputError, MissingExtra) as error:
@@ -91,6 +96,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(str(error))
         return BAD_INPUT
     return code
+
+
+def _input_files(args: argparse.Namespace) -> Iterator[str | Path]:
+    for argument in _INPUT_ARGUMENTS:
+        given = getattr(args, argument, None) or []
+        for name in [given] if isinstance(given, str) else given:
+            yield name
+            if os.path.isdir(name):
+                yield from Path(name).iterdir()
 
 
 def _collect_garbage_rarely() -> None:

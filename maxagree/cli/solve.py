@@ -81,9 +81,9 @@ def run(args: argparse.Namespace) -> int:
         check_picture_path(args.plot)
     if args.start is not None and len(args.inputs) > 1:
         raise InputError("--start is for one input, not several")
-    for path in (args.certificate, args.checkpoint):
+    for kind, path in (("certificate", args.certificate), ("checkpoint", args.checkpoint)):
         if path is not None and len(args.inputs) == 1:  # A large input takes long to read.
-            check_writable(path)
+            check_writable(path, kind)
     with options.cluster(args.scheduler) as client:
         settings = {name: getattr(args, name) for name in _PASSED_ON} | {"client": client}
         if args.load:

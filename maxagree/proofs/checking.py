@@ -4,6 +4,7 @@ import gzip
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from maxagree.problems.progress import Progress
 from maxagree.proofs.compiled.text import BlockLines
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines, ProofError
+from maxagree.stopping import Stop
 
 # Each kind of proof has a module of that name here, and applies to these shapes of statement.
 _KINDS = {
@@ -32,7 +34,7 @@ _COMPILED_KINDS = ("cones", "subspaces")
 _LEAST_COMPILED_BYTES = 2**16
 """The plain checker needs about a second for a file of this size, so no less is worth compiling."""
 _ROWS_PER_LEAF_COST = 500
-"""So many rows cost it as much as a leaf itself does, though they make no line longer."""
+"""This number of rows doubles the cost of a leaf, though they make no line longer."""
 _PROGRESS_SECONDS = 0.1
 
 
@@ -64,11 +66,14 @@ def check_certificate(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function, not {quoted(progress)}")
     statement = Statement.of(problem, problem.exact_margin(margin))
-    began = time.monotonic()
+    began, bound = time.monotonic(), statement.plain_bound
 
-    def tell(share: float | None, bound: int = statement.plain_bound) -> None:
+    def tell(share: float | None) -> None:
         if progress is not None:
-            progress(Progress(None, bound, time.monotonic() - began, share))
+            try:
+                progress(Progress(None, bound, time.monotonic() - began, share))
+            except Exception as error:
+                raise _ProgressFailed(error) from None
 
     try:
         with open(certificate, "rb") as file:
@@ -84,8 +89,19 @@ def check_certificate(
         raise InputError(f"{certificate}: {error.strerror}") from None
     except ProofError as error:
         raise ProofError(f"{certificate}: {error}") from None
-    tell(1.0, bound)
+    except _ProgressFailed as failure:
+        raise failure.error from None
+    if progress is not None:
+        with suppress(Stop, KeyboardInterrupt):  # There is nothing left to stop.
+            progress(Progress(None, bound, time.monotonic() - began, 1.0))
     return None if bound < 0 else bound
+
+
+class _ProgressFailed(Exception):
+    """Carries a progress function's own error past the code that blames the file for errors."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
 
 
 class _Watched:

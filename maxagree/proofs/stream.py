@@ -14,8 +14,8 @@ from maxagree.files import FilePath, WriteError, atomic
 from maxagree.limits import MAX_CERTIFICATE_BYTES, MAX_CERTIFICATE_LINE
 from maxagree.proofs.statement import Statement
 
-FORMAT, VERSION = "maxagree-certificate", 2
-"""A proof that the first release can check, with no constraints or newer steps, is of version 1."""
+FORMAT, VERSION = "maxagree-certificate", 3
+"""Each version only added kinds of proof and of step, so one checker reads them all."""
 
 _LONGEST_HEADER = 2**20
 """Bytes. JSON takes many times its length in memory, so a longer first line is not parsed."""
@@ -45,12 +45,12 @@ class ProofWriter:
         self.statement = statement
         self.kind: str | None = None
         self.failure: str | None = None
-        self._path = path
+        self.path = path
         self._stream: gzip.GzipFile | None = None
 
     def __enter__(self) -> Self:
         self._file = ExitStack()
-        self._scratch = self._file.enter_context(atomic(self._path))
+        self._scratch = self._file.enter_context(atomic(self.path, "certificate"))
         return self
 
     def __exit__(self, *raised: Any) -> None:
@@ -63,7 +63,7 @@ class ProofWriter:
         self._open("wb")
         header = {
             "format": FORMAT,
-            "version": version if self.statement.constraints is None else VERSION,
+            "version": VERSION,
             "instance": self.statement.fingerprint,
             "margin": str(self.statement.margin),
             "kind": kind,
@@ -123,7 +123,7 @@ class ProofWriter:
     def _fail(self, error: Exception) -> None:
         """The scratch file goes at once, since a checkpoint may need its room."""
         self.failure = str(
-            WriteError.of(self._path, error) if isinstance(error, OSError) else error
+            WriteError.of(self.path, error) if isinstance(error, OSError) else error
         )
         self._discard()
 
@@ -149,7 +149,7 @@ class Lines:
             self.header = None
         if not isinstance(self.header, dict) or self.header.get("format") != FORMAT:
             self.fail("this is not a maxagree certificate")
-        if self.header.get("version") not in (1, VERSION):
+        if self.header.get("version") not in range(1, VERSION + 1):
             self.fail(f"this release reads up to version {VERSION}: upgrade maxagree")
         self._look_ahead()
 

@@ -146,6 +146,96 @@ def test_an_output_path_is_checked_before_the_input_is_read(command, monkeypatch
     assert not out and r"absent/\x1b[31mred" in error and "there is no such folder" in error
 
 
+TABLE = "a,b,label\n0,0,1\n1,1,1\n0,1,0\n1,0,0\n"
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_no_command_replaces_a_table(command, capsys):
+    arguments = command.format("kept").split()
+    Path(arguments[-1]).write_text(TABLE)
+    code = main(arguments)
+    assert Path(arguments[-1]).read_text() == TABLE and os.listdir() == [arguments[-1]]
+    if "verify" not in command:  # It has no counterexample to write.
+        assert code == 2 and "would replace a table" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["d.csv", "./d.csv", "soft.csv", "hard.csv"])
+def test_no_output_replaces_an_input_under_any_name(name, capsys):
+    Path("d.csv").write_text(TABLE)
+    os.symlink("d.csv", "soft.csv")
+    os.link("d.csv", "hard.csv")
+    assert main(["compare", "d.csv", "--csv", name]) == 2
+    assert "it is an input" in capsys.readouterr().err and Path(name).read_text() == TABLE
+
+
+def test_each_kind_of_file_replaces_its_own_kind_and_no_other():
+    problem = noise(8, 2)
+    result = ma.solve(problem, "brute")
+    writers = {
+        "certificate": lambda path: ma.solve(problem, "cones", certificate=path),
+        "instance": lambda path: ma.write(problem, path, format="json"),
+        "result": lambda path: ma.write(result, path, format="json"),
+        "table": lambda path: ma.write(problem, path, format="csv"),
+        "formula": lambda path: ma.write(ma.MaxE2Sat(2, [[1, 2]]), path, format="cnf"),
+    }
+    for suffix in ("", ".gz", ".bz2"):
+        for kind, write in writers.items():
+            path = Path(kind + suffix)
+            path.touch()
+            write(path)
+            write(path)
+            kept = path.read_bytes()
+            for other in writers.keys() - {kind}:
+                with pytest.raises(ma.InputError, match=f"replace an? {kind} by an? {other}"):
+                    writers[other](path)
+            assert path.read_bytes() == kept
+    assert len(os.listdir()) == 3 * len(writers)
+
+
+@pytest.mark.parametrize(
+    "content", [b"my notes", b"PK\3\4\0\0", TABLE.encode("utf-16"), b'{"a": 1}']
+)
+def test_a_certificate_replaces_nothing_that_is_plainly_not_one(content):
+    Path("kept").write_bytes(content)
+    with pytest.raises(ma.InputError, match="would replace"):
+        ma.solve(noise(8, 2), certificate="kept")
+    assert Path("kept").read_bytes() == content
+
+
+def test_the_scratch_file_of_a_killed_run_is_removed_but_not_that_of_a_living_one():
+    script = "from maxagree.files import atomic\nwith atomic('a'): input('ready\\n')"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    environment = os.environ | {"PYTHONPATH": str(Path(ma.__file__).parent.parent)}
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as process:
+        process.stdout.readline()
+        files.write_text("b", "text")
+        assert len(os.listdir()) == 2
+        process.kill()
+        process.wait()
+    files.write_text("b", "text")
+    assert os.listdir() == ["b"]
+
+
+def test_ctrl_c_in_the_last_progress_call_loses_nothing():
+    problem, calls = noise(30, 2), []
+    best = ma.solve(problem, "cones", certificate="proof", progress=calls.append)
+    left = iter(reversed(range(len(calls))))
+
+    def progress(now):
+        if now.share == 1 and now.bound == best.count or now.share is None and next(left) == 0:
+            signal.raise_signal(signal.SIGINT)
+
+    result = ma.solve(problem, "cones", certificate="proof", progress=progress)
+    assert (result.count, result.status) == (best.count, "optimal") and next(left, None) is None
+    assert ma.check_certificate(problem, "proof", progress=progress) == best.count
+
+
+def test_a_progress_function_s_own_error_is_not_blamed_on_the_certificate():
+    ma.solve(problem := noise(30, 2), "cones", certificate="proof")
+    with pytest.raises(FileNotFoundError, match="my.log"):
+        ma.check_certificate(problem, "proof", progress=lambda now: Path("my.log").read_text())
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such names")
 def test_no_file_name_reaches_the_terminal_with_its_escape_codes(capsys):
     name = "\x1b]0;title\x07\x9b"

@@ -94,25 +94,20 @@ def test_bad_settings_are_refused(options, cause):
         ma.solve(noisy(9, 2).subject_to(Required([0])), **options)
 
 
-def test_one_progress_function_serves_everywhere_and_the_older_forms_still_work():
+def test_one_progress_function_serves_everywhere():
     problem = noisy(12, 2)
-    calls = {
-        (int, int, float): lambda f: ma.solve(problem, progress=f),
-        (object, float, int): lambda f: ma.approximate(problem, 0.5, progress=f),
-        (int, int): lambda f: ma.compare(problem, [0.5, 0.6], progress=f),
-    }
 
     def stop(progress):
         raise ma.Stop
 
-    for older, call in calls.items():
-        new, named, old = [], [], []
-        call(new.append)
-        call(lambda count, bound, seconds, seen=named: seen.append(bound - count))
-        call(lambda *arguments, seen=old: seen.append(arguments))
-        assert new and all(0 <= each.count <= each.bound <= 12 for each in new)
-        assert named and min(named) >= 0
-        assert len(old[0]) == len(older) and all(map(isinstance, old[0], older))
+    for call in (
+        lambda f: ma.solve(problem, progress=f),
+        lambda f: ma.approximate(problem, 0.5, progress=f),
+        lambda f: ma.compare(problem, [0.5, 0.6], progress=f),
+    ):
+        seen = []
+        call(lambda *arguments, seen=seen: seen.append(*arguments))
+        assert seen and all(0 <= each.count <= each.bound <= 12 for each in seen)
         assert call(stop) is not None
 
 
