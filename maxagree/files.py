@@ -122,6 +122,8 @@ def _is_same_file(target: Path, source: FilePath) -> bool:
 
 def _check_kind(target: Path, kind: str | None) -> None:
     present = kind_of(target)
+    if {kind, present} == {"instance", "result"} and b'"maxagree-instance"' in _head(target):
+        return  # A result that holds its instance can be read as one.
     if kind and present and present != kind:
         raise OSError(
             f"that would replace {_with_article(present)} by {_with_article(kind)}; "

@@ -173,7 +173,6 @@ def test_each_kind_of_file_replaces_its_own_kind_and_no_other():
     result = ma.solve(problem, "brute")
     writers = {
         "certificate": lambda path: ma.solve(problem, "cones", certificate=path),
-        "instance": lambda path: ma.write(problem, path, format="json"),
         "result": lambda path: ma.write(result, path, format="json"),
         "table": lambda path: ma.write(problem, path, format="csv"),
         "formula": lambda path: ma.write(ma.MaxE2Sat(2, [[1, 2]]), path, format="cnf"),

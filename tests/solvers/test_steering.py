@@ -106,7 +106,7 @@ def test_one_progress_function_serves_everywhere():
         lambda f: ma.compare(problem, [0.5, 0.6], progress=f),
     ):
         seen = []
-        call(lambda *arguments, seen=seen: seen.append(*arguments))
+        call(seen.append)
         assert seen and all(0 <= each.count <= each.bound <= 12 for each in seen)
         assert call(stop) is not None
 
@@ -153,7 +153,7 @@ def test_a_proof_under_a_tolerance_is_checked_on_the_moved_points(in_an_empty_fo
     )
     with open("r.json", "w") as file:
         file.write(text := capsys.readouterr().out)
-    assert json.loads(text)["version"] == 2
+    assert json.loads(text)["settings"]["tie_tolerance"] == 1e-9
     assert main(["check", "t.csv", "r.json", "--certificate", "proof"]) == 0
     assert "as moved" in capsys.readouterr().err
     assert ma.read_result("r.json", scaled).problem != scaled
