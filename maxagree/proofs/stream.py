@@ -122,9 +122,7 @@ class ProofWriter:
 
     def _fail(self, error: Exception) -> None:
         """The scratch file goes at once, since a checkpoint may need its room."""
-        self.failure = str(
-            WriteError.of(self.path, error) if isinstance(error, OSError) else error
-        )
+        self.failure = str(WriteError.of(self.path, error) if isinstance(error, OSError) else error)
         self._discard()
 
     def _discard(self) -> None:
