@@ -28,6 +28,18 @@ _PASSED_ON = (
     "tie_tolerance",
 )
 
+_COLUMNS = (
+    "input",
+    "problem",
+    "size",
+    "sense",
+    "objective",
+    "bound",
+    "status",
+    "method",
+    "seconds",
+)
+
 
 def add_commands(commands: Any) -> None:
     parser = options.add_command(
@@ -92,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _solve_one(args: argparse.Namespace, settings: dict[str, Any]) -> int:
-    from maxagree.display.wording import summary
+    from maxagree.display.summary import summary
 
     given = inputs.load(args.inputs[0], args)
     from maxagree.formats.documents import read_solution
@@ -123,7 +135,7 @@ def _exit_code(result: Result) -> int:
 
 
 def _solve_several(args: argparse.Namespace, settings: dict[str, Any]) -> int:
-    from maxagree.display.wording import printable
+    from maxagree.display.wording import number_text, printable
     from maxagree.experiments.batch import solve_many
 
     code = 0
@@ -135,9 +147,11 @@ def _solve_several(args: argparse.Namespace, settings: dict[str, Any]) -> int:
             options.complain(str(error))
             code = options.BAD_INPUT
     width = max(len(printable(name)) for name in ("input", *args.inputs))
-    row = f"{{:<{width}}}  {{:<7}} {{:>8}} {{:>8}} {{:>8}}  {{:<14}} {{:<9}} {{:>8}}".format
+    row = (
+        f"{{:<{width}}}  {{:<7}} {{:>8}}  {{:<5}} {{:>9}} {{:>9}}  {{:<14}} {{:<11}} {{:>7}}".format
+    )
     if given and not args.json:
-        print(row("input", "problem", "size", "count", "bound", "status", "method", "seconds"))
+        print(row(*_COLUMNS))
     with live_line() as progress:
         named = [(item.name, item.problem) for item in given]
         results = solve_many(named, progress=progress, **settings)
@@ -146,11 +160,11 @@ def _solve_several(args: argparse.Namespace, settings: dict[str, Any]) -> int:
             if args.json:
                 _print_json(item, result)
             else:
-                counts = (
-                    "-" if x is None else x for x in (result.size, result.count, result.bound)
-                )
-                rest = (result.status, result.method, f"{result.seconds:.3f}")
-                print(row(printable(name), result.problem.name, *counts, *rest), flush=True)
+                size = len(result.problem) if result.problem.has_items() else result.size
+                instance = (printable(name), result.problem.name, number_text(size), result.sense)
+                values = map(number_text, (result.objective, result.objective_bound))
+                search = (result.status, result.method, f"{result.seconds:.3f}")
+                print(row(*instance, *values, *search), flush=True)
                 _print_notes(name, result)
             code = max(code, _exit_code(result))
     return code
