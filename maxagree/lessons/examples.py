@@ -4,7 +4,7 @@ from contextlib import suppress
 from random import Random
 
 from maxagree.errors import InputError
-from maxagree.problems import BSH, BSHH, DOB, BSHem, DHem, Formula, MaxCut, MaxE2Sat, Problem
+from maxagree.problems import BSH, BSHH, DOB, QUBO, BSHem, DHem, Formula, MaxCut, MaxE2Sat, Problem
 from maxagree.reductions import Reduction
 
 _RANDOM_SIZE, _ATTEMPTS = 5, 20
@@ -16,6 +16,8 @@ def example(reduction: Reduction) -> Problem:
     for part in reduction.reductions:
         gained += part.guarantee.dimension or 0
         most = max(most, gained)
+    if source is QUBO:
+        return QUBO([[-1, 2], [2, -3]] if reduction.target in (MaxCut, MaxE2Sat) else [[-1]])
     if source is MaxCut:
         return _graph(5 if reduction.target in (MaxCut, MaxE2Sat) else 3 - min(most, 1))
     if source is MaxE2Sat:

@@ -109,7 +109,7 @@ def _can_count(problem: Problem) -> bool:
             for name in ("satisfied", "count", "value", "feasible", "sense")
         )
     else:
-        known = shipped_class(problem) is not None
+        known = isinstance(problem, GeometricProblem) and shipped_class(problem) is not None
     if not known:
         return False
     assert isinstance(problem, BooleanProblem | GeometricProblem)

@@ -4,7 +4,18 @@ import inspect
 import re
 from typing import NamedTuple
 
-from maxagree.problems import BSH, BSHH, DOB, BSHem, DHem, MaxCut, MaxE2Sat, Problem, shipped_class
+from maxagree.problems import (
+    BSH,
+    BSHH,
+    DOB,
+    QUBO,
+    BSHem,
+    DHem,
+    MaxCut,
+    MaxE2Sat,
+    Problem,
+    shipped_class,
+)
 
 
 class Statement(NamedTuple):
@@ -14,6 +25,14 @@ class Statement(NamedTuple):
 
 
 _STATEMENTS = {
+    QUBO: Statement(
+        "Quadratic Unconstrained Binary Optimisation",
+        "We are given a sum of terms. Each is a number times one variable or times two, and each "
+        "variable is 0 or 1. Find the values that make the sum least, or if asked, greatest. A "
+        "term is **right** when it has the better of its two possible values.",
+        "Take $-x_1 - 3x_2 + 4x_1x_2$. Either variable alone lowers the sum, but both together "
+        "give 0. The least value is $-3$, at $x_1 = 0$ and $x_2 = 1$.",
+    ),
     MaxCut: Statement(
         "Maximum Cut",
         "We are given a graph. A **cut** puts each vertex on one of two sides, and an edge is cut "

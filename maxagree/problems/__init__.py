@@ -6,6 +6,7 @@ from maxagree.problems.boolean import BooleanProblem, Formula, MaxE2Sat
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem, HalfspaceProblem, LabelledProblem
 from maxagree.problems.meaning import means
+from maxagree.problems.qubo import QUBO
 from maxagree.problems.registry import PROBLEMS, known_class, problem_class, shipped_class
 from maxagree.problems.result import Result
 from maxagree.problems.solutions import Assignment, Ball, Halfspace, Solution
@@ -16,6 +17,7 @@ __all__ = [
     "BSHH",
     "DOB",
     "PROBLEMS",
+    "QUBO",
     "Assignment",
     "BSHem",
     "Ball",

@@ -38,6 +38,8 @@ class Provenance(NamedTuple):
     notes: tuple[str, ...] = ()
     hard_weight: int | None = None
     """The weight that hard clauses were given, if they were softened. No other clause has it."""
+    encoding: Any = None
+    """How the table's rows became the points: an `Encoding`, which `predict` repeats."""
 
 
 class Problem(ABC):
@@ -194,7 +196,8 @@ class Problem(ABC):
         for name in self._per_item:
             whole = getattr(self, name)
             part._set(**{name: whole.take(chosen) if isinstance(whole, Matrix) else whole[chosen]})
-        part._set(weights=item_weights(part.weights, len(chosen)))
+        if part.weights.dtype != object:  # Repeated indices may take the sum past its limit.
+            part._set(weights=item_weights(part.weights, len(chosen)))
         return part.subject_to(*(c.renumbered(chosen) for c in self.constraints))
 
     def formulate(

@@ -42,10 +42,8 @@ class BooleanProblem(Problem):
     def satisfied(self, solution: Assignment, margin: Any = 0) -> np.ndarray:
         self._expect(solution)
         self.exact_margin(margin)
-        if len(solution.values) != self.n:
-            raise InputError(f"the assignment has {len(solution.values)} values, not {self.n}")
         literals = self.literals
-        truths = np.array(solution.values, dtype=bool)[abs(literals) - 1] == (literals > 0)
+        truths = solution.as_array(self.n)[abs(literals) - 1] == (literals > 0)
         table = [bool(self.holds(*row)) for row in product((False, True), repeat=self.width)]
         return np.array(table)[truths @ (1 << np.arange(self.width)[::-1])]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Self
@@ -10,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.numbers import brief, is_list, over_one_denominator, quoted, to_fraction
-from maxagree.limits import MAX_TOTAL_WEIGHT, MAX_VARIABLES
+from maxagree.exact.numbers import brief, quoted, to_fraction
+from maxagree.limits import MAX_TOTAL_WEIGHT
 from maxagree.problems.boolean import BooleanProblem, Formula
+from maxagree.problems.signed_weights import exact, matrix_entries, whole_weights
 from maxagree.problems.solutions import Assignment
 
 Edge = tuple[int, int, Any]
@@ -75,14 +75,29 @@ class MaxCut(BooleanProblem):
                 kept.append((u, v))
                 values.append(value)
         if not kept:
-            raise InputError("there are no edges" + " whose weight is not 0" * bool(edges))
-        whole, denominator = _whole_weights(values)
+            raise InputError(
+                "there are no edges whose weight is not 0" if edges else "there are no edges"
+            )
+        self._store(nodes, np.array(kept, dtype=np.int64), *whole_weights(values, MAX_TOTAL_WEIGHT))
+
+    @classmethod
+    def of_arrays(
+        cls, nodes: Sequence[Any], edges: np.ndarray, weights: np.ndarray, denominator: int = 1
+    ) -> Self:
+        """The same as `of_edges`, without its checks, from whole weights that are not 0."""
+        graph = object.__new__(cls)
+        graph._store(nodes, edges, weights, denominator)
+        return graph
+
+    def _store(
+        self, nodes: Sequence[Any], edges: np.ndarray, weights: np.ndarray, denominator: int
+    ) -> None:
         self._set(
             n=len(nodes),
             nodes=tuple(nodes),
-            edges=np.array(kept, dtype=np.int64),
-            weights=np.abs(whole),
-            edge_signs=np.sign(whole),
+            edges=edges,
+            weights=np.abs(weights),
+            edge_signs=np.sign(weights).astype(np.int64),
             denominator=denominator,
         )
 
@@ -93,7 +108,7 @@ class MaxCut(BooleanProblem):
 
     def own_weights(self) -> list[int | Fraction]:
         """The weight of each edge, as it was given."""
-        return [_exact(w, self.denominator) for w in (self.edge_signs * self.weights).tolist()]
+        return [exact(w, self.denominator) for w in (self.edge_signs * self.weights).tolist()]
 
     def cut(self, solution: Assignment) -> int | Fraction:
         """The sum of the graph's own weights over the edges that cross."""
@@ -101,9 +116,7 @@ class MaxCut(BooleanProblem):
 
     def objective_at(self, count: int) -> int | Fraction:
         """The cut of any solution that has this count."""
-        return _exact(int(count) - int(self.weights[self.edge_signs < 0].sum()), self.denominator)
-
-    cut_at_count = objective_at
+        return exact(int(count) - int(self.weights[self.edge_signs < 0].sum()), self.denominator)
 
     @property
     def literals(self) -> np.ndarray:
@@ -123,45 +136,9 @@ class MaxCut(BooleanProblem):
         return f"MaxCut({len(self)} edges on {self.n} vertices)"
 
 
-def _exact(numerator: int, denominator: int) -> int | Fraction:
-    value = Fraction(numerator, denominator)
-    return value.numerator if value.denominator == 1 else value
-
-
-def _whole_weights(values: list[Any]) -> tuple[np.ndarray, int]:
-    whole, denominator = over_one_denominator(values)
-    if (total := sum(map(abs, whole))) <= MAX_TOTAL_WEIGHT:
-        return np.array(whole, dtype=np.int64), denominator
-    cause = f"the weights add up to more than the limit of {MAX_TOTAL_WEIGHT}"
-    if total <= MAX_TOTAL_WEIGHT * denominator:
-        places = math.floor(math.log10(MAX_TOTAL_WEIGHT * denominator // total))
-        cause = f"scaled to whole numbers, {cause}: round them to {places} decimal places or fewer"
-    raise InputError(cause)
-
-
 def _matrix_edges(matrix: Any) -> tuple[Sequence[Any], list[Edge]]:
     """The vertices and the edges of an adjacency matrix. A data frame's columns name the former."""
-    if not hasattr(matrix, "tocoo") and not is_list(matrix):
-        raise InputError(f"{quoted(matrix)} is not a networkx graph or an adjacency matrix")
-    table = matrix if hasattr(matrix, "shape") else np.array(matrix, dtype=object)
-    if len(table.shape) != 2 or table.shape[0] != table.shape[1]:
-        raise InputError(
-            f"an adjacency matrix must be square, and this has the shape {table.shape}"
-        )
-    if (n := table.shape[0]) > MAX_VARIABLES:
-        raise InputError(f"there are more vertices than the limit of {MAX_VARIABLES}")
-    if hasattr(table, "tocoo"):
-        listed = table.tocoo(copy=True)
-        listed.sum_duplicates()
-        rows, columns, values = listed.row, listed.col, listed.data
-    else:
-        rows, columns = np.nonzero(np.asarray(table) != 0)
-        values = np.asarray(table)[rows, columns]
-    entries = {
-        (i, j): weight
-        for i, j, value in zip(rows.tolist(), columns.tolist(), values, strict=True)
-        if (weight := to_fraction(value, f"row {i + 1}, column {j + 1}"))
-    }
+    n, entries = matrix_entries(matrix, "a networkx graph or an adjacency matrix")
     if any(i < j for i, j in entries) and any(i > j for i, j in entries):
         for (i, j), weight in entries.items():
             if entries.get((j, i)) != weight:

@@ -54,6 +54,17 @@ class Assignment:
                 raise InputError(f"assignment[{i}]: {quoted(value)} is neither true nor false")
         object.__setattr__(self, "values", tuple(map(bool, given)))
 
+    @property
+    def assignment(self) -> list[int]:
+        """The values as zeros and ones: for a QUBO, the vector x."""
+        return list(map(int, self.values))
+
+    def as_array(self, n: int) -> np.ndarray:
+        """The values, which must be those of n variables."""
+        if len(self.values) != n:
+            raise InputError(f"the assignment has {len(self.values)} values, not {n}")
+        return np.array(self.values, dtype=bool)
+
     def __repr__(self) -> str:
         return f"Assignment({list(self.values)})"
 

@@ -82,7 +82,7 @@ def test_matrices_of_every_kind_are_one_graph():
         (7, "not a networkx graph"),
         (nx.Graph([("a", "b", {"weight": "heavy"})]), "from 'a' to 'b': 'heavy'"),
         ([[0, 2**53], [0, 0]], "more than the limit"),
-        ([[0, 100, 0.1234567890123456], [0] * 3, [0] * 3], "round them to 13 decimal places"),
+        ([[0, Fraction(1, 7**5000)], [0, 0]], "denominator has over 4000 digits"),
     ],
 )
 def test_bad_graphs_are_refused(graph, message):
@@ -98,14 +98,13 @@ def test_weights_may_reach_the_limit(method, tmp_path):
     assert method == "brute" or ma.check_certificate(graph, tmp_path / "proof") == 2**53 - 2
 
 
-def test_only_signed_and_fractional_graphs_need_the_second_version(tmp_path):
+def test_signed_and_fractional_graphs_are_saved_with_their_cuts(tmp_path):
     path = tmp_path / "result.json"
     halves = ma.MaxCut([[0, 1.5, -1], [0, 0, 2], [0, 0, 0]])
-    cases = (halves, 2, "3.5"), (halves.take([1, 2]), 2, 2), (ma.MaxCut(nx.cycle_graph(3)), 1, 2)
-    for graph, version, value in cases:
+    cases = (halves, "3.5"), (halves.take([1, 2]), 2), (ma.MaxCut(nx.cycle_graph(3)), 2)
+    for graph, value in cases:
         ma.write(ma.solve(graph), path)
         document = json.loads(path.read_text())
-        assert document["version"] == document["instance"]["version"] == version
         assert document["cut"] == document["cut_bound"] == value
         assert ma.read_result(path).problem == graph
 

@@ -1,8 +1,9 @@
-"""The textbook programs for MAX-2-SAT and MAX-CUT. They need no big-M and no epsilon."""
+"""The textbook programs for MAX-2-SAT, MAX-CUT and QUBO. They need no big-M and no epsilon."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from fractions import Fraction
 from functools import partial
 
 from maxagree.formulations import Formulation
@@ -10,6 +11,7 @@ from maxagree.formulations.models.counting import count_items, title
 from maxagree.formulations.program import Program, Row
 from maxagree.problems.boolean import MaxE2Sat
 from maxagree.problems.graphs import MaxCut
+from maxagree.problems.qubo import QUBO
 from maxagree.problems.solutions import Assignment
 
 
@@ -34,7 +36,7 @@ def cut(problem: MaxCut) -> Formulation:
     x, z = program.add_binaries("x", problem.n), count_items(program, problem)
     program.labels = dict(zip(x, map(str, problem.nodes), strict=True))
     if not problem.is_plain:
-        program.notes.append(_cut_note(problem))
+        _explain_objective(program, problem, "The graph's own cut")
     for name, sign, bound in (("some", -1, 0), ("notboth", 1, 2)):
         for i, (u, v) in enumerate(problem.edges.tolist()):
             own = int(problem.edge_signs[i])
@@ -44,9 +46,36 @@ def cut(problem: MaxCut) -> Formulation:
     return Formulation(program, partial(_assignment, x))
 
 
-def _cut_note(problem: MaxCut) -> str:
-    negative = int(problem.weights[problem.edge_signs < 0].sum())
-    return f"The graph's own cut is (objective - {negative}) / {problem.denominator}."
+def quadratic(problem: QUBO) -> Formulation:
+    """The standard linearisation of a product: it is 1 only if both variables are, or else 0.
+
+    A term that is right at 1 has z <= xi and z <= xj. One that is right at 0 has z <= 2 - xi - xj.
+    """
+    program = Program(title(problem, "compact model"))
+    x, z = program.add_binaries("x", problem.n), count_items(program, problem)
+    _explain_objective(program, problem, "x'Qx")
+    for k, pair in enumerate(problem.terms.tolist()):
+        factors = [x[i] for i in dict.fromkeys(pair)]
+        if problem.gain_signs[k] > 0:
+            for factor in factors:
+                program.rows.append(Row(f"term{k + 1}_{factor}", {z[k]: 1, factor: -1}, "<=", 0))
+        else:
+            terms = dict.fromkeys([z[k], *factors], 1)
+            program.rows.append(Row(f"term{k + 1}", terms, "<=", len(factors)))
+    return Formulation(program, partial(_assignment, x))
+
+
+def _explain_objective(program: Program, problem: MaxCut | QUBO, name: str) -> None:
+    """Say how the model's objective, which counts the right items, gives the problem's own."""
+    divisor = problem.denominator
+    if problem.weights.dtype == object:  # Solvers take numbers from 1e20 on for infinite.
+        program.objective = {z: Fraction(w, divisor) for z, w in program.objective.items()}
+        divisor = 1
+    constant = abs(problem.objective_at(0)) * divisor
+    difference = f"objective - {constant}"
+    if problem.objective_sense == "min":
+        difference = f"{constant} - objective"
+    program.notes.append(f"{name} is ({difference}) / {divisor}.")
 
 
 def _assignment(x: list[str], values: Mapping[str, float]) -> Assignment:
