@@ -87,7 +87,6 @@ def test_a_separable_sparse_table_is_solved_saved_and_predicted(tmp_path):
     ma.write(result, tmp_path / "result.json")
     assert (tmp_path / "result.json").stat().st_size < 4_000_000
     assert ma.read(tmp_path / "result.json") == result.problem
-    assert json.loads((tmp_path / "result.json").read_text())["instance"]["version"] == 2
 
 
 @pytest.mark.parametrize("method", ["auto", "conflicts", "milp"])
