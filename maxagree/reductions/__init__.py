@@ -23,6 +23,7 @@ from maxagree.reductions.guarantees import Guarantee, Term
 from maxagree.reductions.lifting import Lift
 from maxagree.reductions.normalising import Normalise
 from maxagree.reductions.projecting import Project
+from maxagree.reductions.qubo import RootVertex
 from maxagree.reductions.ratios import Hardness, hardness, is_approximation, relative_error
 from maxagree.reductions.reflecting import Reflect
 from maxagree.reductions.relaxing import RelaxMargin
@@ -48,6 +49,7 @@ __all__ = [
     "Reduction",
     "Reflect",
     "RelaxMargin",
+    "RootVertex",
     "Standardise",
     "Step",
     "Term",

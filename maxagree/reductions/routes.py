@@ -16,11 +16,13 @@ from maxagree.reductions.gadget import ClauseGadget
 from maxagree.reductions.lifting import Lift
 from maxagree.reductions.normalising import Normalise
 from maxagree.reductions.projecting import Project
+from maxagree.reductions.qubo import RootVertex
 from maxagree.reductions.reflecting import Reflect
 from maxagree.reductions.relaxing import RelaxMargin
 from maxagree.reductions.standardising import Standardise
 
 REDUCTIONS: tuple[Reduction, ...] = (
+    RootVertex(),
     EdgeClauses(),
     ClauseGadget(),
     Standardise(),

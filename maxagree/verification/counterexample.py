@@ -15,8 +15,8 @@ from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
 from maxagree.files import FilePath
 from maxagree.formats import documents
-from maxagree.formats.instance_documents import problem_from_dict, problem_to_dict, version_for
-from maxagree.formats.json_objects import check_format, member, read_json
+from maxagree.formats.instance_documents import problem_from_dict, problem_to_dict
+from maxagree.formats.json_objects import VERSION, check_format, member, read_json
 from maxagree.formats.source import naming
 from maxagree.formats.writing import save
 from maxagree.problems import DOB, Formula, GeometricProblem, LabelledProblem, MaxCut, Problem
@@ -74,7 +74,7 @@ class Counterexample:
         solution = self.finding.solution
         return {
             "format": _FORMAT,
-            "version": version_for(self.problem),
+            "version": VERSION,
             "reduction": self.reduction.name,
             "claim": self.finding.claim,
             "detail": self.finding.detail,

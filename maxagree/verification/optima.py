@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
-from maxagree.problems import BooleanProblem, DHem, HalfspaceProblem, MaxCut, Problem, shipped_class
+from maxagree.problems import (
+    QUBO,
+    BooleanProblem,
+    DHem,
+    HalfspaceProblem,
+    MaxCut,
+    Problem,
+    shipped_class,
+)
 from maxagree.problems.objective import plain_bound, sign
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
@@ -79,8 +87,8 @@ class Optima:
         if not is_shipped and not enumerable(problem):
             return Bracket.unknown(problem, f"{type(problem).__name__} has no `solutions` to try")
         few_values = isinstance(problem, BooleanProblem) and problem.n <= _TINY
-        # The engines would take a MaxCut through a reduction.
-        if not is_shipped or len(problem) <= _TINY or few_values or isinstance(problem, MaxCut):
+        needs_reduction = isinstance(problem, MaxCut | QUBO)  # No engine takes these as they are.
+        if not is_shipped or needs_reduction or len(problem) <= _TINY or few_values:
             return self._solve(problem, margin, "brute", self._time_limit)
         found = Bracket.unknown(problem, "it is too large for brute force")
         if len(problem) <= _SMALL:

@@ -63,7 +63,8 @@ def test_a_bare_solution_is_recounted(run, tmp_path):
 @pytest.mark.parametrize("reduction", REDUCTIONS, ids=repr)
 def test_every_reduction_survives_its_file(reduction, tmp_path):
     cut = ma.MaxCut(nx.grid_2d_graph(2, 2))
-    reduced = reduction.apply(ma.chain(ma.MaxCut, reduction.source).instance(cut))
+    first = ma.QUBO([[1, -2], [-2, 1]]) if reduction.source is ma.QUBO else cut
+    reduced = reduction.apply(ma.chain(type(first), reduction.source).instance(first))
     ma.write_reduced(reduced, tmp_path / "reduced.json.gz")
     again = ma.read_reduced(tmp_path / "reduced.json.gz")
     assert (again.source, again.steps) == (reduced.source, reduced.steps)
