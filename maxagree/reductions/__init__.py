@@ -6,21 +6,19 @@
 Halfspace(w=[1], t=2)
 """
 
+from maxagree.reductions.applied import Origin, Reduced, Step
 from maxagree.reductions.base import (
     Chain,
     NoRationalWitness,
     NotApplicable,
-    Origin,
-    Reduced,
     Reduction,
-    Step,
 )
 from maxagree.reductions.centring import CapToBall
 from maxagree.reductions.cuts import EdgeClauses
-from maxagree.reductions.gadget import ClauseGadget
 from maxagree.reductions.gadgets import Gadget
 from maxagree.reductions.guarantees import Guarantee, Term
 from maxagree.reductions.lifting import Lift
+from maxagree.reductions.nine_points import ClauseGadget
 from maxagree.reductions.normalising import Normalise
 from maxagree.reductions.projecting import Project
 from maxagree.reductions.qubo import RootVertex

@@ -24,7 +24,8 @@ from maxagree.exact.matrix import Matrix, times
 from maxagree.limits import MAX_GADGET_ENTRIES, MAX_REDUCED_WEIGHT
 from maxagree.problems import BSH, Assignment, BooleanProblem, Halfspace
 from maxagree.problems.base import item_weights
-from maxagree.reductions.base import NotApplicable, Origin, Reduction
+from maxagree.reductions.applied import Origin
+from maxagree.reductions.base import NotApplicable, Reduction
 
 Kind = tuple[int, ...]
 """An item's literals, with the variables renumbered 1, 2, ... in the order of their first use."""

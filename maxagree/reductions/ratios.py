@@ -11,7 +11,7 @@ from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import to_fraction
 from maxagree.problems import BSH, MaxE2Sat, Problem
 from maxagree.reductions.base import Reduction, check_parts
-from maxagree.reductions.gadget import ClauseGadget
+from maxagree.reductions.nine_points import ClauseGadget
 
 _KNOWN: dict[type[Problem], tuple[Fraction, str]] = {
     MaxE2Sat: (Fraction(1, 22), "Håstad 1997; Ben-David and Simon 2000, Theorem 4.1"),

@@ -12,8 +12,8 @@ from maxagree.problems import Problem, means, problem_class
 from maxagree.reductions.base import Chain, Reduction, check_parts
 from maxagree.reductions.centring import CapToBall
 from maxagree.reductions.cuts import EdgeClauses
-from maxagree.reductions.gadget import ClauseGadget
 from maxagree.reductions.lifting import Lift
+from maxagree.reductions.nine_points import ClauseGadget
 from maxagree.reductions.normalising import Normalise
 from maxagree.reductions.projecting import Project
 from maxagree.reductions.qubo import RootVertex

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from maxagree.problems import BooleanProblem, shipped_class
-from maxagree.reductions import Guarantee, Reduction, Step, Term
+from maxagree.reductions import Guarantee, Step, Term
 from maxagree.reductions.base import NO_MARGIN
 from maxagree.verification.findings import STATUSES, Fault, Finding, Verdict
 from maxagree.verification.map_claims import (
@@ -86,7 +86,7 @@ def _claims_of(trial: Trial, promise: Guarantee) -> Iterator[tuple[str, Callable
     if trial.optima and trial.interleaved:
         yield "forward", partial(check_after_others, trial, check_forward, plain, plain.source)
         yield "back", partial(check_after_others, trial, check_back, plain, plain.target)
-    may_be_legal = type(trial.reduction).legal_margin is not Reduction.legal_margin
+    may_be_legal = trial.reduction.defines("legal_margin")
     if may_be_legal and not trial.source.constraints:
         margin = trial.call(
             "legal_margin", lambda: trial.reduction.legal_margin(trial.source.dimension)
@@ -111,7 +111,7 @@ def _limits_on_the_optimum(trial: Trial) -> Iterator[tuple[Guarantee, bool]]:
     if trial.source.constraints:
         return
     printed, used = trial.reduction.guarantee, trial.step.guarantee
-    if type(trial.reduction).guarantee_for is not Reduction.guarantee_for:
+    if trial.reduction.defines("guarantee_for"):
         yield used, True
     if not printed.assumes:
         yield printed, True
@@ -141,7 +141,7 @@ def _shape(trial: Trial, step: Step) -> Verdict:
         origins = trial.call("origins", lambda: list(trial.reduction.origins(source)))
         if len(origins) != len(target) or not set(origins) <= set(range(len(source))):
             return "failed", f"origins must name a source item for each of {len(target)} items"
-        is_stated = type(trial.reduction).origins is not Reduction.origins
+        is_stated = trial.reduction.defines("origins")
         one_to_one = sorted(origins) == list(range(len(source)))
         if is_stated and one_to_one and promise.pointwise and promise.cost_preserving:
             plain = replace(step, source_margin=NO_MARGIN, margin=NO_MARGIN)
