@@ -1,83 +1,107 @@
 """Running a user's code so that a call which never returns cannot hang `verify`.
 
-Python cannot put a time limit on a call. So the work runs in a second thread, and this one waits.
-An overdue thread is sent an exception, and is left behind if it does not heed it. A second process
-would be safer, but it could not import a class that was defined in a notebook.
+A second thread keeps the time, and interrupts an overdue call as Ctrl-C would. The call stays in
+this process, where the classes of a notebook exist, and where `print` and a debugger work. Files
+get a child process as well, in `grading`.
 
 The limit is on processor time, so that a loaded machine does not make a sound map overdue.
 """
 
 from __future__ import annotations
 
-import ctypes
+import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from maxagree.solvers.signals import handling_ctrl_c
+
 Value = TypeVar("Value")
+PATIENCE = 20
+"""However little of a processor a call gets, it ends after this many times its limit."""
 _LOOK_EVERY = 0.05  # seconds
 _IDLE_SHARE = 0.02  # A call that gets less of a processor than this is waiting, and not working.
-PATIENCE = 20
-"""However little of a processor a call gets, it ends after so many times its limit."""
+_this_thread = threading.local()
 
 
 class Overdue(Exception):
     """A watched call did not return in time. The message says which."""
 
 
-class _Abandoned(BaseException):
-    """Unwinds the worker. It is no `Exception`, so that a user's handlers let it pass."""
-
-
-class _Worker(threading.Thread):
-    call: tuple[float, Callable[[], str]] | None = None
-
-
 @contextmanager
 def watched(seconds: float, what: Callable[[], str]) -> Iterator[None]:
-    """Give the block so many seconds, if this thread runs under `supervise`."""
-    worker: Any = threading.current_thread()
-    outer = getattr(worker, "call", None)
-    if isinstance(worker, _Worker):
-        worker.call = seconds, what
+    """Limit the time of the block, if this thread runs under `supervise`."""
+    watch = getattr(_this_thread, "watch", None) or _Watch()
+    outer, watch.call = watch.call, (seconds, what)
     try:
         yield
     finally:
-        if isinstance(worker, _Worker):
-            worker.call = outer
+        watch.call = outer
 
 
 def supervise(work: Callable[[], Value]) -> Value:
     """Return what `work` returns, or raise `Overdue` if one of its watched calls is."""
-    outcome: dict[str, Any] = {}
+    watch = _Watch()
+    if threading.current_thread() is threading.main_thread():
+        timer = threading.Thread(target=watch.interrupt_when_overdue, daemon=True)
+        usual = signal.getsignal(signal.SIGINT)
 
-    def run() -> None:
+        def on_interrupt(number: int, frame: Any) -> None:
+            if watch.overdue and watch.call:
+                raise KeyboardInterrupt
+            if not watch.overdue and callable(usual):
+                usual(number, frame)
+
+        with handling_ctrl_c(on_interrupt):
+            timer.start()
+            watch.run(work)
+            timer.join()
+    else:  # Only the main thread gets signals, so here an overdue call is left behind.
+        threading.Thread(target=watch.run, args=(work,), daemon=True).start()
+        watch.keep_time()
+    if watch.overdue:
+        raise watch.overdue
+    return watch.outcome.result()
+
+
+class _Watch:
+    """One piece of supervised work, and the watched call that it is in."""
+
+    def __init__(self) -> None:
+        self.call: tuple[float, Callable[[], str]] | None = None
+        self.overdue: Overdue | None = None
+        self.outcome: Future[Any] = Future()
+
+    def run(self, work: Callable[[], Any]) -> None:
+        outer, _this_thread.watch = getattr(_this_thread, "watch", None), self
         try:
-            outcome["value"] = work()
+            self.outcome.set_result(work())
         except BaseException as error:
-            outcome["error"] = error
+            self.outcome.set_exception(error)
+        finally:
+            _this_thread.watch = outer
 
-    worker = _Worker(target=run, daemon=True)
-    worker.start()
-    seen, began, used = None, 0.0, 0.0
-    try:
-        while worker.is_alive():
-            worker.join(_LOOK_EVERY)
-            if (call := worker.call) is not seen:
+    def keep_time(self) -> None:
+        """Return when the work has ended, or a call is overdue."""
+        seen, began, used = None, 0.0, 0.0
+        while not self.overdue and not wait([self.outcome], _LOOK_EVERY).done:
+            if (call := self.call) is not seen:
                 seen, began, used = call, time.monotonic(), time.process_time()
             elif call and _is_over(call[0], time.monotonic() - began, time.process_time() - used):
-                raise Overdue(f"{call[1]()} did not return within {call[0]:.0f} s")
-    finally:
-        for _ in range(10):  # A bare `except` may swallow the exception, so it is sent again.
-            if worker.is_alive():
-                thread = ctypes.c_ulong(worker.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Abandoned))
-                worker.join(_LOOK_EVERY)
-    if "error" in outcome:
-        raise outcome["error"]
-    return outcome["value"]
+                self.overdue = Overdue(f"{call[1]()} did not return within {call[0]:.0f} s")
+
+    def interrupt_when_overdue(self) -> None:
+        self.keep_time()
+        # A bare `except` may swallow the interrupt, so it is sent until the work has ended.
+        while not wait([self.outcome], _LOOK_EVERY).done:
+            if sys.platform == "win32":
+                signal.raise_signal(signal.SIGINT)
+            else:
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
 
 def _is_over(limit: float, elapsed: float, used: float) -> bool:
