@@ -6,15 +6,25 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from maxagree.display.document import Badge, Details, Document, Facts, Lines, PageOnly, Prose, Table
+from maxagree.display.promises import promise
 from maxagree.reductions import Reduction
-from maxagree.verification.display import report_html
 from maxagree.verification.findings import STATUSES, Finding, Status
 
 _PROVED = ", and proved"
+_MOODS: dict[Status, Any] = {"passed": "good", "undecided": "open", "failed": "bad"}
 
 
 def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=STATUSES.index, default="passed")
+
+
+class _Findings(Table):
+    """A terminal needs no header here, and the same columns for every step."""
+
+    def text(self) -> str:
+        rows: Any = self.rows[1:]
+        return "\n".join(f"{badge.word:<10} {claim:<20} {detail}" for badge, claim, detail in rows)
 
 
 @dataclass(frozen=True)
@@ -38,21 +48,27 @@ class StepReport:
     def status(self) -> Status:
         return worst(finding.status for finding in self.findings)
 
-    def _repr_html_(self) -> str:
-        return report_html(self)
+    def _part(self, folded: bool = False) -> Details:
+        step = self.reduction
+        badge = Badge(self.status, _MOODS[self.status])
+        rows = [(Badge(f.status, _MOODS[f.status]), f.claim, f.detail) for f in self.findings]
+        scope = [("tested", text) for text in self.tested]
+        scope += [("not tested", text) for text in self.untested]
+        parts = [
+            Lines([f"promises {step.guarantee}"]),
+            PageOnly(lambda: Prose(promise(step.guarantee, step.source, step.target)).html()),
+            _Findings([("status", "claim", "detail"), *rows]),
+            PageOnly(Facts(scope).html) if self.brief else Facts(scope),
+            Lines(str(self.counterexample or "").splitlines()),
+        ]
+        summary = [f"{step.route} ({step.name}): ", badge, _PROVED if self.proved else ""]
+        return Details(summary, parts, folded and self.status == "passed")
 
     def __str__(self) -> str:
-        lines = [
-            f"{self.reduction.route} ({self.reduction.name}): {self.status}{_PROVED * self.proved}",
-            f"  promises {self.reduction.guarantee}",
-            *(f"  {f.status:<10} {f.claim:<20} {f.detail}" for f in self.findings),
-        ]
-        if not self.brief:
-            lines += [f"  {'tested':<10} {text}" for text in self.tested]
-            lines += [f"  not tested {text}" for text in self.untested]
-        if self.counterexample:
-            lines += [f"  {line}" for line in str(self.counterexample).splitlines()]
-        return "\n".join(lines)
+        return self._part().text()
+
+    def _repr_html_(self) -> str:
+        return Document(self.reduction.route, [self._part()]).html()
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,7 +134,8 @@ class Report:
         return "\n\n".join([*map(str, self.steps), f"{self.reduction.route}: {self._tally()}"])
 
     def _repr_html_(self) -> str:
-        return report_html(self)
+        steps = [step._part(folded=len(self.steps) > 1) for step in self.steps]
+        return Document(f"{self.reduction.route}: {self._tally()}", steps).html()
 
     def __repr__(self) -> str:
         return f"Report({self.reduction.route}: {self._tally()})"
@@ -126,6 +143,6 @@ class Report:
     def _tally(self) -> str:
         statuses = [step.status for step in self.steps]
         if self.ok:
-            return "passed" + _PROVED * (self.proved and bool(self.steps))
+            return "passed" + (_PROVED if self.proved and self.steps else "")
         tally = (f"{statuses.count(status)} {status}" for status in STATUSES if status in statuses)
         return f"{self.status} (steps: {', '.join(tally)})"
