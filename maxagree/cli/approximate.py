@@ -13,7 +13,7 @@ from maxagree.cli import inputs, options
 from maxagree.errors import InputError
 
 if TYPE_CHECKING:
-    from maxagree.margins import Plan
+    from maxagree.margins.scheme import SchemeProgress
 
 
 def add_commands(commands: Any) -> None:
@@ -95,21 +95,21 @@ def _report(given: inputs.Input, args: argparse.Namespace) -> int:
 
 
 @contextmanager
-def _cost_then_bar() -> Iterator[Callable[[Plan, float, int], None]]:
+def _cost_then_bar() -> Iterator[Callable[[Any], None]]:
     from tqdm import tqdm
 
     form = "{percentage:3.0f}%|{bar}| {desc}, {elapsed}<{remaining} (Ctrl-C stops)"
     bars: list[Any] = []
     with ExitStack() as stack:
 
-        def show(plan: Plan, share: float, count: int) -> None:
+        def show(now: SchemeProgress) -> None:
             if not bars:
-                options.note(str(plan))
+                options.note(str(now.plan))
                 bar = tqdm(
                     total=1, bar_format=form, leave=False, delay=0.3, miniters=0, disable=None
                 )
                 bars.append(stack.enter_context(bar))
-            bars[0].set_description_str(f"count {count}", refresh=False)
-            bars[0].update(share - bars[0].n)
+            bars[0].set_description_str(f"count {now.count}", refresh=False)
+            bars[0].update((now.share or 0) - bars[0].n)
 
         yield show

@@ -22,9 +22,8 @@ def add_commands(commands: Any) -> None:
     add("input", metavar="INPUT", help="a file, - for standard input, or a bundled name")
     add(
         "--margins",
-        default="0.05,0.1,0.15,0.2,0.25,0.3,0.35,0.4,0.45,0.5",
         metavar="MU,...",
-        help="such as 0.1,0.3,1/2 (default 0.05,0.1,...,0.5)",
+        help="such as 0.1,0.3,1/2 (default: ten that suit the data)",
     )
     add_standardize(parser)
     add(
@@ -32,7 +31,7 @@ def add_commands(commands: Any) -> None:
         type=float,
         default=10,
         metavar="S",
-        help="for each search (default 10; inf for none); an unproved value shows as an interval",
+        help="for everything (default 10; inf for none); an unproved value shows as an interval",
     )
     add("--threads", type=int, default=1, metavar="N", help="for the exact searches (default 1)")
     options.add_json(parser)
@@ -59,19 +58,21 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:  # Before the searches, not after them.
         check_picture_path(args.plot)
     if args.csv not in (None, "-"):
-        check_writable(args.csv)
+        check_writable(args.csv, "comparison table")
     given = inputs.load(args.input, args)
     from maxagree.margins.compare import compare
 
-    margins = [margin.strip() for margin in args.margins.split(",")]
-    with tqdm(total=len(margins), unit="margin", leave=False, disable=None) as bar:
+    margins = None if args.margins is None else [text.strip() for text in args.margins.split(",")]
+    # A plot needs the steps between the margins, which may take as long again.
+    time_limit = args.time_limit / 2 if args.plot and args.time_limit > 0 else args.time_limit
+    with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None) as bar:
         comparison = compare(
             given.problem,
             margins,
             standardize=args.standardize,
-            time_limit=args.time_limit,
+            time_limit=time_limit,
             threads=args.threads,
-            progress=lambda now: bar.update(round(now.share * len(margins)) - bar.n),
+            progress=lambda now: bar.update((now.share or 0) - bar.n),
         )
     if args.json:
         print(json.dumps(comparison.to_dict() | {"input": given.name}))

@@ -30,25 +30,14 @@ def draw_curve(curve: Curve) -> Any:
     return figure
 
 
-def draw_comparison(
-    curve: Curve,
-    *,
-    margins: Sequence[float],
-    opt_mu: Sequence[int],
-    achieved: Sequence[int],
-    reached: Sequence[bool],
-) -> Any:
-    """The curve, with the counts that the margin algorithm achieved."""
-    order = np.argsort(margins)
-    mu, counts = np.array(margins)[order], np.array(achieved)[order]
-    low, stopped = np.array(opt_mu)[order], ~np.array(reached, dtype=bool)[order]
+def draw_comparison(curve: Curve, points: Sequence[tuple[float, int, Any]]) -> Any:
+    """The curve, and for each algorithm that has ended: its margin, opt_mu and its count."""
+    margins, opt_mu, achieved = np.reshape(points, (-1, 3)).T
     with canvas(6.4, 4.8) as figure:
         axes = figure.subplots()
-        axes.vlines(mu, low, counts, ORANGE, alpha=0.3)
-        axes.plot(mu, counts, "o", color=ORANGE, markersize=8, label="achieved")
-        if stopped.any():
-            axes.plot(mu[stopped], counts[stopped], "x", color=INK, ms=11, label="no guarantee")
-        axes.plot(mu, low, "s", color=BLUE, markersize=4)
+        axes.vlines(margins, opt_mu, achieved, ORANGE, alpha=0.3)
+        axes.plot(margins, achieved, "o", color=ORANGE, markersize=8, label="achieved")
+        axes.plot(margins, opt_mu, "s", color=BLUE, markersize=4)
         _draw_steps(axes, curve)
         finish(figure, axes, "opt_μ ≤ achieved ≤ opt")
     return figure

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from maxagree.display.tables import table_lines
 from maxagree.exact.numbers import fraction_text
 from maxagree.problems import (
     DOB,
@@ -22,7 +21,6 @@ from maxagree.problems import (
     HalfspaceProblem,
     LabelledProblem,
     MaxCut,
-    MaxE2Sat,
     Problem,
     Result,
 )
@@ -232,71 +230,3 @@ def soft_weights(result: Result) -> tuple[int | None, int | None, int]:
     hard = int(problem.weights[ConstraintArrays.of(problem).required].sum())
     count, bound = (None if x is None else int(x) - hard for x in (result.count, result.bound))
     return count, bound, problem.size - hard
-
-
-def summary(result: Result, numbers: Numbers = None) -> str:
-    """A result in a few lines."""
-    lines = summary_lines(result, numbers)
-    width = max(9, *(len(key) for key, _ in lines))
-    text = "\n".join(f"{key:<{width}} {value}" for key, value in lines)
-    if card := scorecard(result.problem, result.solution):
-        text += "\n\nscorecard\n" + "\n".join(f"  {line}" for line in table_lines(card))
-    return text
-
-
-def summary_lines(result: Result, numbers: Numbers = None) -> list[tuple[str, str]]:
-    problem = result.problem
-    lines = [("status", str(result.status))]
-    label, number = problem._provenance.label, problem._provenance.label_number
-    if label is not None:
-        lines.append(("label", f"column {number}" + f", {label!r}" * (label != f"x{number}")))
-    if problem.constraints:
-        lines.append(("subject to", constraints_text(problem, numbers)))
-    if "clash" in result.details:
-        lines.append(("clash", clash_text(result, numbers)))
-    if result.bound is not None:
-        lines += _findings(result, numbers) if problem.has_items() else _value_lines(result)
-    route = f" ({' -> '.join(result.route)})" if len(result.route) > 1 else ""
-    lines.append(("method", f"{result.method}{route}, {result.seconds:.3f} s"))
-    return lines + [("note", note) for note in result.notes]
-
-
-def _findings(result: Result, numbers: Numbers) -> list[tuple[str, str]]:
-    problem = result.problem
-    bound = f"{result.bound}, proved"
-    if result.settings.get("tie_tolerance"):
-        bound += " for the points as moved within the tie tolerance"
-    if result.solver_bound is not None:
-        bound += f"; the solver's bound on its own model is {result.solver_bound}"
-    if result.solution is None:
-        return [("bound", bound), ("solution", "none that is feasible was found")]
-    total = f"{problem.size} {problem.items}"
-    if problem.size != len(problem):
-        total = f"{problem.size} in weight"
-    with_margin = f" with margin {result.margin}" if result.margin else ""
-    wrong = listed([str(i + 1 if numbers is None else numbers[i]) for i in result.wrong])
-    soft = []
-    if isinstance(problem, MaxE2Sat) and problem.constraints:
-        weight, soft_bound, size = soft_weights(result)
-        cost = problem.size - result.count
-        soft = [("soft", f"weight {weight} of {size}, bound {soft_bound}; the cost is {cost}")]
-    if result.cut is not None and result.cut_bound is not None:
-        cut, most = (number_text(Fraction(value)) for value in (result.cut, result.cut_bound))
-        soft = [("cut", f"{cut}, bound {most}, in the graph's own weights")]
-    return [
-        ("count", f"{result.count} of {total} right{with_margin} ({float(result.profit):.1%})"),
-        ("bound", bound),
-        *soft,
-        ("solution", problem.solution_text(result.solution)),
-        ("wrong", f"rows {wrong} (the first row is 1)" if wrong else "none"),
-    ]
-
-
-def _value_lines(result: Result) -> list[tuple[str, str]]:
-    """What was found for a problem that has a value of its own in place of items."""
-    problem = result.problem
-    lines = [("bound", f"{result.bound}, proved" if result.bound % 1 == 0 else "none known")]
-    if result.solution is not None:
-        lines.insert(0, ("value", f"{result.count}, to be {problem.sense}imised"))
-        lines.append(("solution", printable(problem.solution_text(result.solution))))
-    return lines

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from maxagree.display.tables import table_lines
+from maxagree.display.canvas import save
+from maxagree.display.comparison import Curve, draw_curve
+from maxagree.display.document import Document, Lines, Shown, Table
 from maxagree.exact.margin import Margin
 from maxagree.files import FilePath
 from maxagree.margins.envelopes import Interval
@@ -25,7 +27,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MarginCurve:
+class MarginCurve(Shown):
     """What is proved of opt_mu, at the margins from 0 to `up_to`."""
 
     problem: GeometricProblem
@@ -79,17 +81,12 @@ class MarginCurve:
 
     def plot(self, path: FilePath | None = None) -> Any:
         """A matplotlib Figure of the steps, saved if given a path."""
-        from maxagree.display.canvas import save
-        from maxagree.display.comparison import draw_curve
-
         figure = draw_curve(self._picture())
         if path is not None:
             save(figure, path)
         return figure
 
-    def _picture(self) -> Any:
-        from maxagree.display.comparison import Curve
-
+    def _picture(self) -> Curve:
         known, legal = self._tracer.known, self.legal_margin
         return Curve(
             reached=[(float(margin), count) for margin, count, _ in known.reached],
@@ -100,7 +97,7 @@ class MarginCurve:
             trivial=trivial_count(self.problem)[0],
         )
 
-    def __repr__(self) -> str:
+    def _document(self) -> Document:
         table = [(str(count), end_text(end)) for count, end in self.steps]
         notes = [f"{len(table)} steps"]
         if len(table) > _STEPS_SHOWN:
@@ -109,9 +106,8 @@ class MarginCurve:
             notes.append("margins are measured on the standardised columns")
         if not self.complete:
             notes.append("the search was stopped, so there may be higher steps between these")
-        return "\n".join(
-            [*table_lines([("opt_mu", "up to the margin"), *table], str.rjust), *notes]
-        )
+        steps = Table([("opt_mu", "up to the margin"), *table], right=True)
+        return Document(repr(self.problem), [steps, Lines(notes)])
 
 
 def end_text(end: Interval[Margin]) -> str:
@@ -150,7 +146,7 @@ def margin_curve(
         tracer = Tracer(
             geometric(standardised(problem).target) if standardize else problem, threads
         )
-        tracer.learn(solve(tracer.problem, time_limit=budget.time_limit / 2, threads=threads))
+        tracer.learn(solve(tracer.problem, time_limit=budget.remaining() / 2, threads=threads))
         tracer.find_legal_margin(budget.child(budget.remaining() / 2))
         tracer.trace(last, budget)
     return MarginCurve(problem, last, standardize, _tracer=tracer)

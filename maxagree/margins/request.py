@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from numbers import Integral
 from typing import Any
 
@@ -46,12 +45,16 @@ def geometric(problem: Any) -> GeometricProblem:
 
 
 def standardised(problem: GeometricProblem) -> Reduced:
+    _check_standardisable(problem)
+    return Standardise().apply(problem)
+
+
+def _check_standardisable(problem: GeometricProblem) -> None:
     if not isinstance(problem, BSH):
         raise InputError(
             f"standardize: only BSH keeps its counts when columns are shifted and scaled, "
             f"not {type(problem).__name__}"
         )
-    return Standardise().apply(problem)
 
 
 def trivial_count(problem: GeometricProblem) -> tuple[int, str]:
@@ -71,65 +74,66 @@ class Request:
     def __init__(self, problem: Any, margin: Any, k: Any, method: str, standardize: bool) -> None:
         self.problem = geometric(problem)
         _check(margin, k, method)
+        if standardize:
+            _check_standardisable(problem)
         self.method, self.standardize = method, standardize
         self.k = None if k is None else min(int(k), ASTRONOMICAL)
         self.margin = None if margin is None else problem.exact_margin(margin)
         if method == "paper" and k is None and not self.margin:
             raise InputError("method paper: no k is enough for the margin 0")
 
+
+class Target:
+    """The DHem or the DOB of points that a request reduces to, and the way back from it."""
+
+    problem: DHem | DOB
+
+    def __init__(self, request: Request) -> None:
+        self._request, problem, standardize = request, request.problem, request.standardize
         self._steps = [standardised(problem)] if standardize else []
         source: Any = self._steps[0].target if standardize else problem
-        target, mu = source, self.margin or Margin.of(0)
+        target, mu = source, request.margin or Margin.of(0)
         if not isinstance(source, DOB):
             target, mu = self._reduce(source, mu)
         self.route = (type(problem).__name__,) + tuple(
             type(step.target).__name__ for reduced in self._steps for step in reduced.steps
         )
-        self.papers_k = papers_size(mu) if method == "paper" and k is None else None
+        self._k = request.k or (papers_size(mu) if request.method == "paper" else None)
         self._of_rays = isinstance(target, DOB) and target.of_rays
         if self._of_rays:
             # The smallest ball around unit vectors is centred on their maximum-margin normal.
             target = DHem(target.points, target.weights)
             mu = Margin.sqrt(1 - mu.inner_squared)
-        self.target, self.target_margin = target, mu
+        self.problem, self.margin = target, mu
 
     def _reduce(self, source: GeometricProblem, mu: Margin) -> tuple[Any, Margin]:
         if not isinstance(source, BSH) and not source.points.nonzero_rows().any():
             return DHem(source.points, source.weights), mu  # Reductions drop zero rows.
         route = chain(type(source), DHem)
-        if self.method == "paper":
+        if self._request.method == "paper":
             route = route >> CapToBall() >> RelaxMargin()
         self._steps.append(route.apply(source, margin=mu))
         return self._steps[-1].target, self._steps[-1].margin
 
     def plan(self, space: Space) -> Plan:
-        sharp = min(sharp_size(self.target_margin, space.ball), max(space.rank, 1))
-        k = self.k or self.papers_k or sharp
+        k = self._k or min(sharp_size(self.margin, space.ball), max(space.rank, 1))
         depth = None
-        if self.k is None and self.method in ("auto", "pruned"):
-            depth = min(pruned_depth(self.target_margin, space.ball), space.size)
+        if self._k is None and self._request.method != "subsets":
+            depth = min(pruned_depth(self.margin, space.ball), space.size)
         subsets = number_of_subsets(space.size, min(k, space.rank))
         return Plan(k, subsets, space.size, depth, exact=k >= space.rank)
 
     def margin_of_size(self, k: int) -> Margin:
-        return self.source_margin(margin_of_size(k, isinstance(self.target, DOB)))
+        return self.source_margin(margin_of_size(k, isinstance(self.problem, DOB)))
 
     def source_margin(self, margin: Margin) -> Margin:
         """The user's margin that means the same as this one on the target."""
-        of_rays = isinstance(self.problem, DOB) and self.problem.of_rays
-        return CapToBall().margin(margin) if of_rays else margin
-
-    def anything(self) -> Halfspace | Ball:
-        """A solution of the target, for when there was no time to find one."""
-        if isinstance(self.target, DOB):
-            return Ball(self.target.points[0])
-        sample = slice(None, None, 1 + math.prod(self.target.points.shape) // 20_000)
-        mean = self.target.weights[sample] @ self.target.points.take(sample).directions()
-        return Halfspace(mean if mean.any() else self.target.points[0])
+        source = self._request.problem
+        return CapToBall().margin(margin) if isinstance(source, DOB) and source.of_rays else margin
 
     def pull_back(self, solution: Any) -> Halfspace | Ball:
         if self._of_rays:
-            solution = CapToBall().forward(self.target, solution, Margin.of(0))
+            solution = CapToBall().forward(self.problem, solution, Margin.of(0))
         for reduced in reversed(self._steps):
             solution = reduced.pull_back(solution)
         return solution

@@ -34,6 +34,8 @@ _SHARE_OF_ONE_SEARCH = 0.25
 """Of the time limit. One hard margin must not keep all the others from their turn."""
 _MOST_UNPROVED_STEPS = 1000
 """A guess has a step for every row. To keep them all would overrun the time limit."""
+_RECOUNTS = 6
+"""A search costs about this many exact counts of a solution, which are slow on a large table."""
 _SHORT_SEARCH = 0.2
 """Seconds. To stop a search costs a first answer, so a shorter one is left to finish."""
 
@@ -45,11 +47,17 @@ class Tracer:
         self.problem, self._threads = problem, threads
         self.known = Envelopes(problem.size)
         self.interrupted = False
+        self._overhead = 0.0  # The seconds that a search takes, however short its limit is.
 
-    def solve(self, margin: Margin, seconds: float | None, target: int | None = None) -> float:
+    def has_time(self, budget: Budget) -> bool:
+        self.interrupted |= budget.interrupted
+        return not self.interrupted and budget.remaining() > self._overhead
+
+    def solve(self, margin: Margin, seconds: float, target: int | None = None) -> float:
         """Settle opt_mu, or only whether it reaches the target. Returns the seconds spent."""
         low, high = self.known.at(margin)
-        if low == high or self.interrupted:
+        seconds -= self._overhead
+        if low == high or high < (target or 0) or self.interrupted or seconds <= 0:
             return 0.0
 
         def stop_once_settled(now: Progress) -> None:
@@ -70,7 +78,9 @@ class Tracer:
         problem, known, solution = self.problem, self.known, solution or result.solution
         self.interrupted |= result.interrupted
         known.bound(result.margin, result.bound)
+        clock = Budget()
         right = problem.satisfied(solution, result.margin)
+        self._overhead = _RECOUNTS * clock.elapsed()
         known.reach(result.margin, int(problem.weights[right].sum()), solution)
         if result.margin:
             known.reach(Margin.of(0), problem.count(solution), solution)
@@ -102,14 +112,14 @@ class Tracer:
         each = budget.time_limit * _SHARE_OF_ONE_SEARCH
         grid = [mu for mu in map(Margin.of, _GRID) if mu < last] + [last]
         for done, margin in enumerate(grid):
-            if not self._must_stop(budget):  # Each leaves a share of the time to all that follow.
+            if self.has_time(budget):  # Each leaves a share of the time to all that follow.
                 self.solve(margin, min(each, budget.remaining() / (len(grid) - done + 1)))
-        if self._can_sweep() and not self._must_stop(budget):
+        if self._can_sweep() and self.has_time(budget):
             self._sweep(grid, budget)
         tried: set[int] = set()
         while counts := [count for count in self.open_steps(last) if count not in tried]:
             for count in counts:
-                if self._must_stop(budget):
+                if not self.has_time(budget):
                     return
                 tried.add(count)
                 self._finish_step(count, budget, each, next_too=True)
@@ -124,7 +134,7 @@ class Tracer:
     def _finish_step(self, count: int, budget: Budget, each: float, *, next_too: bool) -> None:
         """Search just past a step's end, until that no longer moves it."""
         end = self.known.end_of(count).low
-        while end < 1 and not self._must_stop(budget):
+        while end < 1 and self.has_time(budget):
             margin = _just_past(end)
             if next_too or self.known.at(margin).high >= count:
                 self.solve(margin, min(each, budget.remaining()), None if next_too else count)
@@ -134,10 +144,6 @@ class Tracer:
             if end < _just_past(margin):  # Floats failed to widen the margin, so bisect.
                 self.solve(above(float(end + limit) / 2), min(each, budget.remaining()), count)
                 end = self.known.end_of(count).low
-
-    def _must_stop(self, budget: Budget) -> bool:
-        self.interrupted |= budget.interrupted
-        return self.interrupted or budget.should_stop()
 
     def _can_sweep(self) -> bool:
         problem = self.problem

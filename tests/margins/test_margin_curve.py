@@ -83,11 +83,3 @@ def test_a_comparison_has_the_legal_margin_and_plots_every_step():
     assert oracle.dhem(rows, None, low**2) == optimum > oracle.dhem(rows, None, high**2)
     (line,) = (each for each in comparison.plot().axes[0].lines if each.get_label() == "opt_μ")
     assert set(line.get_ydata()) == {step.count for step in ma.margin_curve(problem, 0.9).steps}
-
-
-def test_a_long_approximation_is_ended_once_it_has_opt_mu():
-    comparison = ma.compare(load("haberman"), [0.002], standardize=True)
-    (row,) = comparison.rows
-    assert row.guarantee_reached
-    assert row.opt_mu.low == row.opt_mu.high == row.achieved == 240
-    assert comparison.records()[0]["approximate_ended_early"]

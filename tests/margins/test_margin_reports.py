@@ -61,9 +61,9 @@ def test_a_time_limit_gives_the_best_so_far_without_the_guarantee(method):
 
 
 def test_ctrl_c_gives_the_best_so_far():
-    def press(plan, share, count):
-        if count and not pressed:
-            pressed.append(count)
+    def press(now):
+        if now.count and not pressed:
+            pressed.append(now.count)
             signal.raise_signal(signal.SIGINT)
 
     pressed = []
@@ -75,9 +75,9 @@ def test_ctrl_c_gives_the_best_so_far():
 
 def test_the_cost_is_reported_before_any_search():
     calls = []
-    ma.approximate(HARD, k=2, progress=lambda plan, *state: calls.append((plan.subsets, *state)))
-    assert calls[0] == (20100, 0, 0)
-    assert calls[-1][1] == 1
+    ma.approximate(HARD, k=2, progress=calls.append)
+    assert (calls[0].plan.subsets, calls[0].share, calls[0].count) == (20100, 0, 0)
+    assert calls[-1].share == 1
 
 
 def test_an_empty_guarantee_is_named_and_standardising_fills_it():
@@ -136,7 +136,45 @@ def test_unproved_values_are_intervals():
     assert row.legal is None
     assert f"{row.optimum.low}..{row.optimum.high}" in str(comparison)
     assert "not reached" in comparison._repr_html_()
-    assert len(comparison.plot().legends[0].texts) == 7
+    assert len(comparison.plot().legends[0].texts) == 6
+
+
+def test_an_algorithm_that_is_ended_early_has_no_result():
+    comparison = ma.compare(HARD, [0.02], time_limit=0.2)
+    (record,) = comparison.records()
+    assert (
+        record["achieved"] is record["relative_error"] is comparison.rows[0].approximation is None
+    )
+    assert next(csv.DictReader(io.StringIO(comparison.to_csv())))["achieved"] == ""
+    assert str(comparison).splitlines()[1].split()[3] == "-"
+
+
+def test_the_achieved_count_is_the_algorithms_own():
+    iris = load("iris")
+    (row,) = ma.compare(iris, [0.5]).rows
+    assert row.achieved == ma.approximate(iris, 0.5, method="pruned").count == 100
+    assert ma.approximate(iris, 0.5).count > 100
+
+
+@pytest.mark.parametrize("offset", [0, 30, 1000])
+def test_the_default_margins_guarantee_more_than_the_larger_class(offset):
+    rows, labels = [[offset + i] for i in (0, 1, 2, 7, 8, 9, 10)], [-1, -1, -1, 1, 1, -1, 1]
+    comparison = ma.compare(ma.BSH(rows, labels), time_limit=None)
+    assert len(comparison.rows) == 10
+    for row in comparison.rows:
+        assert 4 < oracle.bsh(rows, labels, None, row.margin.squared) == row.opt_mu.low
+        assert row.opt_mu.low <= row.achieved and not row.empty
+    wider = comparison.rows[-1].margin.rational * 2
+    assert wider == 1 or oracle.bsh(rows, labels, None, wider**2) <= 4
+
+
+def test_ctrl_c_in_the_last_progress_call_keeps_the_result():
+    def press(now):
+        if now.share == 1:
+            raise KeyboardInterrupt
+
+    result = ma.approximate(load("tiny_bsh"), k=3, progress=press)
+    assert (result.count, result.interrupted) == (10, True)
 
 
 def test_the_approximate_command_says_the_cost_and_prints_a_result(capsys):
