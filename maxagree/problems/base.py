@@ -40,6 +40,8 @@ class Provenance(NamedTuple):
     """The weight that hard clauses were given, if they were softened. No other clause has it."""
     encoding: Any = None
     """How the table's rows became the points: an `Encoding`, which `predict` repeats."""
+    path: str | None = None
+    """The file that it was read from, which no output may replace."""
 
 
 class Problem(ABC):
