@@ -33,6 +33,7 @@ from maxagree.problems import (
     means,
     shipped_class,
 )
+from maxagree.problems.meaning import overrides
 from maxagree.reductions import (
     CapToBall,
     Lift,
@@ -91,21 +92,18 @@ def chain_model(working: Working) -> dict[str, Any]:
 
 def keeps_methods(reduction: Reduction, base: type[Reduction], *also: str) -> bool:
     """Whether this is a `base` with the base's own maps. `also` names more that must be its own."""
-    kind = type(reduction)
     names = [name for name in dir(base) if callable(getattr(base, name))]
     names = [name for name in names if not name.startswith("__") and name not in _FREE_METHODS]
-    return isinstance(reduction, base) and all(
-        name not in vars(reduction) and getattr(kind, name) is getattr(base, name)
-        for name in (*names, *also)
+    return isinstance(reduction, base) and not any(
+        overrides(reduction, base, name) for name in (*names, *also)
     )
 
 
 def _can_count(problem: Problem) -> bool:
     if isinstance(problem, BooleanProblem):
         # The script gets the truth table of `holds`, so a user's own kind of clause can move too.
-        known = problem.width <= _MOST_AUXILIARIES and all(
-            name not in vars(problem)
-            and getattr(type(problem), name) is getattr(BooleanProblem, name)
+        known = problem.width <= _MOST_AUXILIARIES and not any(
+            overrides(problem, BooleanProblem, name)
             for name in ("satisfied", "count", "value", "feasible", "sense")
         )
     else:

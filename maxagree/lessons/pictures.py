@@ -17,6 +17,7 @@ from maxagree.exact.matrix import Matrix
 from maxagree.lessons.model import keeps_methods
 from maxagree.lessons.working import Stage
 from maxagree.problems import BSH, GeometricProblem, Halfspace, MaxE2Sat, Problem
+from maxagree.problems.meaning import overrides
 from maxagree.reductions import ClauseGadget, Lift, Normalise, Project, Reflect, Step
 
 # Beyond these numbers, a page grows too long and a picture too crowded.
@@ -36,14 +37,14 @@ def stage_picture(stage: Stage, role: str, **marks: Any) -> Picture:
 
 def _draw(stage: Stage, marks: dict[str, Any]) -> Any:
     problem = stage.problem
-    if isinstance(problem, GeometricProblem) and type(problem).picture is Problem.picture:
+    if isinstance(problem, GeometricProblem) and not overrides(problem, Problem, "picture"):
         scene = scene_of(problem, stage.solution, stage.margin)
         # The points bear their numbers in the table, unless some coincide, as the gadgets' do.
         distinct = len(problem) <= _MOST_NUMBERED and len(set(problem.points)) == len(problem)
         numbers = np.arange(1, len(problem) + 1) if distinct else None
         return points_figure(replace(scene, numbers=numbers, **marks))
     by_default = draw.dispatch(type(problem)) is not draw.dispatch(object)
-    if by_default or type(problem).picture is not Problem.picture:
+    if by_default or overrides(problem, Problem, "picture"):
         return picture(problem, stage.solution, stage.margin)
     return None
 

@@ -40,6 +40,11 @@ def means(subject: Any, base: type) -> bool:
     return issubclass(kind, base) and not overridden(subject, base)
 
 
+def overrides(subject: Any, base: type, name: str) -> bool:
+    """Whether an object, or a class, has an attribute of this name in place of the base's."""
+    return getattr_static(subject, name, None) is not getattr_static(base, name, None)
+
+
 def overridden(subject: Any, base: type) -> list[str]:
     """The attributes through which a problem, or a problem class, may differ from `base`."""
     if isinstance(subject, type):
@@ -56,8 +61,7 @@ def _overridden_by_class(kind: type, base: type) -> list[str]:
     return [
         name
         for name in sorted((attribute_names(base) | _SPECIAL) - _HARMLESS)
-        if (name in _SPECIAL or not name.startswith("__"))
-        and getattr_static(kind, name, None) is not getattr_static(base, name, None)
+        if (name in _SPECIAL or not name.startswith("__")) and overrides(kind, base, name)
     ]
 
 

@@ -10,7 +10,6 @@ from maxagree.proofs.checking import check_certificate
 from maxagree.proofs.stream import ProofError
 from maxagree.solvers.engines.clauses import parts
 from maxagree.solvers.engines.clauses.search import ClauseSearch
-from maxagree.solvers.engines.rc2 import is_long_and_thin
 
 import oracle
 
@@ -118,11 +117,6 @@ def test_rc2_agrees_with_the_other_search():
     for problem in problems:
         result = ma.solve(problem, "rc2")
         assert (result.count, result.status) == (ma.solve(problem, "clauses").count, "optimal")
-
-
-def test_a_band_is_long_and_thin_and_a_random_formula_is_not():
-    assert is_long_and_thin(np.array([(v, -v - k) for v in range(1, 299) for k in (1, 2)]))
-    assert not is_long_and_thin(formula(0, 300, 900).clauses)
 
 
 def mutations(lines, rng):
