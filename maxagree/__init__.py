@@ -30,5 +30,8 @@ _hooks.HOMES.update(
     sample="maxagree.verification.samples",
     with_ties_restored="maxagree.solvers.ties",
     encode_rows="maxagree.formats.new_rows",
+    verify="maxagree.verification",
+    search_gadget="maxagree.verification.gadget_search",
+    textbook="maxagree",
     html="maxagree.display.notebook",
 )

@@ -20,13 +20,3 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(autouse=True)
-def _small_instances_reach_the_searches(request, monkeypatch):
-    """`auto` gives teaching-size instances to brute force, but the oracle can check no others.
-
-    So that choice is left to the tests that are marked `as_shipped`.
-    """
-    if not request.node.get_closest_marker("as_shipped"):
-        monkeypatch.setattr("maxagree.solvers.auto._TEACHING_SIZE", 0)

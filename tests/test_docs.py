@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(maxagree.__path__, "maxagree.")]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
-pytestmark = [pytest.mark.usefixtures("in_an_empty_folder"), pytest.mark.as_shipped]
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def run_command(text):

@@ -11,8 +11,6 @@ import maxagree as ma
 from maxagree.numerics import wolfe
 from maxagree.numerics.interpreting import interpreted
 
-pytestmark = pytest.mark.as_shipped
-
 COMMANDS = [
     *(f"solve {name}" for name in ("xor", "tiny_bsh", "tiny_dob", "tiny_max2sat")),
     "solve tiny_bsh --margin 0.1 --max-features 1",
@@ -65,7 +63,7 @@ def test_auto_on_few_points_agrees_with_the_conflict_search(seed, margin):
 
 
 def test_brute_force_gives_way_when_its_work_is_spent(monkeypatch):
-    monkeypatch.setattr("maxagree.solvers.auto._BRUTE_WORK", 1)
+    monkeypatch.setattr("maxagree.solvers.engines.brute.search._TRIAL_MS", 1)
     result = ma.solve(ma.instances.load("tiny_bsh"))
     assert (result.method, result.count, result.status) == ("cones", 10, "optimal")
 

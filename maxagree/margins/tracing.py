@@ -14,9 +14,7 @@ from maxagree.margins.envelopes import Envelopes, Interval
 from maxagree.margins.widening import above, below, is_quick_to_widen, margin_of_cosine, widened
 from maxagree.numerics.compile_clock import load_clock
 from maxagree.problems import DOB, Ball, DHem, GeometricProblem, Halfspace, HalfspaceProblem, Result
-from maxagree.proofs.statement import Statement
 from maxagree.reductions.centring import ball_towards
-from maxagree.solvers.auto import CONES_WITH_A_MARGIN
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.progress import Progress
 from maxagree.solvers.solving import solve
@@ -114,7 +112,7 @@ class Tracer:
         for done, margin in enumerate(grid):
             if self.has_time(budget):  # Each leaves a share of the time to all that follow.
                 self.solve(margin, min(each, budget.remaining() / (len(grid) - done + 1)))
-        if self._can_sweep() and self.has_time(budget):
+        if self.known.reached and self.has_time(budget):
             self._sweep(grid, budget)
         tried: set[int] = set()
         while counts := [count for count in self.open_steps(last) if count not in tried]:
@@ -145,20 +143,14 @@ class Tracer:
                 self.solve(above(float(end + limit) / 2), min(each, budget.remaining()), count)
                 end = self.known.end_of(count).low
 
-    def _can_sweep(self) -> bool:
-        problem = self.problem
-        is_of_rays = not isinstance(problem, DOB) or problem.of_rays
-        dimension = problem.dimension + (problem.name == "bsh")
-        return is_of_rays and bool(self.known.reached) and dimension <= CONES_WITH_A_MARGIN
-
     def _sweep(self, grid: list[Margin], budget: Budget) -> None:
         """One tree for each range between two margins of the grid."""
         with load_clock:
-            from maxagree.solvers.engines.cones.margin.rays import Rays
-            from maxagree.solvers.engines.cones.margin.sweep import Sweep
+            from maxagree.solvers.engines.cones.margin.sweep import sweep_of
 
         problem = self.problem
-        sweep = Sweep(Rays.of(Statement.of(problem, Margin.of(0))), float(TOLERANCE) / 2)
+        if (sweep := sweep_of(problem, float(TOLERANCE) / 2)) is None:
+            return
         for _, _, witness in self.known.reached:
             sweep.learn(_direction(problem, witness))
         # The first step is passed over, since ties make the margins near 0 very slow.

@@ -49,6 +49,9 @@ class Budget:
         """Whether `should_stop` has ever said yes, so that some work was left undone."""
         self.unsaved: dict[str, str] = {}
         """A note for each kind of file that could not be written. Children share it."""
+        self.spent = 0.0
+        """The milliseconds of counted work so far."""
+        self._turn_ends: float | None = None
         self._progress = progress
         self._parent: Budget | None = None
         self._began = _now()
@@ -89,7 +92,7 @@ class Budget:
     def should_stop(self) -> bool:
         """Engines ask this several times a second, and return what they have if it is true."""
         parent_stops = self._parent is not None and self._parent.should_stop()
-        if parent_stops or self._work <= 0 or self._own_end() <= _now():
+        if parent_stops or self.spent >= self._work or self._own_end() <= _now():
             self.cut_short = True
         return self.cut_short
 
@@ -100,10 +103,21 @@ class Budget:
             raise Stop
 
     def spend(self, work: float) -> None:
-        """Charge so many milliseconds of counted work."""
-        self._work -= work
+        """Charge these milliseconds of counted work."""
+        self.spent += work
         if self._parent is not None:
             self._parent.spend(work)
+
+    def begin_turn(self, work: float) -> None:
+        """Ask the run that has this budget to pause after this much more counted work."""
+        self._turn_ends = self.spent + work
+
+    @property
+    def turn_left(self) -> float:
+        """The counted work until a run should pause. A step without turns has its parent's."""
+        if self._turn_ends is not None:
+            return self._turn_ends - self.spent
+        return math.inf if self._parent is None else self._parent.turn_left
 
     def report(self, count: int, bound: int) -> None:
         """Show the progress. The count is -1 while there is no feasible solution."""

@@ -2,18 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+import math
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from importlib import import_module
+from typing import Any, Protocol, TypeVar
 
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import whole_number
 from maxagree.files import FilePath
 from maxagree.limits import MAX_THREADS
+from maxagree.numerics.compile_clock import load_clock
 from maxagree.problems import DOB, Problem, means
 from maxagree.problems.constraints import Constraint, names_outside
-from maxagree.proofs.stream import ProofWriter
 from maxagree.solvers.budget import Budget
+
+T = TypeVar("T")
+
+Resumable = Generator[float | None, None, T]
+"""Work that pauses, by yielding, when `budget.turn_left` is used up, and in the end returns a T.
+
+It may yield a new estimate of its whole cost. An infinite one says that it cannot finish, and it is
+then resumed only to return what it has.
+"""
+
+
+def to_the_end(work: Resumable[T]) -> T:
+    """Resume at every pause."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value
+
+
+class ProofLines(Protocol):
+    """Where the lines of a certificate go: the file itself, or one engine's draft of it."""
+
+    path: Any
+
+    def begin(self, kind: str) -> None: ...
+    def line(self, tag: str, numbers: Any = ()) -> None: ...
+    def raw(self, lines: bytes) -> None: ...
+    def splice(self, members: Any) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -27,13 +58,17 @@ class Options:
     """A solution to start from, or None."""
     solver: str | None = None
     """The MILP solver that the user named."""
-    proof: ProofWriter | None = None
+    proof: ProofLines | None = None
     """Where to write the certificate, if the user wants one."""
     checkpoint: FilePath | None = None
+    saved: Any = None
+    """That file as a `runtime.Checkpoint`, once it is open."""
     client: Any = None
     """A `dask.distributed.Client`, or None."""
-    automatic: bool = False
-    """Whether `auto` chose the engine. A user who names one may rely on its `details`."""
+    heuristics: bool = True
+    """Without them a search must find every solution in its tree, which is a harder test of it."""
+    slice: float | None = None
+    """Milliseconds for every slice of a tree search. By default they grow with the work done."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "threads", whole_number(self.threads, "threads", 1, MAX_THREADS))
@@ -54,6 +89,16 @@ class Outcome:
     solver_bound: int | None = None
     """A floating-point solver's bound on its own model, if there was one."""
     solver_optimal: bool = False
+    method: str = ""
+    """The name of the engine, which the race fills in."""
+
+
+Run = Resumable[Outcome]
+
+
+def only_if_named(task: Any) -> float:
+    """The cost of an engine that `auto` never enters in a race."""
+    return math.inf
 
 
 @dataclass(frozen=True)
@@ -62,10 +107,15 @@ class Engine:
 
     name: str
     takes: type[Problem] | tuple[type[Problem], ...]
-    run: Callable[[Any, Options, Budget], Outcome]
+    run: Callable[[Any, Options, Budget], Outcome] | None = None
     """`run(problem, options, budget)` searches until it is done or `budget.should_stop()`."""
     summary: str = ""
     _: KW_ONLY
+    module: str | None = None
+    """In place of `run`, the package's engines name a module, which is imported only when needed.
+    Its `start(task, options, budget)` gives a `Run`, which can take turns with others."""
+    cost: Callable[[Any], float] = only_if_named
+    """Roughly the milliseconds of counted work that a task needs. It may be infinite."""
     margins: bool = False
     """Whether it counts at `options.margin`. If not, it is never given a margin."""
     constraints: tuple[type[Constraint], ...] = ()
@@ -78,6 +128,23 @@ class Engine:
     """Names what it cannot do about a problem, although the fields above would allow it."""
     tree: bool = False
     """Whether it runs on the tree driver, and so has threads, clusters and checkpoints."""
+    certificates: bool = False
+    """Whether it writes one."""
+    by_parts: bool = False
+    """Whether its task is one connected part of a formula, and not the whole."""
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Fields of `Options` to override, and keyword arguments for `start`."""
+
+    def tuned(self, **parameters: Any) -> Engine:
+        """The same engine with these `parameters`."""
+        return replace(self, parameters={**self.parameters, **parameters})
+
+    def start(self, task: Any, options: Options, budget: Budget) -> Run:
+        common = {name: x for name, x in self.parameters.items() if hasattr(options, name)}
+        own = {name: x for name, x in self.parameters.items() if name not in common}
+        with load_clock:
+            module = import_module(str(self.module))
+        return module.start(task, replace(options, start=task.solution, **common), budget, **own)
 
     def takes_class(self, kind: type[Problem]) -> bool:
         takes = (self.takes,) if isinstance(self.takes, type) else self.takes

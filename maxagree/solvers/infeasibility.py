@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from maxagree.exact.margin import Margin
 from maxagree.problems import Problem, Result, shipped_class
 from maxagree.problems.constraints import RowConstraint, Signs, parts_of
-from maxagree.solvers.auto import solve_automatically
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.routing import route
+
+Solve = Callable[[Problem, Options, Budget], Result]
 
 _LEAST_SECONDS, _TIMES_THE_SEARCH = 5, 3
 """The explanation may take the longer of these, within the time limit."""
@@ -33,30 +33,28 @@ class _Part(NamedTuple):
     entry: Any = None
 
 
-def with_clash(result: Result, budget: Budget) -> Result:
+def with_clash(result: Result, budget: Budget, solve: Solve) -> Result:
     """The result, with `details["clash"]` if its constraints are proved infeasible."""
     problem = result.problem
     if result.status != "infeasible" or not problem.constraints or not shipped_class(problem):
         return result
     scope = budget.grace(_GRACE).child(max(_LEAST_SECONDS, _TIMES_THE_SEARCH * result.seconds))
     clash = _find_clash(
-        problem, lambda part: _is_infeasible(part, result.margin, scope), scope.should_stop
+        problem, lambda part: _is_infeasible(part, result.margin, scope, solve), scope.should_stop
     )
     notes = ["time ran out, so a smaller clash may exist"] * scope.cut_short
     details = {**result.details, "clash": clash}
     return replace(result, details=details, notes=(*result.notes, *notes), seconds=budget.elapsed())
 
 
-def _is_infeasible(problem: Problem, margin: Margin, budget: Budget) -> bool:
+def _is_infeasible(problem: Problem, margin: Margin, budget: Budget, solve: Solve) -> bool:
     def stop_at_any_solution(count: int, bound: int) -> tuple[int, int]:
         if count >= 0:
             test.stop()
         return count, bound
 
     test = budget.child(translate=stop_at_any_solution)
-    reduced = route(problem, "auto", margin).apply(problem, margin)
-    _, outcome = solve_automatically(reduced.target, Options(margin=reduced.margin), test)
-    return outcome.bound < 0 or reduced.source_bound(outcome.bound, outcome.solution) < 0
+    return solve(problem, Options(margin=margin), test).status == "infeasible"
 
 
 def _find_clash(

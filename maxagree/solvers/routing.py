@@ -27,7 +27,9 @@ def route(
     if (found := _route(problem, method, margin, extra)) is not None:
         return found
     usable = [
-        name for name in ("auto", *ENGINES) if _route(problem, name, margin, extra) is not None
+        name
+        for name in ("auto", *sorted(ENGINES))
+        if _route(problem, name, margin, extra) is not None
     ]
     kind = type(problem).__name__
     if not usable and not isinstance(method, Engine):

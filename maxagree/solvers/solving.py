@@ -22,7 +22,6 @@ from maxagree.problems.predicting import in_column_order
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import ProofWriter
 from maxagree.reductions import REDUCTIONS, Lift, Normalise, Reduced, Reduction, Reflect
-from maxagree.solvers.auto import solve_automatically
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome
 from maxagree.solvers.enumeration import enumerable, enumerate_solutions
@@ -30,8 +29,10 @@ from maxagree.solvers.infeasibility import with_clash
 from maxagree.solvers.processing.postsolve import GRACE, postsolve
 from maxagree.solvers.progress import Goal, Watch
 from maxagree.solvers.registry import ENGINES
+from maxagree.solvers.rounded_weights import needs_rounding, solve_rounded
 from maxagree.solvers.routing import route
-from maxagree.solvers.starting import is_small, obstacle_for, search_from_a_first_answer
+from maxagree.solvers.searching import search
+from maxagree.solvers.starting import is_small, obstacle_for
 from maxagree.solvers.ties import moved_note, thin_gap_notes, with_ties_restored
 
 _ROW_SETS = {"conflicts", "twins", "cliques"}
@@ -91,7 +92,7 @@ def solve(
     ):
         raise InputError(f"{certificate}: the certificate and the checkpoint need a file each")
     if checkpoint is not None:
-        check_writable(checkpoint)
+        check_writable(checkpoint, "checkpoint")
     if solver is not None and method != "milp":
         raise InputError(f"solver {solver}: only method milp takes a solver")
     watch = Watch(problem, progress, Goal(target, gap))
@@ -120,20 +121,20 @@ def solve(
             watch.known = solved.count(options.start, options.margin)
         if watch.goal.reached(solved, watch.known, plain_bound(solved)):
             budget.stop()
-        reduced = route(solved, method, options.margin, extra).apply(solved, options.margin)
-        result = with_clash(_run(reduced, method, options, budget, certificate), budget)
-    notes = [*problem._provenance.notes, *result.notes, *_broken_hard_clauses(result)]
-    if result.status == "stopped" and (
-        why := watch.goal.reached(solved, result.count, result.bound)
-    ):
-        notes.append(f"{why}, so the optimum is left unproved")
-    if solved is not problem:
-        settings["tie_tolerance"] = float(tie_tolerance)
-        notes.append(moved_note(problem, result.solution, options.margin, tie_tolerance))
-    if not options.margin:
-        notes += thin_gap_notes(solved, result.solution, advise=not tie_tolerance)
-    watch.finish(result)
-    return with_unsaved(result._with(notes=tuple(notes), settings=settings), budget.unsaved)
+        result = _run(solved, options, budget, method=method, extra=extra, certificate=certificate)
+        result = with_clash(result, budget, _run)
+        notes = [*problem._provenance.notes, *result.notes, *_broken_hard_clauses(result)]
+        if result.status == "stopped" and (
+            why := watch.goal.reached(solved, result.count, result.bound)
+        ):
+            notes.append(f"{why}, so the optimum is left unproved")
+        if solved is not problem:
+            settings["tie_tolerance"] = float(tie_tolerance)
+            notes.append(moved_note(problem, result.solution, options.margin, tie_tolerance))
+        if not options.margin:
+            notes += thin_gap_notes(solved, result.solution, advise=not tie_tolerance)
+    result = result._with(notes=tuple(notes), settings=settings)
+    return watch.finish(with_unsaved(result, budget.unsaved))
 
 
 def with_unsaved(result: Result, causes: Mapping[str, str]) -> Result:
@@ -170,12 +171,19 @@ def _checked_start(problem: Problem, start: Any, margin: Margin) -> Any:
 
 
 def _run(
-    reduced: Reduced,
-    method: str | Engine,
+    problem: Problem,
     options: Options,
     budget: Budget,
-    certificate: FilePath | None,
+    *,
+    method: str | Engine = "auto",
+    extra: Iterable[Reduction] = (),
+    certificate: FilePath | None = None,
 ) -> Result:
+    if needs_rounding(problem):
+        result = solve_rounded(problem, options, budget, partial(_run, method=method, extra=extra))
+        cause = "no certificate was written: the weights have more digits than one can hold"
+        return result if certificate is None else replace(result, notes=(*result.notes, cause))
+    reduced = route(problem, method, options.margin, extra).apply(problem, options.margin)
     if certificate is None:
         return _solve(reduced, method, options, budget)
     if names := _users_own(reduced, method):
@@ -203,9 +211,7 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
     if options.start is not None:
         with suppress(InputError):  # A reduction need not map solutions forward.
             in_target = replace(in_target, start=reduced.push_forward(options.start))
-    name, outcome = _search(reduced.target, method, in_target, scope)
-    if options.proof and budget.cut_short:
-        options.proof.abandon()
+    outcome = _search(reduced.target, method, in_target, scope)
 
     solution = None if outcome.solution is None else reduced.pull_back(outcome.solution)
     bound = in_source(outcome.bound, outcome.solution)
@@ -222,7 +228,7 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
         )
     ):
         solution = postsolve(problem, solution, budget)
-    engine = method if isinstance(method, Engine) else ENGINES.get(name)
+    engine = method if isinstance(method, Engine) else ENGINES.get(method)
     notes = [*outcome.notes, *(engine.unused_options(options) if engine else ())]
     if names := _users_own(reduced, method):
         _cross_check(reduced, outcome.solution, solution, bound, " or ".join(names))
@@ -231,7 +237,7 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
         problem,
         solution,
         bound if bound is None or abs(bound) == math.inf else int(bound),
-        method=name,
+        method=outcome.method,
         margin=options.margin,
         route=(type(problem).__name__, *(type(step.target).__name__ for step in reduced.steps)),
         seconds=budget.elapsed(),
@@ -244,31 +250,22 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
 
 
 def _search(
-    problem: Problem, method: str | Engine, options: Options, budget: Budget
-) -> tuple[str, Outcome]:
-    """The name of the method that ran, and what it found."""
+    problem: Problem,
+    method: str | Engine,
+    options: Options,
+    budget: Budget,
+) -> Outcome:
     if method in ("auto", "brute") and shipped_class(problem) is None and enumerable(problem):
-        return "brute", enumerate_solutions(problem, options, budget)
-    if isinstance(method, str):
+        return replace(enumerate_solutions(problem, options, budget), method="brute")
+    if not isinstance(method, Engine) or method.run is None:
         known_class(problem, "solved")
-        if isinstance(problem, HalfspaceProblem):
-            search = partial(_run_method, problem, method)
-            return search_from_a_first_answer(problem, method, search, options, budget)
-    return _run_method(problem, method, options, budget)
-
-
-def _run_method(
-    problem: Problem, method: str | Engine, options: Options, budget: Budget
-) -> tuple[str, Outcome]:
-    if method == "auto":
-        return solve_automatically(problem, options, budget)
-    engine = ENGINES[method] if isinstance(method, str) else method
-    if task := engine.declines(problem, options.margin):
-        raise InputError(f"method {quoted(engine.name)} does not solve {task}")
-    outcome = engine.run(problem, options, budget)
+        return search(problem, method, options, budget)
+    if task := method.declines(problem, options.margin):
+        raise InputError(f"method {quoted(method.name)} does not solve {task}")
+    outcome = method.run(problem, options, budget)
     if not isinstance(outcome, Outcome):
-        raise InputError(f"engine {engine.name} must return an Outcome, not {quoted(outcome)}")
-    return engine.name, outcome
+        raise InputError(f"engine {method.name} must return an Outcome, not {quoted(outcome)}")
+    return replace(outcome, method=method.name)
 
 
 def _cross_check(reduced: Reduced, found: Any, solution: Any, bound: Any, blamed: str) -> None:
@@ -291,7 +288,8 @@ def _users_own(reduced: Reduced, method: str | Engine) -> list[str]:
     names = [
         f"the reduction {s.reduction.name}" for s in reduced.steps if s.reduction not in REDUCTIONS
     ]
-    return names + ([f"the engine {method.name}"] if isinstance(method, Engine) else [])
+    is_own = isinstance(method, Engine) and method.run is not None
+    return [*names, f"the engine {method.name}"] if is_own else names
 
 
 def _in_source_rows(details: dict[str, Any], reduced: Reduced) -> dict[str, Any]:

@@ -12,14 +12,11 @@ from dataclasses import replace
 
 from maxagree.exact.matrix import Matrix
 from maxagree.limits import MAX_CELLS
-from maxagree.problems import HalfspaceProblem
 from maxagree.problems.constraints import IntegerWeights, MaxFeatures
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
-from maxagree.solvers.first_answer import Answer, best_of, first_answer
-
-Search = Callable[[Options, Budget], tuple[str, Outcome]]
-"""Runs a method, and gives the name of the engine that ran with what it found."""
+from maxagree.solvers.engine import Outcome
+from maxagree.solvers.first_answer import first_answer
+from maxagree.solvers.task import Task
 
 HEURISTIC = "heuristic"
 """The method of a result for which no exact search was begun."""
@@ -31,21 +28,22 @@ GRACE = 0.2
 """The seconds for the first answer on a small table, after the time limit or Ctrl-C."""
 
 
-def search_from_a_first_answer(
-    problem: HalfspaceProblem, method: str, search: Search, options: Options, budget: Budget
-) -> tuple[str, Outcome]:
-    """What `search` finds, or the first answer if that is better."""
+def with_a_primal_heuristic(
+    task: Task, race: Callable[[Budget], Outcome], is_auto: bool, seed: int, budget: Budget
+) -> Outcome:
+    """What the race finds, or the primal heuristic if that is better."""
+    problem = task.problem
     shape = problem.points.shape
     # These two constraints have searches whose own guesses obey them, and are as quick.
     limited = any(isinstance(each, MaxFeatures | IntegerWeights) for each in problem.constraints)
     if not is_small(shape) and (not limited or obstacle(shape, math.inf, long_integers=False)):
-        return _on_a_large_table(problem, method, search, options, budget)
-    # Most such searches end sooner than the first answer would, so it is made only if needed.
-    name, outcome = search(options, budget)
-    if outcome.bound >= 0 and (budget.cut_short or (name == "milp" and not outcome.solver_optimal)):
-        first = first_answer(problem, options.margin, options.seed, budget.grace(GRACE))
-        outcome = _at_least(first, outcome, problem, options)
-    return name, outcome
+        return _on_a_large_table(task, race, is_auto, seed, budget)
+    # Most such searches end sooner than the heuristic would, so it runs only if needed.
+    outcome = race(budget.child())
+    is_open = budget.cut_short or (outcome.solver_bound is not None and not outcome.solver_optimal)
+    if task.count < outcome.bound and is_open:
+        task.offer(first_answer(problem, task.margin, seed, budget.grace(GRACE)).solution)
+    return replace(outcome, solution=task.solution)
 
 
 def is_small(shape: tuple[int, int]) -> bool:
@@ -82,40 +80,28 @@ def before_the_recount(points: Matrix, budget: Budget) -> Budget:
 
 
 def _on_a_large_table(
-    problem: HalfspaceProblem, method: str, search: Search, options: Options, budget: Budget
-) -> tuple[str, Outcome]:
-    points, margin = problem.points, options.margin
+    task: Task, race: Callable[[Budget], Outcome], is_auto: bool, seed: int, budget: Budget
+) -> Outcome:
+    problem, points = task.problem, task.problem.points
     scope = before_the_recount(points, budget)
     persist = will_stand_alone(points, scope) and not problem.constraints
-    first = best_of(
-        Answer.of(problem, options.start, margin),
-        first_answer(problem, margin, options.seed, scope, persist=persist),
-    )
+    first = first_answer(problem, task.margin, seed, scope, persist=persist)
+    if first.count > task.count:  # It has been counted already, which takes long on such a table.
+        task.solution, task.count = first
     bound = problem.size
     if problem.name != "bsh":  # A zero row is never right.
         bound = int(problem.weights[points.nonzero_rows()].sum())
-    budget.report(first.count, bound)
+    budget.report(task.count, bound)
     cause = obstacle_for(points, scope)
-    if first.count == bound and (cause or method == "auto"):
-        reason = "the first answer gets every row right"
-        return "separable", Outcome(first.solution, bound, details={"chosen_because": reason})
+    if task.count == bound and (cause or is_auto):
+        reason = {"chosen_because": "the primal heuristic gets every row right"}
+        return Outcome(task.solution, bound, details=reason, method="separable")
     if cause is None:
-        name, outcome = search(replace(options, start=first.solution), scope)
-        outcome = _at_least(first, outcome, problem, options)
+        outcome = race(scope)
     else:
         notes = () if budget.interrupted else (f"this is a heuristic's answer: {cause}",)
-        name, outcome = HEURISTIC, Outcome(first.solution, bound, notes)
+        outcome = Outcome(task.solution, min(bound, task.bound), notes, method=HEURISTIC)
     if scope.cut_short:
         budget.stop()
         budget.should_stop()  # This marks it as cut short too.
-    return name, outcome
-
-
-def _at_least(
-    first: Answer, outcome: Outcome, problem: HalfspaceProblem, options: Options
-) -> Outcome:
-    if first.solution is None or outcome.solution is first.solution:
-        return outcome
-    if outcome.solution is None or problem.count(outcome.solution, options.margin) < first.count:
-        return replace(outcome, solution=first.solution)
     return outcome

@@ -22,6 +22,7 @@ from maxagree.problems.objective import plain_bound, sign
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
 from maxagree.solvers.enumeration import enumerable
+from maxagree.solvers.race import run_alone
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.solving import solve
 from maxagree.verification.watchdog import PATIENCE, watched
@@ -133,7 +134,7 @@ def _search(problem: Problem, margin: Margin, method: str, limit: float | None) 
     if is_shipped and method == "brute":
         # `solve` would go on to tidy the solution and to explain infeasibility, at twice the cost.
         options = Options(margin=problem.exact_margin(margin))
-        outcome = ENGINES[method].run(problem, options, Budget(limit))
+        outcome = run_alone(ENGINES[method], problem, options, Budget(limit))
         solution = outcome.solution
         count = None if solution is None else problem.count(solution, margin)
         bound = None if outcome.bound is None or outcome.bound < 0 else outcome.bound

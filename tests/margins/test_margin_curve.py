@@ -9,7 +9,6 @@ from margin_ties import tied_rows
 
 import maxagree as ma
 from maxagree.instances import gaussian_classes, load
-from maxagree.margins import tracing
 
 import oracle
 
@@ -50,7 +49,7 @@ def test_every_step_agrees_with_the_brute_force(seed):
 
 @pytest.mark.parametrize("seed", [2, 3, 5])
 def test_so_does_a_curve_that_is_found_one_step_at_a_time(seed, monkeypatch):
-    monkeypatch.setattr(tracing, "CONES_WITH_A_MARGIN", 0)
+    monkeypatch.setattr("maxagree.solvers.engines.cones.margin.sweep.sweep_of", lambda *_: None)
     assert_true(seed)
 
 

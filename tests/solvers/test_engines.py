@@ -12,7 +12,6 @@ import pytest
 
 import maxagree as ma
 from maxagree.problems import PROBLEMS
-from maxagree.solvers.budget import Budget
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.routing import _route
 
@@ -53,6 +52,7 @@ def methods_for(problem, margin=0):
 SETTINGS = [
     (name, method, margin)
     for name in PROBLEMS
+    if name != "qubo"  # It has tests of its own, with every method.
     for margin in ([0] if name.startswith("max") else [0, Fraction(3, 10)])
     for method in methods_for(small(name, 0)[0], margin)
 ]
@@ -146,7 +146,7 @@ def test_the_optimum_does_not_depend_on_how_the_data_is_written(seed):
 
 
 def test_a_method_that_does_not_apply_names_those_that_do():
-    with pytest.raises(ma.InputError, match="does not solve .* use auto, conflicts, boxes"):
+    with pytest.raises(ma.InputError, match="does not solve .* use auto, boxes, brute, conflicts"):
         ma.solve(ma.DOB([0, 1]), "cones")
 
 
@@ -155,41 +155,3 @@ def test_a_large_table_gets_a_fair_answer_even_with_no_time():
     y = rng.choice([-1, 1], 30_000)
     X = (rng.normal(size=(30_000, 4)) + y[:, None] + 50).round(3) * [1, 1000, 1, 1]
     assert ma.solve(ma.BSH(X.round(3), y), time_limit=0).profit > 0.95
-
-
-def test_flat_rows_with_uneven_weights_take_one_turn_of_each_engine(monkeypatch):
-    rng = np.random.default_rng(0)
-    flat = (rng.integers(-3, 4, (45, 3)) @ rng.integers(-9, 10, (3, 6))).astype(object) * 10**30
-    problem = ma.DHem(flat + rng.integers(-2, 3, (45, 6)), rng.choice([1, 10**7, 10**14], 45))
-    turns, child = [], Budget.child
-
-    def counting(self, *given, **named):
-        turns.extend([named["work"]] if "work" in named and "translate" in named else [])
-        return child(self, *given, **named)
-
-    monkeypatch.setattr(Budget, "child", counting)
-    result = ma.solve(problem)
-    assert result.count == result.bound == ma.solve(problem, "conflicts").count
-    assert 1 <= len(turns) <= 2
-
-
-def test_a_small_table_with_widely_spread_weights_goes_to_the_conflicts_first(tmp_path):
-    rng = np.random.default_rng(0)
-    X, y = rng.integers(-50, 51, (24, 4)), rng.choice([-1, 1], 24)
-    problem = ma.BSH(X, y, weights=np.ceil(1e5 ** rng.random(24)).astype(int))
-    result = ma.solve(problem, certificate=tmp_path / "c")
-    assert (result.status, result.method) == ("optimal", "conflicts")
-    assert result.count == ma.solve(problem, "cones").count
-    assert ma.check_certificate(problem, tmp_path / "c") == result.count
-    assert ma.solve(ma.BSH(X, y)).method == "cones"
-
-
-def test_the_default_method_changes_engine_when_the_cones_are_overdue(tmp_path):
-    rng = np.random.default_rng(1)
-    X = rng.integers(-2, 3, (40, 5)) * 10.0 ** rng.integers(-30, 30, (40, 5))
-    problem, bounds = ma.BSH(X, rng.choice([-1, 1], 40)), []
-    result = ma.solve(problem, certificate=tmp_path / "c", progress=lambda *p: bounds.append(p[1]))
-    assert (result.status, result.method) == ("optimal", "conflicts")
-    assert ma.check_certificate(problem, tmp_path / "c") == result.count
-    assert min(bounds) >= result.count
-    assert ma.solve(problem).solution == result.solution

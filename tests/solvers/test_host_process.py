@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import maxagree as ma
 from maxagree.numerics.blas import one_blas_thread
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.processing.separable import _linear_program
+from maxagree.solvers.engines.separable.running import _linear_program
 from maxagree.solvers.runtime.frontier import Frontier
 
 XOR = ma.instances.load("xor")

@@ -1,5 +1,6 @@
 """Files that a release wrote must open in every later one. Add to the folders; never edit them."""
 
+import shutil
 from fractions import Fraction
 from pathlib import Path
 
@@ -42,3 +43,55 @@ def test_a_signed_cut_opens_and_its_semidefinite_certificate_checks():
 def test_a_cone_certificate_with_brief_leaves_checks():
     result = ma.read_result(V1.with_name("v2") / "cones.json")
     assert ma.check_certificate(result.problem, V1.with_name("v2") / "cones.cert") == result.count
+
+
+STOPPED = sorted(V1.parent.glob("v*/partial_*.json"))
+
+
+def name_of(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+@pytest.mark.parametrize("named", [True, False], ids=["named", "auto"])
+@pytest.mark.parametrize("path", STOPPED, ids=name_of)
+def test_a_checkpoint_resumes_with_its_solution_and_its_bound(path, named, tmp_path):
+    stopped = ma.read_result(path)
+    task = (stopped.problem, stopped.method if named else "auto", stopped.margin)
+    for file in path.parent.glob(f"{path.stem}.checkpoint*"):
+        shutil.copy(file, tmp_path)
+    state = tmp_path / f"{path.stem}.checkpoint"
+    at_once = ma.solve(*task, checkpoint=state, time_limit=0)
+    assert stopped.count <= at_once.count <= at_once.bound <= stopped.bound
+    if named:
+        result = ma.solve(*task, checkpoint=state)
+        assert (result.count, result.status) == (optimum_of(path), "optimal")
+
+
+def optimum_of(path):
+    """By the certificate that the release wrote, where there is one."""
+    if path.parent != V1:
+        stopped = ma.read_result(path)
+        return ma.check_certificate(
+            stopped.problem, path.with_suffix(".cert"), margin=stopped.margin
+        )
+    optima = {"cones": 120, "conflicts": 61, "conflicts_margin": 88, "boxes": 501, "clauses": 606}
+    return (optima | {"clauses_cut": 305})[path.stem.removeprefix("partial_")]
+
+
+@pytest.mark.parametrize("name", ["cones", "conflicts", "integer", "boxes", "clauses_in_parts"])
+def test_the_proof_in_a_checkpoint_is_carried_on(name, tmp_path):
+    path = V1.with_name("v2") / f"partial_{name}.json"
+    stopped = ma.read_result(path)
+    for file in path.parent.glob(f"{path.stem}.checkpoint*"):
+        shutil.copy(file, tmp_path)
+    files = {"checkpoint": tmp_path / f"{path.stem}.checkpoint", "certificate": tmp_path / "proof"}
+    result = ma.solve(stopped.problem, stopped.method, **files)
+    assert not any("began again" in note for note in result.notes)
+    assert ma.check_certificate(stopped.problem, files["certificate"]) == optimum_of(path)
+
+
+def test_a_checkpoint_of_another_instance_is_refused_and_kept(tmp_path):
+    state = Path(shutil.copy(V1 / "partial_cones.checkpoint", tmp_path))
+    with pytest.raises(ma.InputError, match="another instance"):
+        ma.solve(ma.instances.load("haberman"), checkpoint=state)
+    assert state.read_bytes() == (V1 / "partial_cones.checkpoint").read_bytes()

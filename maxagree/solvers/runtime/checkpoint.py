@@ -6,8 +6,9 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,11 +18,13 @@ from maxagree import limits
 from maxagree.errors import InputError
 from maxagree.exact.numbers import fraction_text
 from maxagree.files import FilePath, WriteError, atomic
+from maxagree.problems import DOB, Assignment, Ball, Halfspace, MaxE2Sat, Problem
 from maxagree.solvers.runtime.frontier import NumberedJob, Snapshot
 from maxagree.solvers.runtime.partial_certificate import SUFFIX, PartialCertificate, Span
-from maxagree.solvers.runtime.search import NOTHING, Found, Identified, Job, TreeSearch
+from maxagree.solvers.runtime.search import NOTHING, Found, Job, TreeSearch
+from maxagree.solvers.task import Task
 
-FORMAT, VERSION = "maxagree-checkpoint", 2
+FORMAT, VERSION = "maxagree-checkpoint", 3
 
 _SHORTEST_INTERVAL = 1.0
 """Seconds between two saves, which is about what a killed run loses."""
@@ -31,10 +34,6 @@ _BLOCK = 2**22
 """Bytes to unpack between two looks at the limits."""
 _LONG_BITS = 2000
 """Python can be set to refuse decimals of 640 digits, which is a little more."""
-
-
-class ForeignCheckpoint(InputError):
-    """The file is intact, but another search wrote it."""
 
 
 class Saved(NamedTuple):
@@ -47,42 +46,41 @@ class Saved(NamedTuple):
 class Checkpoint:
     """Compressed JSON. The checksum of gzip keeps a damaged file from dropping a job unseen.
 
-    The file belongs to the search `whole`. If an engine searches the independent parts of a
-    problem in its place, they all share the file. Version 1 held only the `largest_part`.
+    The file belongs to one task. It holds the task's best solution, and every search that any
+    engine has begun on the task or on a part of it.
     """
 
-    def __init__(
-        self,
-        path: FilePath,
-        whole: Identified,
-        largest_part: Callable[[], TreeSearch] | None = None,
-    ) -> None:
+    def __init__(self, path: FilePath, task: Task) -> None:
         self._path, self._proof_path = Path(path), Path(f"{os.fspath(path)}{SUFFIX}")
-        self._identity = _identity(whole)
+        self._task, self._owner = task, _digest(type(task.problem).__name__, task.identity())
         self._searches: dict[str, Saved] = {}
         self._due = 0.0
-        if self._path.exists():
-            owner = self._read()
-            if owner != self._identity and not (
-                largest_part and owner in self._searches and owner == _identity(largest_part())
-            ):
-                raise ForeignCheckpoint(
-                    f"{self._path}: this checkpoint is of another instance, margin or method; "
-                    "name a new file to start again"
-                )
+        self._unclaimed: str | None = None
+        self.is_resumed = self._path.exists()
+        if self.is_resumed and not self._read():
+            raise self.refusal()
         self._has_proof = any(saved.proof for saved in self._searches.values())
-        if not self._has_proof:
+        if not self._has_proof and self.is_claimed:
             with suppress(OSError):  # What is there was left by a checkpoint that has gone.
                 self._proof_path.unlink()
 
-    def holds(self, search: TreeSearch) -> bool:
-        """Whether an earlier run has begun this search."""
-        return _identity(search) in self._searches
+    @property
+    def is_claimed(self) -> bool:
+        """Before version 3 a file named only its searches, so its last must be recognised."""
+        return self._unclaimed is None
 
-    def resume(self, search: TreeSearch, proving: bool) -> tuple[Saved, tuple[str, ...]]:
-        """Where this search stands, with notes for the user. `save` then speaks of this search."""
-        self._current = _identity(search)
-        saved, notes = self._searches.get(self._current), []
+    def refusal(self) -> InputError:
+        return InputError(
+            f"{self._path}: this checkpoint is of another instance or margin; "
+            "name a new file to start again"
+        )
+
+    def resume(self, search: TreeSearch, proving: bool) -> tuple[str, Saved, tuple[str, ...]]:
+        """The key of this search for `update`, where it stands, and notes for the user."""
+        key = _digest(search.checkpoint_key, search.identity())
+        if key == self._unclaimed:
+            self._unclaimed = None
+        saved, notes = self._searches.get(key), []
         no_proof = PartialCertificate(self._proof_path, [])
         if saved is None:
             start = Snapshot.at_start(NOTHING, search.roots())
@@ -100,26 +98,26 @@ class Checkpoint:
             )
             old = saved.snapshot
             start = Snapshot.at_start(old.incumbent, search.roots())
-            saved = Saved(start._replace(nodes=old.nodes, bound=old.bound), no_proof)
+            saved = Saved(old._replace(jobs=start.jobs, next_number=start.next_number), no_proof)
         else:
             saved = Saved(saved.snapshot, None)
-        self._searches[self._current] = saved
-        return saved, tuple(notes)
+        self._searches[key] = saved
+        return key, saved, tuple(notes)
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() >= self._due
+        return self.is_claimed and time.monotonic() >= self._due
 
-    def update(self, snapshot: Snapshot) -> None:
-        """Take note of the search that was resumed last. Its proof must have come just as far."""
-        self._searches[self._current] = self._searches[self._current]._replace(snapshot=snapshot)
+    def update(self, key: str, snapshot: Snapshot) -> None:
+        """Take note of where a search stands. Its proof must have come just as far."""
+        self._searches[key] = self._searches[key]._replace(snapshot=snapshot)
 
     def save(self, unsaved: dict[str, str]) -> None:
         """If this fails, the last save stays, and `unsaved` has a note until one succeeds."""
         began = time.monotonic()
         try:
             data = gzip.compress(self._text().encode(), compresslevel=1)
-            with atomic(self._path) as scratch:
+            with atomic(self._path, "checkpoint") as scratch:
                 scratch.write_bytes(data)
             unsaved.pop("checkpoint", None)
         except WriteError as error:
@@ -130,22 +128,32 @@ class Checkpoint:
         document = {
             "format": FORMAT,
             "version": VERSION,
-            "search": self._identity,
+            "task": self._owner,
+            "solution": _solution_as_json(self._task.solution),
+            "bound": self._task.bound,
             "parts": {identity: _as_json(saved) for identity, saved in self._searches.items()},
         }
         return json.dumps(document, separators=(",", ":"), default=int)
 
-    def _read(self) -> str:
-        """Load the searches, and return the identity of the one that the file belongs to."""
+    def _read(self) -> bool:
+        """Load the file, and say whether it may be of this task."""
         text = _unpacked(self._path)
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
+        with suppress(ValueError, LookupError, TypeError, ZeroDivisionError, RecursionError):
             document = json.loads(text)
-            if document["format"] == FORMAT and document["version"] in (1, VERSION):
-                parts = dict(document["parts"]) if document["version"] > 1 else _upgraded(document)
+            if document["format"] == FORMAT and (version := document["version"]) in (1, 2, VERSION):
+                parts = dict(document["parts"]) if version > 1 else _upgraded(document)
                 self._searches = {key: self._from_json(part) for key, part in parts.items()}
-                return str(document["search"])
+                if version < VERSION:
+                    self._unclaimed = next(reversed(parts), None)
+                    return True
+                if document["task"] != self._owner:
+                    return False
+                if document["solution"] is not None:
+                    self._task.offer(_solution_from_json(document["solution"], self._task.problem))
+                self._task.bound = min(self._task.bound, int(document["bound"]))
+                return True
         raise InputError(
-            f"{self._path}: this is not an intact checkpoint of version 1 or {VERSION}"
+            f"{self._path}: this is not an intact checkpoint of version 1 to {VERSION}"
         )
 
     def _from_json(self, part: dict[str, Any]) -> Saved:
@@ -159,6 +167,8 @@ class Checkpoint:
             part["next_number"],
             part["nodes"],
             part["bound"],
+            part.get("cutoff", -1),
+            part.get("work", 0),
         )
         if part["proof"] is None:
             return Saved(snapshot, None)
@@ -191,9 +201,9 @@ def _unpacked(path: Path) -> bytearray:
     return bytearray()
 
 
-def _identity(search: Identified) -> str:
-    digest = hashlib.sha256(search.checkpoint_key.encode())
-    for part in search.identity():
+def _digest(name: str, identity: Sequence[Any]) -> str:
+    digest = hashlib.sha256(name.encode())
+    for part in identity:
         digest.update(_repr(np.asarray(part, dtype=object).tolist()).encode())
     return digest.hexdigest()
 
@@ -214,6 +224,22 @@ def _as_json(saved: Saved) -> dict[str, Any]:
         "jobs": [(_spelled(job.node), bound, number) for bound, number, job in saved.snapshot.jobs],
         "proof": saved.proof and saved.proof.commit(),
     }
+
+
+def _solution_as_json(solution: Halfspace | Ball | Assignment | None) -> list[Any] | None:
+    if solution is None:
+        return None
+    if isinstance(solution, Assignment):
+        return ["".join(str(int(value)) for value in solution.values)]
+    vector = solution.center if isinstance(solution, Ball) else solution.w
+    return [_spelled(entry.as_integer_ratio()) for entry in vector]
+
+
+def _solution_from_json(stored: list[Any], problem: Problem) -> Halfspace | Ball | Assignment:
+    if isinstance(problem, MaxE2Sat):
+        return Assignment([digit == "1" for digit in stored[0]])
+    vector = [Fraction(*_integers(ratio)) for ratio in stored]
+    return Ball(vector) if isinstance(problem, DOB) else Halfspace(vector)
 
 
 def _spelled(integers: Sequence[int]) -> Sequence[int | str]:

@@ -83,7 +83,8 @@ def _farm_out(
                 while len(tasks) < slots and (taken := _share(frontier, slots)):
                     jobs = [numbered.job for numbered in taken]
                     rounds = list(iter(frontier.heuristic_round, None))
-                    order = (jobs, rounds, frontier.incumbent, frontier.effort, frontier.proving)
+                    known = frontier.incumbent, frontier.cutoff
+                    order = (jobs, rounds, *known, frontier.effort, frontier.proving)
                     tasks[client.submit(_work, shared, order, pure=False)], taken = taken, []
                 with suppress(TimeoutError):
                     distributed.wait(list(tasks), timeout=0.2, return_when="FIRST_COMPLETED")
@@ -106,16 +107,19 @@ def _share(frontier: Frontier, slots: int) -> list[NumberedJob]:
     return list(islice(iter(frontier.take, None), share))
 
 
-def _work(search: TreeSearch, order: tuple[list[Job], list[int], Found, float, bool]) -> _Report:
+def _work(
+    search: TreeSearch, order: tuple[list[Job], list[int], Found, int, float, bool]
+) -> _Report:
     """On a worker: the given jobs, most urgent first, and then whatever they leave open."""
-    given, rounds, incumbent, effort, proving = order
+    given, rounds, incumbent, cutoff, effort, proving = order
     for round in rounds:
         incumbent = _better(incumbent, search.improve(round, incumbent))
     jobs = list(given)
     steps = []
     deadline = time.monotonic() + _TASK_SECONDS
     for job in jobs:
-        step = search.work(job, np.array([incumbent.count], dtype=np.int64), effort, proving)
+        best = np.array([max(incumbent.count, cutoff)], dtype=np.int64)
+        step = search.work(job, best, effort, proving)
         incumbent = _better(incumbent, step.found)
         steps.append(step)
         jobs += step.open

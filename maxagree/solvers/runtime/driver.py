@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options
-from maxagree.solvers.runtime.checkpoint import Checkpoint, Saved
+from maxagree.solvers.engine import Options, Resumable
+from maxagree.solvers.runtime.checkpoint import Saved
 from maxagree.solvers.runtime.cluster import explore_on_cluster
 from maxagree.solvers.runtime.frontier import Frontier, Snapshot
-from maxagree.solvers.runtime.search import Explored, Found, TreeSearch
+from maxagree.solvers.runtime.search import Explored, Found, Incumbent, TreeSearch
 
 _IDLE_SECONDS = 0.05
 """A thread without a job looks this often whether the budget has ended."""
@@ -18,59 +18,86 @@ _IDLE_SECONDS = 0.05
 
 def explore(
     search: TreeSearch,
-    incumbent: Found,
+    first: Found,
+    shared: Incumbent,
     options: Options,
     budget: Budget,
     *,
-    shared: Checkpoint | None = None,
+    solution_of: Callable[[Found], Any] | None = None,
+    unit: int = 1,
+    forecast: Callable[[Frontier], float | None] = lambda frontier: None,
     collect: Callable[[Any], None] | None = None,
-) -> Explored:
-    """Search until the incumbent is proved best, or until the budget ends.
+) -> Resumable[Explored]:
+    """Search until the best known count is proved, or until the budget ends.
 
     If the search ends, `options.proof` has received the piece of every job, including those that
     earlier runs closed. The lines before and after them are the engine's, on every run.
 
     Args:
         search: The tree.
-        incumbent: The best solution known, or `NOTHING`.
+        first: The engine's own best solution, or `NOTHING`.
+        shared: The task, whose solution need not be found again. So the bound that is returned may
+            exceed the count of the search's own solution, although the search has ended.
         options: The threads, cluster, checkpoint and certificate.
-        budget: It is charged with the work, and receives the progress.
-        shared: The checkpoint of several searches. Its owner saves it after the last of them.
+        budget: It is charged with the work, receives the progress, and says when to pause.
+        solution_of: Turns what the search finds into a solution for the task. Without it, the
+            task's solutions are of the search's own kind.
+        unit: The task's count for each 1 that the search counts.
+        forecast: Estimates the search's whole cost at a pause.
         collect: Called in this process with the `byproduct` of every step.
     """
-    checkpoint, proof = shared, options.proof
-    if checkpoint is None and options.checkpoint is not None:
-        checkpoint = Checkpoint(options.checkpoint, search)
+    checkpoint, proof = options.saved, options.proof
     if checkpoint:
-        saved, notes = checkpoint.resume(search, proving=proof is not None)
+        key, saved, notes = checkpoint.resume(search, proving=proof is not None)
     else:
-        saved, notes = Saved(Snapshot.at_start(incumbent, search.roots()), None), ()
+        saved, notes = Saved(Snapshot.at_start(first, search.roots()), None), ()
     log = saved.proof.append if saved.proof else proof.raw if proof else None
-    frontier = Frontier(saved.snapshot, log, collect)
-    frontier.offer(incumbent)
-    charged = 0.0
+    frontier = Frontier(saved.snapshot, log, collect, options.slice, options.heuristics)
+    frontier.offer(first)
+    client, charged = options.client, 0.0
 
-    def go_on() -> bool:
+    def learn() -> None:
+        if solution_of is None:
+            frontier.offer(shared.solution)
+        frontier.raise_cutoff(shared.count // unit)
+
+    def publish() -> None:
+        if unit * (found := frontier.incumbent).count > max(shared.count, -1):
+            shared.offer(found if solution_of is None else solution_of(found))
+        if checkpoint:
+            checkpoint.update(key, frontier.snapshot())
+
+    def is_open() -> bool:
         nonlocal charged
-        budget.spend(frontier.searched - charged)
-        charged = frontier.searched
-        budget.report(frontier.incumbent.count, frontier.bound)
+        budget.spend(frontier.work - charged)
+        charged = frontier.work
+        budget.report(max(unit * frontier.incumbent.count, -1), max(unit * frontier.bound, -1))
         if checkpoint and checkpoint.is_due:
-            checkpoint.update(frontier.snapshot())
+            publish()
             checkpoint.save(budget.unsaved)
         return not frontier.finished and not budget.should_stop()
 
-    # Most instances end within one slice, sooner than threads or workers could start.
-    _Threads(search, frontier).run(1, lambda: go_on() and not frontier.is_hard)
-    if options.client is None:
-        _Threads(search, frontier).run(options.threads, go_on)
-    elif failure := explore_on_cluster(search, frontier, options.client, go_on):
-        notes += (f"{failure}, so the search went on in this process",)
-        _Threads(search, frontier).run(options.threads, go_on)
+    def go_on() -> bool:
+        return is_open() and budget.turn_left > 0
+
+    learn()
+    while True:
+        # Most instances end within one slice, sooner than threads or workers could start.
+        if not frontier.is_hard:
+            _Threads(search, frontier).run(1, lambda: go_on() and not frontier.is_hard)
+        if client is None:
+            _Threads(search, frontier).run(options.threads, go_on)
+        elif failure := explore_on_cluster(search, frontier, client, go_on):
+            notes += (f"{failure}, so the search went on in this process",)
+            client = None
+            continue
+        if frontier.finished or budget.cut_short:
+            break
+        publish()
+        yield forecast(frontier)
+        learn()
     if checkpoint:
-        checkpoint.update(frontier.snapshot())
-        if not shared:
-            checkpoint.save(budget.unsaved)
+        checkpoint.update(key, frontier.snapshot())
     if proof and saved.proof and frontier.finished:
         proof.splice(saved.proof.members())
     return Explored(frontier.incumbent, frontier.bound, frontier.nodes, notes)

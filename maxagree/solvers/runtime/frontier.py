@@ -20,7 +20,7 @@ _SHORTEST_SLICE, _LONGEST_SLICE, _SLICE_GROWTH = 10, 100, 1 / 20
 _HEURISTIC_SLICE = 30
 """The milliseconds that `TreeSearch.improve` takes."""
 _EASY_SEARCH, _MOST_HEURISTIC_ROUNDS = 200, 300
-"""Before so many milliseconds, and after so many rounds, the heuristic seldom pays."""
+"""Before these milliseconds, and after this number of rounds, the heuristic seldom pays."""
 
 
 class NumberedJob(NamedTuple):
@@ -40,6 +40,10 @@ class Snapshot(NamedTuple):
     nodes: int
     bound: int
     """It is below the jobs' own bounds if an earlier search of the same tree proved it."""
+    cutoff: int = -1
+    """A count that was reached outside this search. Closed jobs may hold solutions that good."""
+    work: float = 0
+    """The milliseconds of counted work so far."""
 
     @staticmethod
     def at_start(incumbent: Found, roots: list[Job]) -> "Snapshot":
@@ -55,9 +59,13 @@ class Frontier:
         start: Snapshot,
         log: Callable[[bytes], None] | None,
         collect: Callable[[Any], None] | None,
+        slice: float | None = None,
+        heuristics: bool = True,
     ) -> None:
         self.incumbent, self.nodes = start.incumbent, start.nodes
-        self.best = np.array([start.incumbent.count], dtype=np.int64)
+        self.best = np.array([max(start.incumbent.count, start.cutoff)], dtype=np.int64)
+        """The count to beat. Compiled searches watch it while other threads raise it."""
+        self._slice, self._heuristics, self._earlier_work = slice, heuristics, start.work
         self.proving = log is not None
         self._log, self._collect = log, collect
         self._next_number, self._first_bound = start.next_number, start.bound
@@ -71,34 +79,45 @@ class Frontier:
         self._last_gain = 0  # The round in which the incumbent last improved.
 
     @property
+    def cutoff(self) -> int:
+        """The greatest count that is known, in this search or outside it."""
+        return int(self.best[0])
+
+    @property
+    def work(self) -> float:
+        """The milliseconds of the search and its heuristic, with those of earlier runs."""
+        return self._earlier_work + self.searched + _HEURISTIC_SLICE * self._heuristic_rounds
+
+    @property
     def bound(self) -> int:
         """No solution has a greater count."""
         jobs = (*self._waiting[-1:], *self._running.values())
         greatest = max((job.bound for job in jobs), default=-1)
-        return max(self.incumbent.count, min(greatest, self._first_bound))
+        return max(self.cutoff, min(greatest, self._first_bound))
 
     @property
     def finished(self) -> bool:
         if self.proving:  # A certificate needs the reason for every job, however plain.
             return not self._waiting and not self._running
-        return self.bound == self.incumbent.count
+        return self.bound == self.cutoff
 
     @property
     def effort(self) -> float:
         """Milliseconds for the next slice."""
-        return min(_SHORTEST_SLICE + _SLICE_GROWTH * self.searched, _LONGEST_SLICE)
+        return self._slice or min(_SHORTEST_SLICE + _SLICE_GROWTH * self.searched, _LONGEST_SLICE)
 
     @property
     def is_hard(self) -> bool:
         """Whether the search has lasted long enough to be worth sharing out."""
-        return self.searched >= _SHORTEST_SLICE
+        return self.searched >= (self._slice or _SHORTEST_SLICE)
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def snapshot(self) -> Snapshot:
         jobs = [*self._waiting, *self._running.values()]
-        return Snapshot(self.incumbent, jobs, self._next_number, self.nodes, self.bound)
+        figures = self.nodes, self.bound, self.cutoff, self.work
+        return Snapshot(self.incumbent, jobs, self._next_number, *figures)
 
     def take(self) -> NumberedJob | None:
         """The next job, if one is waiting. It counts towards the bound until it is recorded."""
@@ -106,7 +125,7 @@ class Frontier:
             full = len(self._waiting) > MOST_JOBS or self._hint_bytes > MOST_HINT_BYTES
             job = self._waiting.pop(0 if full else -1)
             self._hint_bytes -= _hint_bytes(job)
-            if self.proving or job.bound > self.incumbent.count:
+            if self.proving or job.bound > self.cutoff:
                 self._running[job.number] = job
                 return job
         return None
@@ -139,12 +158,15 @@ class Frontier:
     def offer(self, found: Found | None) -> None:
         if found is not None and found.count > self.incumbent.count:
             self.incumbent = found
-            self.best[0] = found.count
+            self.raise_cutoff(found.count)
             self._last_gain = self._heuristic_rounds
+
+    def raise_cutoff(self, count: int) -> None:
+        self.best[0] = max(self.cutoff, count)
 
     def heuristic_round(self) -> int | None:
         """The number of the next round of the heuristic, if one is due."""
-        if self._heuristic_credit < _HEURISTIC_SLICE:
+        if self._heuristic_credit < _HEURISTIC_SLICE or not self._heuristics:
             return None
         self._heuristic_credit -= _HEURISTIC_SLICE
         self._heuristic_rounds += 1
@@ -158,7 +180,7 @@ class Frontier:
         """
         if self.searched < _EASY_SEARCH or self._heuristic_rounds > _MOST_HEURISTIC_ROUNDS:
             return 0.03
-        count = self.incumbent.count
+        count = self.cutoff
         far = 2 * (self.bound - count) > self._first_bound - count
         stale = self._heuristic_rounds > 10 + 3 * self._last_gain
         return (1.0 if far else 0.2) / (4 if stale else 1)

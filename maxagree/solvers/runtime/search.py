@@ -54,8 +54,17 @@ class Explored(NamedTuple):
     """For the user. The engine passes them on in its outcome."""
 
 
-class Identified(Protocol):
-    """What a checkpoint belongs to: a search, or a problem whose parts have a search each."""
+class Incumbent(Protocol):
+    """The best solution that any engine has found, in the problem's own terms."""
+
+    solution: Any
+    count: int
+
+    def offer(self, solution: Any) -> None: ...
+
+
+class TreeSearch(Protocol):
+    """Picklable, and safe to call from several threads at once."""
 
     checkpoint_key: str
     """Names the search in checkpoints. It must never change once released."""
@@ -65,10 +74,6 @@ class Identified(Protocol):
 
         A checkpoint is resumed only by a search with the same identity.
         """
-
-
-class TreeSearch(Identified, Protocol):
-    """Picklable, and safe to call from several threads at once."""
 
     def roots(self) -> list[Job]:
         """Subtrees that together hold an optimal solution. Of equal bounds, the last goes first."""

@@ -5,7 +5,7 @@ from small_problems import GEOMETRIC, KINDS, draw
 import maxagree as ma
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.engines import brute
+from maxagree.solvers.engines.brute import search as brute
 
 
 def run(problem, margin=0, budget=None):

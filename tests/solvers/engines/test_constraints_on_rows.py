@@ -14,7 +14,8 @@ from weighted_formulas import WEIGHTS, random_cut, random_formula
 import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
 from maxagree.proofs.statement import Statement
-from maxagree.solvers.engines.clauses import by_parts, capped_annealing
+from maxagree.solvers import by_parts
+from maxagree.solvers.engines.clauses import capped_annealing
 from maxagree.solvers.engines.clauses.two_sat import satisfy
 
 

@@ -13,6 +13,7 @@ from maxagree.solvers.engine import Options
 from maxagree.solvers.engines import milp
 from maxagree.solvers.engines.milp import backends as milp_solvers
 from maxagree.solvers.engines.milp import constraint_generation
+from maxagree.solvers.race import run_alone
 from maxagree.solvers.runtime import child
 
 CASES = Path(__file__).parents[2] / "cases"
@@ -28,7 +29,9 @@ def need(solver):
 
 
 def check(problem, margin, optimum, solver):
-    outcome = milp.run(problem, Options(margin=ma.Margin.of(margin), solver=solver), Budget())
+    outcome = run_alone(
+        milp.ENGINE, problem, Options(margin=ma.Margin.of(margin), solver=solver), Budget()
+    )
     assert outcome.solver_optimal and outcome.solver_bound == optimum <= outcome.bound
     count = problem.count(outcome.solution, margin)
     assert count == optimum or "exact tie" in outcome.notes[0]

@@ -8,7 +8,7 @@ import pytest
 import maxagree as ma
 from maxagree.reductions import chain
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.processing.separable import _linear_program, separate
+from maxagree.solvers.engines.separable.running import _linear_program, separate
 
 import oracle
 

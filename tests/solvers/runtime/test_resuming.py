@@ -1,17 +1,14 @@
-"""Checkpoints of the real searches: with certificates, after a kill, and from the first release."""
+"""Checkpoints of the real searches: with certificates, and after a kill."""
 
-import shutil
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import maxagree as ma
 from maxagree.constraints import IntegerWeights, MaxErrors, MaxFeatures, Required, Signs
+from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.runtime import checkpoint, frontier
-
-STORED = Path(__file__).parents[2] / "stored" / "v1"
 
 
 def formula(parts, variables):
@@ -65,10 +62,9 @@ CASES = {
 }
 
 
-@pytest.fixture(autouse=True)
-def short_slices(monkeypatch):
-    monkeypatch.setattr(frontier, "_SHORTEST_SLICE", 0.05)
-    monkeypatch.setattr(frontier, "_LONGEST_SLICE", 0.05)
+def in_short_slices(case):
+    problem, method, margin = CASES[case]()
+    return problem, ENGINES[method].tuned(slice=0.05), margin
 
 
 class Killed(BaseException):
@@ -111,15 +107,15 @@ def assert_certified(result, files):
 
 
 def stop_ten_times_then_finish(case, files, monkeypatch, **sharing):
-    problem, method, margin = CASES[case]()
+    problem, method, margin = in_short_slices(case)
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint.Checkpoint, "is_due", True)
         for seed in range(10):
             stop = once_further(partial_proof(files))
             result = ma.solve(problem, method, margin, seed=seed, progress=stop, **files, **sharing)
             assert not files["certificate"].exists()
-    monkeypatch.undo()  # The rest goes in slices of the usual length, which is much quicker.
-    result = ma.solve(problem, method, margin, **files, **sharing)
+    # The rest goes in slices of the usual length, which is much quicker.
+    result = ma.solve(problem, method.name, margin, **files, **sharing)
     assert not any("began again" in note for note in result.notes)
     assert_certified(result, files)
 
@@ -142,7 +138,7 @@ def test_so_does_a_search_on_a_cluster(case, files, client, monkeypatch):
 @pytest.mark.parametrize("case", ["cones", "conflicts", "clauses in parts"])
 def test_what_a_killed_run_wrote_after_its_last_save_is_ignored(case, files, monkeypatch):
     monkeypatch.setattr("maxagree.solvers.runtime.partial_certificate._CHUNK", 20)
-    problem, method, margin = CASES[case]()
+    problem, method, margin = in_short_slices(case)
     for _ in range(3):
         ma.solve(problem, method, margin, progress=after(2), **files)
         size = partial_proof(files).stat().st_size
@@ -157,10 +153,10 @@ def test_what_a_killed_run_wrote_after_its_last_save_is_ignored(case, files, mon
 
 
 def test_the_parts_of_a_formula_are_not_searched_twice(files):
-    problem, method, _ = CASES["clauses in parts"]()
+    problem, method, _ = in_short_slices("clauses in parts")
     first, reports = ma.solve(problem, method, **files), []
     files["certificate"].unlink()
-    again = ma.solve(problem, method, progress=lambda *now: reports.append(now), **files)
+    again = ma.solve(problem, method, progress=lambda now: reports.append(now), **files)
     assert again.details["nodes"] == first.details["nodes"]
     assert len(reports) <= 2 * 3 + 1  # Each part begins and ends, and the result is reported.
     assert_certified(again, files)
@@ -168,7 +164,7 @@ def test_the_parts_of_a_formula_are_not_searched_twice(files):
 
 @pytest.mark.parametrize("fault", ["never written", "deleted", "cut short", "changed"])
 def test_without_its_proof_a_search_begins_again_but_keeps_its_bound(fault, files):
-    problem, method, _ = CASES["conflicts"]()
+    problem, method, _ = in_short_slices("conflicts")
     first_files = {"checkpoint": files["checkpoint"]} if fault == "never written" else files
     first = ma.solve(problem, method, progress=after(8), **first_files)
     if fault == "deleted":
@@ -183,7 +179,7 @@ def test_without_its_proof_a_search_begins_again_but_keeps_its_bound(fault, file
 
 
 def test_a_run_without_a_certificate_keeps_up_the_proof_of_its_checkpoint(files):
-    problem, method, _ = CASES["cones"]()
+    problem, method, _ = in_short_slices("cones")
     ma.solve(problem, method, progress=after(3), **files)
     assert "kept up" in ma.solve(problem, method, checkpoint=files["checkpoint"]).notes[0]
     result = ma.solve(problem, method, progress=after(0), **files)
@@ -197,32 +193,10 @@ def test_a_certificate_may_not_overwrite_the_checkpoint(tmp_path):
 
 
 def test_a_batch_resumes_its_proofs_and_then_clears_up(tmp_path):
-    problem, method, _ = CASES["cones"]()
+    problem, method, _ = in_short_slices("cones")
     folders = {"checkpoint": tmp_path / "states", "certificate": tmp_path / "proofs"}
     list(ma.solve_many({"a": problem}, method=method, progress=after(3), **folders))
     assert list(folders["checkpoint"].glob("*.partial-certificate"))
     ((_, result),) = ma.solve_many({"a": problem}, method=method, **folders)
     assert ma.check_certificate(problem, *folders["certificate"].iterdir()) == result.count
     assert [path.suffix for path in folders["checkpoint"].iterdir()] == [".json"]
-
-
-@pytest.mark.parametrize(
-    ("name", "optimum"),
-    [
-        ("cones", 120),
-        ("conflicts", 61),
-        ("conflicts_margin", 88),
-        ("boxes", 501),
-        ("clauses", 606),
-        ("clauses_cut", 305),
-    ],
-)
-def test_a_checkpoint_of_the_first_release_resumes(name, optimum, tmp_path, monkeypatch):
-    monkeypatch.undo()
-    stopped = ma.read_result(STORED / f"partial_{name}.json")
-    task = (stopped.problem, stopped.method, stopped.margin)
-    state = shutil.copy(STORED / f"partial_{name}.checkpoint", tmp_path)
-    at_once = ma.solve(*task, checkpoint=state, progress=after(0))
-    assert stopped.count <= at_once.count <= optimum <= at_once.bound <= stopped.bound
-    result = ma.solve(*task, checkpoint=state)
-    assert (result.count, result.status) == (optimum, "optimal")

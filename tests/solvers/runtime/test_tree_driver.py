@@ -8,8 +8,8 @@ import pytest
 
 from maxagree import InputError
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step, explore
+from maxagree.solvers.engine import Options, to_the_end
+from maxagree.solvers.runtime import NOTHING, Checkpoint, Found, Job, Step, explore
 from maxagree.stopping import Stop
 
 
@@ -56,19 +56,40 @@ class Knapsack:
         return max(self.total(self.values, node) for node in fitting)
 
 
-def stopping_after(reports, bounds, **settings):
+class Packing:
+    """The task of a knapsack, as the driver and its checkpoint see one."""
+
+    problem, solution, count, bound = None, None, -1, 10**9
+
+    def __init__(self, search):
+        self.identity = search.identity
+
+    def offer(self, solution):
+        pass
+
+
+def explore_to_the_end(search, budget=None, checkpoint=None, **settings):
+    task, budget = Packing(search), budget or Budget()
+    options = Options(saved=checkpoint and Checkpoint(checkpoint, task), **settings)
+    explored = to_the_end(explore(search, NOTHING, task, options, budget))
+    if checkpoint:
+        options.saved.save({})
+    return explored
+
+
+def stopping_after(reports, bounds):
     def progress(count, bound, seconds):
         bounds.append(bound)
         if len(bounds) % reports == 0:
             raise Stop
 
-    return Options(**settings), Budget(progress=progress)
+    return Budget(progress=progress)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_any_number_of_threads_proves_the_optimum(threads):
     search = Knapsack(threads)
-    found, bound, *_ = explore(search, NOTHING, Options(threads=threads), Budget())
+    found, bound, *_ = explore_to_the_end(search, threads=threads)
     assert found.count == bound == search.optimum() == search.total(search.values, found.witness)
 
 
@@ -77,8 +98,8 @@ def test_a_search_resumed_many_times_has_a_sound_falling_bound(tmp_path, threads
     search, bounds, runs = Knapsack(7), [], 0
     found, bound = NOTHING, None
     while found.count != bound:
-        stopping = stopping_after(40, bounds, threads=threads, checkpoint=tmp_path / "state")
-        found, bound, *_ = explore(search, NOTHING, *stopping)
+        budget = stopping_after(40, bounds)
+        found, bound, *_ = explore_to_the_end(search, budget, tmp_path / "state", threads=threads)
         runs += 1
     assert runs > 3
     assert bounds == sorted(bounds, reverse=True)
@@ -89,21 +110,21 @@ def test_a_search_in_which_nothing_is_feasible_ends_with_the_bound_minus_one(tmp
     search = Knapsack(2)
     search.room = -1
     for budget in (Budget(0), Budget()):
-        explored = explore(search, NOTHING, Options(checkpoint=tmp_path / "state"), budget)
+        explored = explore_to_the_end(search, budget, tmp_path / "state")
         assert explored.found == NOTHING
         assert (explored.bound == -1) != budget.cut_short
 
 
 def test_a_foreign_or_damaged_checkpoint_is_refused_and_kept(tmp_path):
     path = tmp_path / "state"
-    explore(Knapsack(1), NOTHING, *stopping_after(9, [], checkpoint=path))
+    explore_to_the_end(Knapsack(1), stopping_after(9, []), path)
     saved = path.read_bytes()
     with pytest.raises(InputError, match="another instance"):
-        explore(Knapsack(2), NOTHING, Options(checkpoint=path), Budget())
+        explore_to_the_end(Knapsack(2), checkpoint=path)
     for damaged in (saved[:-9], b"my notes", gzip.compress(b"[]")):
         path.write_bytes(damaged)
         with pytest.raises(InputError, match="not an intact checkpoint"):
-            explore(Knapsack(1), NOTHING, Options(checkpoint=path), Budget())
+            explore_to_the_end(Knapsack(1), checkpoint=path)
         assert path.read_bytes() == damaged
 
 
@@ -115,4 +136,4 @@ def test_a_failure_in_any_thread_reaches_the_caller():
             return super().work(job, *rest)
 
     with pytest.raises(MemoryError):
-        explore(Failing(3), NOTHING, Options(threads=3), Budget())
+        explore_to_the_end(Failing(3), threads=3)

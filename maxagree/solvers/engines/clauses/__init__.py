@@ -1,17 +1,31 @@
 """Weighted MAX-2-SAT by branch and bound: `method="clauses"`.
 
 `network` holds the formula, `propagation` bounds a node, `branching` searches, and `annealing`
-finds the incumbents. `by_parts` solves the parts that share no variable one after another.
+finds the incumbents. `parts` splits a formula into the parts that share no variable.
 
 Under constraints, `two_sat` satisfies the required clauses and `constrained` makes them heavy.
 A part that a cap ties goes to `capped_search`, with `capped_branching` and `capped_annealing`.
 """
 
 from maxagree.problems import MaxE2Sat
-from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
-from maxagree.solvers.engines.clauses.by_parts import ByParts
+from maxagree.problems.constraints import ON_ROWS
+from maxagree.solvers.engine import Engine
+from maxagree.solvers.task import PartTask
 
 
-def run(problem: MaxE2Sat, options: Options, budget: Budget) -> Outcome:
-    return ByParts(options, budget).run(problem)
+def cost(task: PartTask) -> float:
+    """An easy formula ends within one turn. Only the gap after that tells what is left to do."""
+    return 10
+
+
+ENGINE = Engine(
+    "clauses",
+    MaxE2Sat,
+    summary="branch and bound on truth values",
+    module=f"{__name__}.running",
+    cost=cost,
+    constraints=ON_ROWS,
+    tree=True,
+    certificates=True,
+    by_parts=True,
+)

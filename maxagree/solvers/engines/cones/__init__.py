@@ -12,6 +12,49 @@ errors among the rest. `docs/cone-search.md` gives the method and the reasons wh
 - `margin` is the search with a margin.
 """
 
-from maxagree.solvers.engines.cones.running import run
+import math
 
-__all__ = ["run"]
+from maxagree.exact.margin import Margin
+from maxagree.problems import DOB, DHem, Problem
+from maxagree.problems.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
+from maxagree.solvers.engine import Engine
+from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
+from maxagree.solvers.task import Task
+
+_HIGHEST_USEFUL_RANK = 11
+"""Beyond it, even a long run raises the bound less than the conflict search does."""
+
+
+def cost(task: Task) -> float:
+    """The cones multiply with each dimension, but hardly mind the errors."""
+    if task.rank > _HIGHEST_USEFUL_RANK:
+        return math.inf
+    growth = 18.0 ** (task.rank - 4) * (len(task.problem) / 300) ** 1.3
+    if task.margin:
+        return 9 * growth * 3 ** max(task.rank - 6, 0)
+    # Most subsets of the features are closed far sooner than the best one.
+    return 3 * growth * max(1, task.subsets / 100)
+
+
+def _exceptions(problem: Problem, margin: Margin) -> str | None:
+    if isinstance(problem, DOB) and not problem.of_rays:
+        return repr(problem)
+    if problem.constraints and (margin or isinstance(problem, DOB)):
+        return f"{problem!r} with constraints{' and a margin' if margin else ''}"
+    if not problem.constraints and getattr(problem, "dimension", 0) > MOST_REDUCED_COLUMNS:
+        return f"a problem of more than {MOST_REDUCED_COLUMNS} dimensions"
+    return None
+
+
+ENGINE = Engine(
+    "cones",
+    (DHem, DOB),
+    summary="splits cones of directions; for few dimensions",
+    module=f"{__name__}.running",
+    cost=cost,
+    margins=True,
+    constraints=(Required, MaxErrors, Signs, Linear, MaxFeatures),
+    exceptions=_exceptions,
+    tree=True,
+    certificates=True,
+)

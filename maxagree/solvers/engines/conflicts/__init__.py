@@ -20,6 +20,42 @@ is a covering problem with no big-M.
     margin_oracle    the oracles for margins and balls; they use `growing`, `stepwise`, `cliques`
 """
 
-from maxagree.solvers.engines.conflicts.running import run
+import math
+from dataclasses import replace
 
-__all__ = ["run"]
+from maxagree.problems import DOB, DHem
+from maxagree.problems.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
+from maxagree.solvers.engine import Engine, only_if_named
+from maxagree.solvers.task import Task
+
+_HIGH_RANK = 11
+"""Beyond it no other engine competes, so the errors are not worth guessing."""
+
+
+def cost(task: Task) -> float:
+    """The conflicts multiply with the errors, and the faster the larger each conflict is."""
+    rows = len(task.problem)
+    if isinstance(task.problem, DOB) and not task.problem.of_rays:
+        return rows * task.rank * max(1, rows / 200) / 2
+    errors = task.errors if task.rank <= _HIGH_RANK else 0
+    root = 10 + rows * task.rank / 80
+    return task.subsets * root * math.exp(min(task.rank * errors / 60, 100))
+
+
+ENGINE = Engine(
+    "conflicts",
+    (DHem, DOB),
+    summary="branch and cut; for few errors",
+    module=f"{__name__}.running",
+    cost=cost,
+    margins=True,
+    constraints=(Required, MaxErrors, Signs, Linear, MaxFeatures),
+    tree=True,
+    certificates=True,
+)
+COVERING = replace(
+    ENGINE.tuned(signed=False),
+    name="covering",
+    summary="the same, slower, but its plain conflicts alone are a model with the same optimum",
+    cost=only_if_named,
+)

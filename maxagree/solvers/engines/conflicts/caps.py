@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxagree.exact.duplicates import Merged
 from maxagree.numerics.wolfe import Indices
-from maxagree.proofs.statement import Statement
+from maxagree.solvers.processing.rows import Rows
 
 
 class Caps(NamedTuple):
@@ -20,20 +19,10 @@ class Caps(NamedTuple):
     """Of the caps in the certificate. Those that nothing can break are left out here."""
 
     @staticmethod
-    def of(statement: Statement, merged: Merged, names: Indices) -> Caps:
-        """For the rows in `names`. The others are duplicates, or zero rows and so always wrong."""
-        arrays = statement.constraints
-        caps = [] if arrays is None else [(arrays.required, 0), *arrays.caps]
-        weights, limits, numbers = [], [], []
-        for number, (rows, most) in enumerate(caps):
-            totals = np.zeros(len(rows), np.int64)
-            np.add.at(totals, merged.first_of[rows], statement.weights[rows])
-            if most < (total := int(totals.sum())):
-                numbers.append(number)
-                weights.append(totals[names])
-                limits.append(most - (total - int(totals[names].sum())))
-        table = np.array(weights, np.int64).reshape(len(limits), len(names))
-        return Caps(table, np.array(limits, np.int64), np.array(numbers, np.int64))
+    def of(rows: Rows) -> Caps:
+        weights, limits = rows.weights[1:], (rows.limits - rows.lost)[1:]
+        numbers = np.flatnonzero(limits < weights.sum(axis=1))
+        return Caps(weights[numbers], limits[numbers], numbers)
 
     def spare(self, wrong: np.ndarray) -> Indices:
         """How much more weight each cap lets be wrong. It is negative for a cap that is broken."""

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from maxagree.exact.duplicates import merge_equal
 from maxagree.exact.matrix import Matrix
 from maxagree.numerics.wolfe import Indices
 from maxagree.problems import DOB, Ball, DHem, Halfspace
-from maxagree.proofs.statement import Statement
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
+from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.cone import Cone
 from maxagree.solvers.engines.conflicts.features import Features
@@ -26,99 +22,86 @@ from maxagree.solvers.engines.conflicts.margin_oracle import BallOracle, CapOrac
 from maxagree.solvers.engines.conflicts.proof_log import Names, PackedCut
 from maxagree.solvers.engines.conflicts.search import ConflictSearch, CountingPoll
 from maxagree.solvers.engines.conflicts.separation import Oracle
-from maxagree.solvers.runtime import explore
+from maxagree.solvers.runtime import Found, explore
+from maxagree.solvers.runtime.irrational import best_rational
+from maxagree.solvers.task import Task
 from maxagree.stopping import Poll, Stop
 
 MOST_REPORTED = 1_000_000
-"""Cuts in the details. So many take a few hundred megabytes."""
+"""Cuts in the details. A million take a few hundred megabytes."""
 MOST_REPORTED_WHEN_STOPPED = 20_000
 """Unpacking more would keep the user waiting past the time limit."""
 
-_TIE_ENDINGS = {
-    (True, False): "this is the best rational one",
-    (True, True): "this is the best found",
-    (False, False): "no rational one is feasible",
-    (False, True): "no rational one was found",
-}
-"""By whether there is a solution, and whether the search was cut short."""
 
+def start(task: Task, options: Options, budget: Budget, *, signed: bool = True) -> Run:
+    """The details describe a covering model with the same bound.
 
-def run(problem: DHem | DOB, options: Options, budget: Budget) -> Outcome:
-    """Solve at `options.margin`.
-
-    The details describe a covering model with the same bound: give up a row of each of
-    `conflicts`, all but one of each of `cliques`, and both or neither of each pair of equal rows,
-    which are listed as `twins`. A large search that `auto` chose adds `signed_conflicts`: pairs of
-    sets, of which the first is not all right while the second is all wrong. With MaxFeatures there
-    is no such model, as each subset has its own.
+    It says: give up a row of each of `conflicts`, all but one of each of `cliques`, and both or
+    neither of each pair of equal rows, which are listed as `twins`. With `signed`, a large search
+    adds `signed_conflicts`: pairs of sets, of which the first is not all right while the second is
+    all wrong. They shrink the tree. With MaxFeatures there is no model, as each subset has its own.
     """
-    statement = Statement.of(problem, options.margin)
-    solutions = [options.start] * (options.start is not None) + _plain_solutions(problem)
+    problem = task.problem
+    solutions = [*filter(None, [options.start]), *_plain_solutions(problem)]
     if options.proof:
-        options.proof.begin("conflicts", version=2)
+        options.proof.begin("conflicts")
     try:
-        merged = merge_equal(statement.rows, statement.weights, budget.poll)
+        rows = task.rows
     except Stop:
-        return Outcome(_first_feasible(problem, solutions, options), statement.plain_bound)
-    nonzero = (statement.rows != 0).any(axis=1)
+        return Outcome(_first_feasible(problem, solutions, options), problem.size)
+    nonzero = np.isin(rows.groups.first_of, rows.names)
     details: dict[str, Any] = {
         "conflicts": [(row,) for row in np.flatnonzero(~nonzero).tolist()],
         "cliques": [],
-        "twins": [pair for pair in merged.duplicates() if nonzero[pair[0]]],
+        "twins": [pair for pair in rows.groups.duplicates() if nonzero[pair[0]]],
     }
-    searched = nonzero[merged.firsts]
-    names, weights = merged.firsts[searched], merged.weights[searched]
-    caps = Caps.of(statement, merged, names)
-    if not len(names):
+    if not len(rows.names):
         if options.proof:
             options.proof.line("close", [0])
         solution = _first_feasible(problem, solutions, options)
         return Outcome(solution, -(solution is None), details=details)
 
-    poll, unit = CountingPoll(budget), int(np.gcd.reduce(weights))
-    features = _features(
-        statement, _oracle(problem, statement, names, weights, caps, options.seed, poll)
-    )
-    inequalities = len(statement.rows) + np.arange(len(features.oracle.cone.inequalities))
-    numbers = Names(names, inequalities)
-    best = _first_incumbent(features, weights // unit, solutions)
+    poll, unit = CountingPoll(budget), int(np.gcd.reduce(rows.weights[0]))
+    features = _features(task, _oracle(task, options.seed, poll))
+    inequalities = len(problem) + np.arange(len(features.oracle.cone.inequalities))
+    numbers = Names(rows.names, inequalities)
+    best = _first_incumbent(features, rows.weights[0] // unit, solutions)
     used: dict[PackedCut, None] = {}
 
     def collect(cuts: list[PackedCut]) -> None:
         if len(used) <= MOST_REPORTED and not features.count:
             used.update(dict.fromkeys(cuts))
 
-    resumed = options.checkpoint is not None and os.path.exists(options.checkpoint)
-    signed = _may_use_signed_conflicts(options, resumed)
-    search = ConflictSearch(statement, numbers, features, best, poll, signed=signed)
+    def solution_of(found: Found) -> Any:
+        search.learn(found)
+        return best.solution
 
-    def in_weight(count: int) -> int:
-        return max(unit * count, -1)
-
+    resumed = options.saved is not None and options.saved.is_resumed
+    identity = [*task.identity(), isinstance(problem, DOB)] if options.saved else []
+    search = ConflictSearch(identity, numbers, features, best, poll, signed=signed)
     # After a tie, the driver's count is more than any known solution reaches.
     scope = budget.child(
-        translate=lambda count, bound: (
-            in_weight(best.count if best.tied else count),
-            in_weight(bound),
-        )
+        translate=lambda count, bound: (max(unit * best.count, -1) if best.tied else count, bound)
     )
-    explored = explore(search, search.found(), options, scope, collect=collect)
-    search.learn(explored.found)
-    bound, notes = explored.bound, list(explored.notes)
+    explored = yield from explore(
+        search,
+        search.found(),
+        task,
+        options,
+        scope,
+        solution_of=solution_of,
+        unit=unit,
+        collect=collect,
+    )
+    task.offer(solution_of(explored.found))
+    bound, notes = max(unit * explored.bound, -1), list(explored.notes)
 
-    if best.count < explored.found.count == bound:
-        # The bound is final. What is left is to find the best of the rational solutions.
-        solutions += [best.solution] * (best.solution is not None)
+    if task.count < bound and explored.found.count == explored.bound:
+        solutions += filter(None, [task.solution])
         best = _first_incumbent(features, best.weights, solutions, rational_only=True)
-        search = ConflictSearch(statement, numbers, features, best, poll)
-        scope = budget.child(translate=lambda count, _: (in_weight(count), unit * bound))
-        alone = replace(options, proof=None, checkpoint=None, client=None)
-        explore(search, search.found(), alone, scope)
-    if best.count < explored.found.count == bound:
-        notes.append(
-            f"a count of {unit * bound} seems to be reached only at an exact tie with the margin, "
-            "by a solution that is irrational; "
-            + _TIE_ENDINGS[best.solution is not None, budget.cut_short]
+        search = ConflictSearch(identity, numbers, features, best, poll)
+        notes += yield from best_rational(
+            search, search.found(), bound, task, options, budget, solution_of, unit
         )
     if resumed:
         notes.append("the search was resumed, so the details list only this run's conflicts")
@@ -126,22 +109,14 @@ def run(problem: DHem | DOB, options: Options, budget: Budget) -> Outcome:
         notes.append(f"only the first {MOST_REPORTED} cuts of the proof are in the details")
     most = MOST_REPORTED_WHEN_STOPPED if budget.cut_short else MOST_REPORTED
     for packed, capacity, wrong in islice(used, most):
-        rows = tuple(memoryview(packed).cast("i"))
+        members = tuple(memoryview(packed).cast("i"))
         if wrong:
             pairs = details.setdefault("signed_conflicts", [])
-            pairs.append((rows, tuple(memoryview(wrong).cast("i"))))
+            pairs.append((members, tuple(memoryview(wrong).cast("i"))))
         else:
-            details["conflicts" if capacity == len(rows) - 1 else "cliques"].append(rows)
+            details["conflicts" if capacity == len(members) - 1 else "cliques"].append(members)
     details = {"nodes": 1 + explored.nodes, **({} if features.count else details)}
-    return Outcome(best.solution, in_weight(bound), tuple(notes), details)
-
-
-def _may_use_signed_conflicts(options: Options, resumed: bool) -> bool:
-    """They shrink the tree, but its plain conflicts then no longer prove the optimum by themselves.
-
-    Whoever names this method is promised that they do, unless the search is resumed.
-    """
-    return options.automatic or resumed
+    return Outcome(task.solution, bound, tuple(notes), details)
 
 
 def _plain_solutions(problem: DHem | DOB) -> list[Any]:
@@ -172,31 +147,24 @@ def _first_incumbent(
     return best
 
 
-def _features(statement: Statement, oracle: Oracle) -> Features:
-    arrays = statement.constraints
-    if arrays is None or arrays.max_features is None or arrays.max_features >= arrays.counted.sum():
-        return Features(oracle, 0, 0)
-    return Features(oracle, int(arrays.counted.sum()), arrays.max_features)
+def _features(task: Task, oracle: Oracle) -> Features:
+    features, most = task.features
+    return Features(oracle, features, most) if most < features else Features(oracle, 0, 0)
 
 
-def _oracle(
-    problem: DHem | DOB,
-    statement: Statement,
-    names: Indices,
-    weights: Indices,
-    caps: Caps,
-    seed: int,
-    poll: Poll,
-) -> Oracle:
-    """For the distinct rows. Rays are the statement's, so that witnesses fit the certificate."""
-    rng, margin = np.random.default_rng(seed), statement.margin
-    inequalities = np.zeros((0, problem.dimension), np.int64)
-    if statement.constraints is not None and len(statement.constraints.inequalities):
-        inequalities = statement.constraints.inequalities
+def _oracle(task: Task, seed: int, poll: Poll) -> Oracle:
+    """For the distinct rows."""
+    problem, rows, margin = task.problem, task.rows, task.margin
+    rng, caps, weights = np.random.default_rng(seed), Caps.of(rows), rows.weights[0]
+    inequalities = task.constraints.inequalities
+    if not len(inequalities):
+        inequalities = np.zeros((0, problem.dimension), np.int64)
     cone = Cone(inequalities, np.ones(problem.dimension, bool), poll)
     if isinstance(problem, DOB) and not problem.of_rays:
-        points = DOB(problem.points.take(names), problem.radius, weights)
+        points = DOB(problem.points.take(rows.names), problem.radius, weights)
         return BallOracle(points, margin, caps, cone, rng, poll)
-    rows = Matrix.of_integers(statement.rows[names])
-    rays = DOB(rows, 1, weights, of_rays=True) if isinstance(problem, DOB) else DHem(rows, weights)
+    table = Matrix.of_integers(rows.integers)
+    rays = (
+        DOB(table, 1, weights, of_rays=True) if isinstance(problem, DOB) else DHem(table, weights)
+    )
     return (CapOracle if margin else GordanOracle)(rays, margin, caps, cone, rng, poll)

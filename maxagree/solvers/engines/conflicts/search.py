@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxagree.problems import DOB, Ball, Halfspace
-from maxagree.proofs.statement import Statement
 from maxagree.solvers.budget import WORK_PER_POLL, Budget
 from maxagree.solvers.engines.conflicts.branch_and_cut import AT_ROOT, CutLoop, NodeSolver
 from maxagree.solvers.engines.conflicts.features import Features
@@ -64,7 +63,7 @@ class ConflictSearch:
 
     def __init__(
         self,
-        statement: Statement,
+        identity: Sequence[Any],
         names: Names,
         features: Features,
         best: Incumbent,
@@ -73,14 +72,14 @@ class ConflictSearch:
         signed: bool = False,
     ) -> None:
         self._signed = signed and not features.count
-        self._statement, self._names = statement, names
+        self._identity, self._names = identity, names
         self._features, self._best, self._poll = features, best, poll
         self._kind = Ball if isinstance(features.oracle.problem, DOB) else Halfspace
         self._witness: tuple[Any, tuple[int, ...]] = (None, ())
         self._branchings = 0
 
     def identity(self) -> Sequence[Any]:
-        return [self._statement.fingerprint, str(self._statement.margin), self._kind is Ball]
+        return self._identity
 
     def roots(self) -> list[Job]:
         root = Node(np.full(len(self._names.rows), FREE, np.int8), 0, self._features.root())

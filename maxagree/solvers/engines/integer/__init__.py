@@ -6,10 +6,30 @@
 - `cuts` is a branch and cut, with `cut_stack` and `branching`. `simplex` and `separation`
   fill its `pool` of conflicts, `ties` confirms those that floats cannot, and `covering` makes a
   bound of them.
-- `regression` and `heuristic` find good weights, and `choice` picks one of the two searches.
-- `running`, `search` and `slices` face the tree driver.
+- `regression` and `heuristic` find good weights, and `estimate` says what a search would cost.
+- `running`, `search` and `slices` face the tree driver, and let the two searches race.
 """
 
-from maxagree.solvers.engines.integer.running import run
+from maxagree.problems import DHem
+from maxagree.problems.constraints import ALL, IntegerWeights
+from maxagree.solvers.engine import Engine
+from maxagree.solvers.task import Task
 
-__all__ = ["run"]
+
+def cost(task: Task) -> float:
+    """Only the cost of a first look. The search then estimates the size of its own tree."""
+    return 20 + task.problem.points.entries.size / 100
+
+
+ENGINE = Engine(
+    "integer",
+    DHem,
+    summary="splits boxes of integer weights, with conflicts; for IntegerWeights",
+    module=f"{__name__}.running",
+    cost=cost,
+    margins=True,
+    constraints=ALL,
+    needs=IntegerWeights,
+    tree=True,
+    certificates=True,
+)

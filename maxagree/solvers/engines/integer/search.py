@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,14 @@ class IntegerSearch:
         """Of two parts of a box, the one nearer to these weights is searched first."""
         self._seed = seed
         self._idle: tuple[list[Any], ...] = ([], [])
+
+    def of_kind(self, kind: int) -> IntegerSearch:
+        """A search of the same table with this kind of root."""
+        other = copy.copy(self)
+        other.kind = kind
+        if kind != BY_INTERVALS:
+            other.checkpoint_key = "integer weights by cuts"
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_idle": ([], [])}

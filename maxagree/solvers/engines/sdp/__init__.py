@@ -7,10 +7,28 @@ tree. `low_rank` bounds formulas that are too large for that tree.
 """
 
 from maxagree.problems import MaxE2Sat
-from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
-from maxagree.solvers.engines.sdp.by_parts import SemidefiniteByParts
+from maxagree.problems.constraints import Required
+from maxagree.solvers.engine import Engine
+from maxagree.solvers.task import PartTask
+
+MOST_VARIABLES = 1000
+"""The tree's dense matrices then take a tenth of a second each, and its root several seconds."""
 
 
-def run(problem: MaxE2Sat, options: Options, budget: Budget) -> Outcome:
-    return SemidefiniteByParts(options, budget).run(problem)
+def cost(task: PartTask) -> float:
+    """The cost of the root, whose gap then tells the size of the tree."""
+    variables = len(task.part.variables)
+    return 20 + (variables**2 / 200 if variables <= MOST_VARIABLES else variables / 2)
+
+
+ENGINE = Engine(
+    "sdp",
+    MaxE2Sat,
+    summary="branch and cut with semidefinite bounds",
+    module=f"{__name__}.running",
+    cost=cost,
+    constraints=(Required,),
+    tree=True,
+    certificates=True,
+    by_parts=True,
+)

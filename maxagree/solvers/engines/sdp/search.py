@@ -55,12 +55,6 @@ class SemidefiniteSearch:
         proof = line("s") + b"".join(piece.lines) if proving else b""
         return Step(stack, piece.found, piece.nodes, proof, piece.spent)
 
-    def bound_root(self, best: np.ndarray, effort: float) -> Step:
-        """A slice of work on `root`, short of branching. No job is open once that is over."""
-        piece = _Slice(self, best, effort, proving=False)
-        self.root, is_over = piece.bound(self.root)
-        return Step([] if is_over else [self.root], piece.found, 0, b"", piece.spent)
-
 
 class _Slice:
     """One thread's work on one job."""

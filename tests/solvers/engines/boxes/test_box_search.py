@@ -13,7 +13,6 @@ from maxagree.errors import InputError
 from maxagree.proofs.checking import check_certificate
 from maxagree.proofs.stream import ProofError
 from maxagree.solvers.engines.boxes.centres.frames import Cloud
-from maxagree.solvers.engines.boxes.centres.normalised import is_small_and_normalised
 from maxagree.solvers.engines.boxes.centres.search import BoxSearch, center_of
 
 import oracle
@@ -237,8 +236,6 @@ def test_each_false_step_is_named(proved, tmp_path, steps, cause):
         check_certificate(ma.DOB(points, 2), path)
 
 
-def test_a_few_normalised_vectors_are_recognised():
-    one, few = Fraction(1), unit_vectors(40, 3, 3)
-    assert is_small_and_normalised(ma.DOB(np.tile(few, (9, 1)).astype(np.float32)), one)
-    assert not is_small_and_normalised(ma.DOB(few), one / 4)
-    assert not is_small_and_normalised(ma.DOB(unit_vectors(200, 3, 3)), one)
+def test_auto_gets_past_a_few_normalised_vectors_whose_last_digits_decide():
+    problem = ma.DOB(np.tile(unit_vectors(40, 3, 3), (9, 1)).astype(np.float32))
+    assert ma.solve(problem).bound == ma.solve(problem, "conflicts").count

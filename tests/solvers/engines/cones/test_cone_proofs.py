@@ -14,7 +14,8 @@ from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines, ProofError, ProofWriter
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.engines.cones import deepening, degeneracy, run, slices, stack
+from maxagree.solvers.engines.cones import ENGINE, deepening, degeneracy, slices, stack
+from maxagree.solvers.race import run_alone
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def prove(tmp_path):
     def certificate(problem, **settings):
         path = tmp_path / "proof.gz"
         with ProofWriter(path, Statement.of(problem, Margin.of(0))) as proof:
-            outcome = run(problem, Options(proof=proof, **settings), Budget())
+            outcome = run_alone(ENGINE, problem, Options(proof=proof, **settings), Budget())
             proof.finish(outcome.bound)
         assert problem.count(outcome.solution) == outcome.bound
         return outcome.bound, gzip.decompress(path.read_bytes()).decode().splitlines()

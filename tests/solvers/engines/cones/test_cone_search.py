@@ -9,16 +9,17 @@ import maxagree as ma
 from maxagree.errors import InputError
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.engines.cones import deepening, run, slices
+from maxagree.solvers.engines.cones import ENGINE, deepening, slices
 from maxagree.solvers.engines.cones.search import ConeSearch
 from maxagree.solvers.engines.cones.values import Rows
 from maxagree.solvers.processing.presolve import presolve
+from maxagree.solvers.race import run_alone
 
 import oracle
 
 
 def optimum(problem, **settings):
-    outcome = run(problem, Options(**settings), Budget())
+    outcome = run_alone(ENGINE, problem, Options(**settings), Budget())
     assert problem.count(outcome.solution) == outcome.bound
     return outcome.bound
 
@@ -110,7 +111,9 @@ def test_threads_agree():
 
 def test_one_thread_repeats_itself():
     problem = families.gaussian(np.random.default_rng(4), 120, 5)
-    assert run(problem, Options(), Budget()) == run(problem, Options(), Budget())
+    assert run_alone(ENGINE, problem, Options(), Budget()) == run_alone(
+        ENGINE, problem, Options(), Budget()
+    )
 
 
 def test_a_stopped_run_has_a_sound_bound_that_rises(monkeypatch, unaided):
@@ -121,7 +124,7 @@ def test_a_stopped_run_has_a_sound_bound_that_rises(monkeypatch, unaided):
     for looks in (0, 30, 600):
         budget = StopAfter()
         budget.looks = looks
-        outcome = run(problem, Options(), budget)
+        outcome = run_alone(ENGINE, problem, Options(), budget)
         assert problem.count(outcome.solution) <= best <= outcome.bound
         bounds.append(outcome.bound)
     assert problem.size == bounds[0] > bounds[1] > bounds[2]
@@ -138,7 +141,7 @@ def test_a_search_can_be_sent_to_a_worker():
 
 def test_too_many_dimensions_are_refused():
     with pytest.raises(InputError, match="at most 64 dimensions"):
-        run(ma.DHem(np.eye(65, dtype=int)), Options(), Budget())
+        ma.solve(ma.DHem(np.eye(65, dtype=int)), "cones")
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
@@ -152,7 +155,7 @@ def test_probes_go_higher_only_if_the_time_limit_rules_out_a_proof(seed, monkeyp
         seen = []
         budget = StopAfter(time_limit=time_limit, progress=lambda *now: seen.append(now[1]))
         budget.looks = 10**9
-        assert run(problem, Options(), budget).bound == min(seen) == best
+        assert run_alone(ENGINE, problem, Options(), budget).bound == min(seen) == best
         return seen
 
     def reports_until_nine_tenths_of_the_errors(seen):
@@ -171,6 +174,6 @@ def test_a_limit_that_just_fits_the_proof_does_not_divert_it():
     def nodes(time_limit):
         budget = StopAfter(time_limit=time_limit)
         budget.looks = 10**9
-        return run(problem, Options(), budget).details["nodes"]
+        return run_alone(ENGINE, problem, Options(), budget).details["nodes"]
 
     assert nodes(1.6) == nodes(None)

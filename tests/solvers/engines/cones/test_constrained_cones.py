@@ -23,7 +23,7 @@ KINDS = (Required, MaxErrors, Signs, Linear, MaxFeatures)
 @pytest.fixture
 def prove(tmp_path, monkeypatch):
     """The result of a search, and the lines of its certificate, which must prove its bound."""
-    monkeypatch.setattr(solving, "with_clash", lambda result, budget: result)
+    monkeypatch.setattr(solving, "with_clash", lambda result, *_: result)
 
     def certificate(problem, **options):
         result = ma.solve(problem, "cones", certificate=tmp_path / "proof", **options)
@@ -177,11 +177,11 @@ def test_a_start_is_kept():
 
 
 def test_a_search_can_be_sent_to_a_worker(monkeypatch):
-    def explore(tree, *arguments):
+    def explore(tree, *arguments, **named):
         (root,), best = tree.roots(), np.array([20])
         copy = pickle.loads(pickle.dumps(tree))
         steps.extend(each.work(root, best, 10, True) for each in (tree, copy))
-        return original(tree, *arguments)
+        return original(tree, *arguments, **named)
 
     steps, original = [], running.explore
     monkeypatch.setattr(running, "explore", explore)

@@ -19,11 +19,11 @@ from maxagree.solvers.engines.conflicts import (
     incumbent,
     margin_oracle,
     relaxation,
-    run,
 )
 from maxagree.solvers.engines.conflicts.search import CountingPoll
 from maxagree.solvers.engines.conflicts.separation import Cut, violated
 from maxagree.solvers.runtime import frontier
+from maxagree.solvers.searching import search
 from maxagree.solvers.solving import solve
 
 import oracle
@@ -166,11 +166,11 @@ def branching(kind):
 @pytest.mark.parametrize("kind", ["strict", "margin", "ball"])
 def test_stopping_at_any_moment_leaves_a_sound_bound_that_never_slips_back(kind):
     problem, margin = branching(kind)
-    best, bounds = run(problem, Options(margin=margin), Budget()).bound, []
+    best, bounds = search(problem, "conflicts", Options(margin=margin), Budget()).bound, []
     for patience in (0, 1, 2, 3, 5, 10, 20, 40, 80, 160, 320, 10**6):
         options, budget = Options(margin=margin), Impatient()
         budget.patience = patience
-        outcome = run(problem, options, budget)
+        outcome = search(problem, "conflicts", options, budget)
         assert problem.count(outcome.solution, margin) <= best <= outcome.bound
         bounds.append(outcome.bound)
     assert bounds == sorted(bounds, reverse=True)
@@ -180,21 +180,21 @@ def test_stopping_at_any_moment_leaves_a_sound_bound_that_never_slips_back(kind)
 @pytest.mark.parametrize("kind", ["strict", "margin", "ball"])
 def test_a_search_stopped_many_times_resumes_to_the_same_optimum(kind, tmp_path, monkeypatch):
     problem, margin = branching(kind)
-    best, history = run(problem, Options(margin=margin), Budget()).bound, []
+    best, history = search(problem, "conflicts", Options(margin=margin), Budget()).bound, []
     monkeypatch.setattr(branch_and_cut.CutLoop, "has_tailed_off", lambda self, _: self.rounds > 2)
     monkeypatch.setattr(incumbent.Incumbent, "search_locally", lambda *_: None)
     while not history or history[-1] != (best, best):
-        options = Options(margin=margin, checkpoint=tmp_path / "state", seed=len(history))
+        options = Options(margin=margin, seed=len(history), checkpoint=tmp_path / "state")
         budget = Impatient()
         budget.patience = 20 + 10 * len(history)
-        outcome = run(problem, options, budget)
+        outcome = search(problem, "conflicts", options, budget)
         history.append((problem.count(outcome.solution, margin), outcome.bound))
         assert history[-1][0] <= best <= history[-1][1]
     counts, bounds = map(list, zip(*history, strict=True))
     assert len(history) > 2
     assert (counts, bounds) == (sorted(counts), sorted(bounds, reverse=True))
     with pytest.raises(InputError, match="another instance"):
-        run(problem, Options(margin=Margin.of("1/3"), checkpoint=tmp_path / "state"), Budget())
+        solve(problem, "conflicts", "1/3", checkpoint=tmp_path / "state")
 
 
 def test_a_checkpoint_remembers_an_irrational_tie(tmp_path):
@@ -211,7 +211,7 @@ def test_many_errors_get_a_bound_before_any_lp(monkeypatch, tmp_path):
     monkeypatch.setattr(
         relaxation.Relaxation, "solve", lambda *given: bounds.append(-1) or solve_lp(*given)
     )
-    result = solve(problem, "conflicts", progress=lambda count, bound, _: bounds.append(bound))
+    result = solve(problem, "conflicts", progress=lambda now: bounds.append(now.bound))
     first_below_size = next(bound for bound in bounds if bound < problem.size)
     assert result.count == result.bound == solve(problem, "brute").count
     assert result.bound <= first_below_size < problem.size

@@ -9,7 +9,7 @@ from conflict_cases import mutated, proved, steps_of
 import maxagree as ma
 from maxagree.constraints import MaxErrors, MaxFeatures, Signs
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.conflicts import branch_and_cut, running, search
+from maxagree.solvers.engines.conflicts import branch_and_cut, search
 
 import oracle
 
@@ -20,12 +20,6 @@ def branching(monkeypatch):
     monkeypatch.setattr(search, "PLAIN_BRANCHINGS", 0)
     monkeypatch.setattr(branch_and_cut.CutLoop, "has_tailed_off", lambda self, _: self.rounds > 1)
     monkeypatch.setattr(branch_and_cut, "MOST_TRIES", 2)
-
-
-@pytest.fixture
-def deep(branching, monkeypatch):
-    """It seeks signed conflicts too, though the method is named."""
-    monkeypatch.setattr(running, "_may_use_signed_conflicts", lambda *_: True)
 
 
 def tied_rows(seed):
@@ -42,9 +36,9 @@ def model_optimum(result, signed):
     return (z @ result.problem.weights).max()
 
 
-def test_the_plain_conflicts_of_the_named_method_prove_the_optimum(branching):
+def test_the_plain_conflicts_of_method_covering_prove_the_optimum(branching):
     for seed in range(10):
-        result = ma.solve(ma.DHem(*tied_rows(seed)), "conflicts")
+        result = ma.solve(ma.DHem(*tied_rows(seed)), "covering")
         assert model_optimum(result, []) == result.count
 
 
@@ -55,7 +49,7 @@ def test_auto_uses_signed_conflicts(branching):
     assert result.count == result.bound == ma.solve(problem, "conflicts").count
 
 
-def test_the_optimum_the_certificate_and_the_model_match_brute_force(deep, tmp_path):
+def test_the_optimum_the_certificate_and_the_model_match_brute_force(branching, tmp_path):
     signed = 0
     for seed in range(10):
         rows, weights = tied_rows(seed)
@@ -70,7 +64,7 @@ def test_the_optimum_the_certificate_and_the_model_match_brute_force(deep, tmp_p
     assert signed > 20
 
 
-def test_caps_agree_with_the_cone_search(deep, tmp_path):
+def test_caps_agree_with_the_cone_search(branching, tmp_path):
     for seed in range(6):
         problem = ma.DHem(*tied_rows(seed)).subject_to(MaxErrors(3, range(6)))
         result = ma.solve(problem, "conflicts", certificate=tmp_path / "proof")
@@ -78,7 +72,7 @@ def test_caps_agree_with_the_cone_search(deep, tmp_path):
         assert result.bound == ma.check_certificate(problem, tmp_path / "proof")
 
 
-def test_no_mutation_proves_a_false_bound(deep, tmp_path):
+def test_no_mutation_proves_a_false_bound(branching, tmp_path):
     rng, refused = random.Random(0), 0
     for seed in range(4):
         problem = ma.DHem(*tied_rows(seed))

@@ -13,16 +13,14 @@ import maxagree as ma
 from maxagree.constraints import IntegerWeights, Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.limits import MAX_INTEGER_WEIGHT
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.integer import running
+from maxagree.solvers.engines.integer import ENGINE
 from maxagree.solvers.engines.integer.slices import BY_CUTS, BY_INTERVALS
-from maxagree.solvers.runtime import NOTHING, frontier
 
 
 @pytest.fixture(params=[BY_INTERVALS, BY_CUTS], ids=["intervals", "cuts"])
-def either_search(request, monkeypatch):
+def either_search(request):
     """One of the searches, which must find the optimum without a first guess."""
-    monkeypatch.setattr(running, "choose", lambda *_: (request.param, NOTHING))
-    monkeypatch.setattr(running, "_first_guess", lambda *_: NOTHING)
+    return ENGINE.tuned(kinds=(request.param,), heuristics=False)
 
 
 @pytest.fixture
@@ -30,8 +28,8 @@ def path(tmp_path):
     return tmp_path / "proof"
 
 
-def assert_certified(problem, optimum, path, margin=0):
-    result = ma.solve(problem, margin=margin, certificate=path)
+def assert_certified(problem, optimum, path, margin=0, method="integer"):
+    result = ma.solve(problem, method, margin, certificate=path)
     assert result.method == "integer"
     assert_proved(result, optimum)
     assert ma.check_certificate(problem, path, margin=margin) == optimum
@@ -42,7 +40,7 @@ def assert_certified(problem, optimum, path, margin=0):
 def test_random_constraints(kind, either_search, path):
     for seed in range(8):
         problem, _, optimum = draw(kind, seed, always=[IntegerWeights], rows=12)
-        assert_certified(problem, optimum, path)
+        assert_certified(problem, optimum, path, method=either_search)
 
 
 @pytest.mark.parametrize("kind", ["bsh", "dhem"])
@@ -55,7 +53,7 @@ def test_random_constraints_at_a_margin(kind, path):
 @pytest.mark.parametrize("numbers", NUMBERS)
 def test_awkward_numbers_and_item_weights(numbers, either_search, path):
     for seed in (1, 2):
-        assert_certified(*awkward(numbers, seed), path)
+        assert_certified(*awkward(numbers, seed), path, method=either_search)
 
 
 @pytest.mark.parametrize("step", [1, Fraction("0.12345678901234567890123")])
@@ -71,9 +69,9 @@ def test_the_largest_weights_reach_the_real_optimum_despite_ties(step, path):
 def test_a_solution_that_needs_large_weights(either_search, path):
     # Both are right if 1000/1001 < w2/w1 < 1001/1002. The simplest such ratio is the mediant.
     wedge = ma.DHem([[-1000, 1001], [1001, -1002]])
-    result = assert_certified(wedge.subject_to(IntegerWeights(2003)), 2, path)
+    result = assert_certified(wedge.subject_to(IntegerWeights(2003)), 2, path, method=either_search)
     assert result.solution.w == (2003, 2001)
-    assert_certified(wedge.subject_to(IntegerWeights(2002)), 1, path)
+    assert_certified(wedge.subject_to(IntegerWeights(2002)), 1, path, method=either_search)
 
 
 def test_zero_weights_leave_the_constant_classifier(path):
@@ -84,16 +82,14 @@ def test_zero_weights_leave_the_constant_classifier(path):
     assert_certified(ma.DHem([[0, 0], [0, 0]]).subject_to(IntegerWeights(2)), 0, path)
 
 
-def test_the_searches_agree_where_brute_force_cannot_go(monkeypatch, path):
-    monkeypatch.setattr(frontier, "_SHORTEST_SLICE", 0.5)
+def test_the_searches_agree_where_brute_force_cannot_go(path):
+    by_intervals, by_cuts = (ENGINE.tuned(kinds=(k,), slice=0.5) for k in (BY_INTERVALS, BY_CUTS))
     plain = noisy(50, 6, 0.5).subject_to(IntegerWeights(3))
     negatives = plain.labels < 0
     for more in ([], [MaxFeatures(3)], [MaxErrors(1, negatives), Linear({"x1": 1, "x2": 1}, "==")]):
         problem = plain.subject_to(*more)
-        monkeypatch.setattr(running, "choose", lambda _, found, *rest: (BY_INTERVALS, found))
-        optimum = ma.solve(problem, threads=2).count
-        monkeypatch.setattr(running, "choose", lambda _, found, *rest: (BY_CUTS, found))
-        assert_certified(problem, optimum, path)
+        optimum = ma.solve(problem, by_intervals, threads=2).count
+        assert_certified(problem, optimum, path, method=by_cuts)
 
 
 def test_each_search_is_chosen_where_it_is_far_better():
@@ -144,7 +140,7 @@ def test_no_mutation_proves_less_than_the_optimum(either_search, path):
     plain = noisy(16, 3, 1.5, seed=2)
     problem = plain.subject_to(IntegerWeights(2), MaxErrors(2, plain.labels < 0), MaxFeatures(2))
     optimum = ma.solve(problem, "brute").count
-    assert_certified(problem, optimum, path)
+    assert_certified(problem, optimum, path, method=either_search)
     lines, rng = lines_of(path), random.Random(0)
     for _ in range(80):
         with pytest.raises(ProofError):

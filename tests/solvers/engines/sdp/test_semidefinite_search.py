@@ -71,7 +71,7 @@ def test_a_certificate_survives_checkpoints(method, early_branching, tmp_path):
     while result is None or not path.exists():
         calls = iter(range(10))
 
-        def stop_soon(count, bound, seconds, calls=calls):
+        def stop_soon(now, calls=calls):
             if next(calls, None) is None:
                 raise ma.Stop
 

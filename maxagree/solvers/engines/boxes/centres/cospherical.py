@@ -4,23 +4,22 @@ An open ball at z holds such a point x only if (x - c).(z - c) > 0, and a short 
 holds all of those. So this is a densest hemisphere problem, which the cone search solves.
 """
 
-import io
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.problems import DHem
-from maxagree.proofs.statement import Statement
-from maxagree.proofs.stream import ProofWriter, line
+from maxagree.proofs.stream import line
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
+from maxagree.solvers.engines import cones
 from maxagree.solvers.engines.boxes.centres.frames import Cloud
 from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
-from maxagree.solvers.registry import ENGINES
+from maxagree.solvers.race import run_alone
+from maxagree.solvers.runtime.draft import Excerpt
 from maxagree.stopping import Poll
 
 
@@ -43,10 +42,10 @@ def solve_sphere(cloud: Cloud, center: tuple[Fraction, ...], proving: bool, poll
         tied, weights = quotas.point[on_sphere], quotas.row_weights[on_sphere]
     problem = DHem(Matrix.of_integers(cloud.offsets(tied, middle, unit)), weights)
     problem = problem.subject_to(*constraints)
-    proof = _Excerpt(Statement.of(problem, Margin.of(0))) if proving else None
-    outcome = ENGINES["cones"].run(problem, Options(proof=proof), _Polled(poll))
+    proof = Excerpt() if proving else None
+    outcome = run_alone(cones.ENGINE, problem, Options(proof=proof), _Polled(poll))
     poll()  # Presolve catches a stop, and returns early.
-    lines = line("sphere", [unit, *middle]) + proof.text() + line("done") if proof else b""
+    lines = line("sphere", [unit, *middle]) + bytes(proof.lines) + line("done") if proof else b""
     if outcome.bound < 0:
         return Sphere(-1, center, lines)
     assert problem.count(outcome.solution) == outcome.bound, "only the poll stops this search"
@@ -65,20 +64,3 @@ class _Polled(Budget):
     def should_stop(self) -> bool:
         self._poll()
         return False
-
-
-class _Excerpt(ProofWriter):
-    """Collects the lines of a proof, without its header, to stand inside another."""
-
-    def __init__(self, statement: Statement) -> None:
-        super().__init__("", statement)
-        self._lines = io.BytesIO()
-
-    def begin(self, kind: str, version: int = 1) -> None:
-        self.kind, self._lines = kind, io.BytesIO()
-
-    def raw(self, lines: bytes) -> None:
-        self._lines.write(lines)
-
-    def text(self) -> bytes:
-        return self._lines.getvalue()

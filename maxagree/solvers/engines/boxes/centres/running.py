@@ -4,50 +4,45 @@ from contextlib import suppress
 
 import numpy as np
 
-from maxagree.errors import InputError
-from maxagree.problems import DOB, Ball
+from maxagree.problems import Ball
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
+from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.boxes.centres.frames import Cloud
 from maxagree.solvers.engines.boxes.centres.search import BoxSearch, center_of, found_at
 from maxagree.solvers.engines.boxes.centres.smallest_ball import short_center
 from maxagree.solvers.runtime import NOTHING, explore
+from maxagree.solvers.task import Task
 from maxagree.stopping import Stop
 
-_MOST_DIMENSIONS = 200
-"""A frame takes memory that grows with the square of the dimension."""
 _GRACE = 0.5
 """Seconds that shortening the centre may take once the time is up."""
 
 
-def run(problem: DOB, options: Options, budget: Budget) -> Outcome:
-    if problem.dimension > _MOST_DIMENSIONS:
-        raise InputError(
-            f"method boxes takes at most {_MOST_DIMENSIONS} dimensions, "
-            f"not {problem.dimension}; use conflicts"
-        )
-
+def start(task: Task, options: Options, budget: Budget) -> Run:
+    problem = task.problem
     squared_radius = options.margin.inner_squared * problem.radius**2
     try:
         cloud = Cloud.of(problem, squared_radius, bool(options.margin), budget.poll)
         search = BoxSearch(cloud, options.seed, budget.poll)
     except Stop:
         plain = None if problem.constraints else Ball(problem.points[0])
-        return Outcome(options.start or plain, problem.size)
+        return Outcome(plain, problem.size)
 
     heaviest = int(cloud.weights.argmax())
     found = NOTHING
     if cloud.quotas.are_met_by(np.array([heaviest])):
         found = found_at(cloud.weights[heaviest], cloud.points[heaviest])
     if options.start is not None:
-        count = problem.count(options.start, options.margin)
-        found = max(found, found_at(count, options.start.center))
-    found = search.improve(0, found, work=500_000) or found
+        found = max(found, found_at(task.count, options.start.center))
+    if options.heuristics:
+        found = search.improve(0, found, work=500_000) or found
     if options.proof:
         box = search.root.box
         options.proof.begin("boxes")
         options.proof.line("box", [box.unit, *box.middle, *box.half])
-    explored = explore(search, found, options, budget)
+    explored = yield from explore(
+        search, found, task, options, budget, solution_of=lambda found: Ball(center_of(found))
+    )
     details = {"nodes": explored.nodes}
     if explored.found.count < 0:
         return Outcome(None, explored.bound, explored.notes, details)

@@ -8,7 +8,3 @@ which there is only one without `MaxFeatures`, and within each subset over cones
 - `columns` and `screening` close most subsets in compiled code, without that preparation.
 - `search` faces the tree driver, `guessing` finds solutions, and `running` joins them.
 """
-
-from maxagree.solvers.engines.cones.constrained.running import run
-
-__all__ = ["run"]

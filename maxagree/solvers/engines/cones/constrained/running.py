@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from itertools import chain, count, islice
 
 import numpy as np
@@ -10,10 +11,10 @@ import numpy as np
 from maxagree.exact.convex import Direction, primitive, strict_feasibility
 from maxagree.numerics.hull import nearest_weights
 from maxagree.numerics.max_margin import unit_rows
-from maxagree.problems import DHem, Halfspace
+from maxagree.problems import Halfspace
 from maxagree.proofs.stream import line
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
+from maxagree.solvers.engine import Options, Outcome, Resumable, Run
 from maxagree.solvers.engines.cones.constrained.columns import rank_columns
 from maxagree.solvers.engines.cones.constrained.guessing import (
     Guesser,
@@ -27,20 +28,26 @@ from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
 from maxagree.solvers.engines.cones.search import most_seconds
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
 from maxagree.solvers.runtime import NOTHING, Explored, Found, explore
+from maxagree.solvers.task import Task
 from maxagree.stopping import Poll, Stop
 
 _ROUNDS_WITHOUT_LIMIT = 100
 """Where no proof is possible and no time limit is set, the heuristic stops after so many rounds."""
 
 
-def run(problem: DHem, options: Options, budget: Budget) -> Outcome:
-    instance = Instance.of(problem)
-    found, bound, nodes, notes = _search(instance, options, budget)
-    solution = Halfspace(direction_of(instance, found)) if found.count >= 0 else None
-    return Outcome(solution, bound, notes, {"nodes": nodes})
+def start(task: Task, options: Options, budget: Budget) -> Run:
+    instance = Instance.of(task.problem)
+    found, bound, nodes, notes = yield from _search(instance, task, options, budget)
+    return Outcome(_solution(instance, found), bound, notes, {"nodes": nodes})
 
 
-def _search(instance: Instance, options: Options, budget: Budget) -> Explored:
+def _solution(instance: Instance, found: Found) -> Halfspace | None:
+    return Halfspace(direction_of(instance, found)) if found.count >= 0 else None
+
+
+def _search(
+    instance: Instance, task: Task, options: Options, budget: Budget
+) -> Resumable[Explored]:
     found = max(
         _plain_guess(instance, options), guess_from_sample(instance, options.seed), key=_count
     )
@@ -71,7 +78,9 @@ def _search(instance: Instance, options: Options, budget: Budget) -> Explored:
     if options.proof:
         options.proof.begin("subspaces")
         options.proof.raw(ranking.proof if ranking else b"")
-    return explore(ConstrainedSearch(subspaces, ranking, guesser, ceiling), found, options, budget)
+    search = ConstrainedSearch(subspaces, ranking, guesser, ceiling)
+    solution_of = partial(_solution, instance)
+    return (yield from explore(search, found, task, options, budget, solution_of=solution_of))
 
 
 def _plain_guess(instance: Instance, options: Options) -> Found:

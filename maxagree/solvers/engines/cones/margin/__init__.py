@@ -10,7 +10,3 @@ that, so a cone in which it stalls branches on a conflict: rows that cannot shar
 - `depth_first`, `filtering`, `fitting` and `staircase` are the compiled branch and bound.
 - `ties` decides in exact arithmetic what floats cannot, and `ascent` guesses good directions.
 """
-
-from maxagree.solvers.engines.cones.margin.running import run
-
-__all__ = ["run"]

@@ -9,7 +9,6 @@ import numpy as np
 
 from maxagree.exact.duplicates import merge_equal
 from maxagree.exact.matrix import Matrix
-from maxagree.proofs.statement import Statement
 from maxagree.solvers.engines.cones.margin.axes import principal_axes
 from maxagree.stopping import Poll, never
 
@@ -41,21 +40,17 @@ class Rays:
     precedes_opposite: np.ndarray
 
     @staticmethod
-    def of(statement: Statement, poll: Poll = never) -> Rays:
-        """The statement must have a row that is not zero."""
-        merged = merge_equal(statement.rows, statement.weights, poll)
-        rows = statement.rows[merged.firsts]
+    def of(rows: np.ndarray, weights: np.ndarray, names: np.ndarray, poll: Poll = never) -> Rays:
+        """From distinct rays, of which there is at least one."""
         leading = rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)]
-        lines = merge_equal(np.where(leading[:, None] < 0, -rows, rows), merged.weights, poll)
+        lines = merge_equal(np.where(leading[:, None] < 0, -rows, rows), weights, poll)
         order = np.argsort(lines.first_of, kind="stable")
-        order = order[leading[order] != 0]
-        rows, weights = rows[order], merged.weights[order]
+        rows, weights, names = rows[order], weights[order], names[order]
         unit = int(np.gcd.reduce(weights))
         units = Matrix.of_integers(rows).directions()
         axes = principal_axes(rows, units)
         rotation = np.array([_unit_vector(axis) for axis in axes])
         is_paired = np.diff(lines.first_of[order], append=-1) == 0
-        names = merged.firsts[order]
         return Rays(
             rows, axes, rotation, units @ rotation.T, weights // unit, unit, names, is_paired
         )

@@ -11,16 +11,33 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from maxagree.problems import DOB, DHem, GeometricProblem, Problem
+from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engines.cones.margin.depth_first import FINISHED, PAUSED, search_depth_first
 from maxagree.solvers.engines.cones.margin.rays import GUARD, Rays
 from maxagree.solvers.engines.cones.margin.search import WORK_PER_MS
 from maxagree.solvers.engines.cones.margin.staircase import BEYOND, Staircase
 from maxagree.solvers.engines.cones.margin.tree import MOST_DEPTH, Node, new_tree
+from maxagree.solvers.processing.rows import Rows
 
+_MOST_DIMENSIONS = 6
 _SLICE_MS = 30
 _MOST_TABLE_ENTRIES = 2**24
 """A sweep cannot hand its stack back as jobs, so it gets far more room than it tends to use."""
+
+
+def sweep_of(problem: Problem, tolerance: float) -> Sweep | None:
+    """The sweep for the rays of a halfspace problem or of a ball, unless it would be too slow."""
+    if (isinstance(problem, DOB) and not problem.of_rays) or not isinstance(
+        problem, GeometricProblem
+    ):
+        return None
+    rays = problem if isinstance(problem, DOB) else DHem(problem.inequalities(), problem.weights)
+    if rays.dimension > _MOST_DIMENSIONS:
+        return None
+    rows = Rows.of(rays, ConstraintArrays.of(rays))
+    return Sweep(Rays.of(rows.integers, rows.weights[0], rows.names), tolerance)
 
 
 class Sweep:

@@ -1,4 +1,4 @@
-"""method="brute": plain exact solvers for small instances, which use no reduction.
+"""Brute force, for every problem in its own terms.
 
 Truth assignments are simply all tried. For points, the search fits a solution to a few kept rows
 and picks a row that it gets wrong. An optimal solution gets that row right or wrong, so the search
@@ -9,19 +9,35 @@ when the rows that it has given up break a constraint.
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from maxagree.formulations.discrete_fitting import fitter_for
-from maxagree.problems import Assignment, GeometricProblem, MaxCut, MaxE2Sat, Problem
+from maxagree.problems import QUBO, Assignment, GeometricProblem, MaxCut, MaxE2Sat, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
+from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.task import Task
 from maxagree.stopping import Stop
 
 _TABLE_CELLS = 2**21  # A block of the truth table of this size takes some milliseconds.
+_TRIAL_MS = 200
+
+
+def start(task: Task, options: Options, budget: Budget) -> Run:
+    """A single fit cannot pause, so in a race there is one trial, and then the others take over."""
+    if budget.turn_left < math.inf:
+        trial = budget.child(work=_TRIAL_MS)
+        outcome = run(task.problem, options, trial)
+        if trial.cut_short and not budget.cut_short:
+            task.offer(outcome.solution)
+            yield math.inf
+        if not trial.cut_short or budget.cut_short:
+            return outcome
+    return run(task.problem, options, budget)
 
 
 def run(problem: Problem, options: Options, budget: Budget) -> Outcome:
@@ -30,12 +46,17 @@ def run(problem: Problem, options: Options, budget: Budget) -> Outcome:
         return _try_all(problem, abs(literals) - 1, literals < 0, np.logical_or, budget)
     if isinstance(problem, MaxCut):
         return _try_all(problem, problem.edges, problem.literals < 0, np.logical_xor, budget)
+    if isinstance(problem, QUBO):
+        right_at_zero, negated = problem.gain_signs < 0, np.zeros(problem.terms.shape, dtype=bool)
+        return _try_all(
+            problem, problem.terms, negated, lambda a, b: (a & b) ^ right_at_zero, budget
+        )
     assert isinstance(problem, GeometricProblem)
     return _Search(problem, options, budget).run()
 
 
 def _try_all(
-    problem: MaxE2Sat | MaxCut,
+    problem: MaxE2Sat | MaxCut | QUBO,
     pairs: np.ndarray,
     negated: np.ndarray,
     holds: Callable[[np.ndarray, np.ndarray], np.ndarray],

@@ -1,4 +1,4 @@
-"""MAX-2-SAT by RC2, the core-guided solver of python-sat: `method="rc2"`.
+"""Running RC2 beside the annealer.
 
 RC2 has no solution until it ends, and some of its phases cannot be interrupted. So it runs in a
 process of its own, which reports each rise of its lower bound and can be ended at any moment,
@@ -6,7 +6,6 @@ while annealing supplies the incumbent.
 """
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -18,45 +17,21 @@ from maxagree.errors import require
 from maxagree.numerics.compile_clock import load_clock
 from maxagree.problems import Assignment, MaxE2Sat
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
+from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines import rc2_worker
 from maxagree.solvers.runtime.child import ChildDied, messages
+from maxagree.solvers.task import Task
 from maxagree.stopping import Stop
 
 _HEAD_START = 0.5
 """Seconds for RC2 alone: an easy formula then needs no compiled code."""
 _PAUSE_GROWTH, _LONGEST_PAUSE = 0.005, 0.25
 """Seconds between slices of annealing. The pauses grow, to leave RC2 most of the machine."""
-_LONG = 50
-"""A formula is long and thin if two of its variables are so many clauses apart."""
-_MOST_CLAUSES = 200_000
-"""A larger formula is unlikely to be proved, and the other searches give it a better bound."""
 
 
-def is_long_and_thin(clauses: np.ndarray) -> bool:
-    """Whether RC2 is likely to beat the branch and bound: some variables are far apart.
-
-    The conflicts of such a formula are many and local. RC2 pays for their sum, and branching
-    for their product.
-    """
-    if len(clauses) > _MOST_CLAUSES:
-        return False
-    neighbours = defaultdict(list)
-    for u, v in np.abs(clauses).tolist():
-        neighbours[u].append(v)
-        neighbours[v].append(u)
-    while neighbours:
-        layer = set(neighbours.popitem()[1])
-        for _ in range(_LONG):
-            layer = {v for u in layer for v in neighbours.pop(u, ())}
-            if not layer:
-                break
-        else:
-            return True
-    return False
-
-
-def run(problem: MaxE2Sat, options: Options, budget: Budget) -> Outcome:
+def start(task: Task, options: Options, budget: Budget) -> Run:
+    yield from ()  # Another process cannot take turns.
+    problem = task.problem
     with load_clock:
         require("pysat.examples.rc2", "sat")
     table = np.column_stack([problem.clauses, problem.weights]).astype(np.int64).tobytes()

@@ -1,7 +1,8 @@
-"""Separable data needs no search: a halfspace that gets every row right is its own proof."""
+"""Looking for a halfspace that gets every row right."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,20 @@ from maxagree.numerics.max_margin import max_margin, unit_rows
 from maxagree.numerics.whitening import principal_axes
 from maxagree.problems import DHem, Halfspace
 from maxagree.solvers.budget import Budget
+from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.processing.region import Region
-
-__all__ = ["separate"]
+from maxagree.solvers.task import Task
 
 _DEPENDENT = 1e-14
 """A singular value below this share of the largest is rounding error, so its axis is dropped."""
+
+
+def start(task: Task, options: Options, budget: Budget) -> Run:
+    task.offer(separate(task.problem, budget))
+    if task.count < task.problem.size:
+        yield math.inf
+    reason = {"chosen_because": "one linear program gets every row right"}
+    return Outcome(task.solution, task.problem.size, details=reason)
 
 
 def separate(problem: DHem, budget: Budget) -> Halfspace | None:

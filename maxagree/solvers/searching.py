@@ -1,0 +1,118 @@
+"""From a problem that the engines take to an outcome: a primal heuristic, and then the race."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from maxagree.errors import InputError
+from maxagree.exact.numbers import quoted
+from maxagree.files import FilePath
+from maxagree.problems import HalfspaceProblem, MaxE2Sat, Problem
+from maxagree.solvers.budget import Budget
+from maxagree.solvers.engine import Engine, Options, Outcome, only_if_named, to_the_end
+from maxagree.solvers.race import SHORTEST_TURN, race
+from maxagree.solvers.registry import ENGINES, HEURISTICS
+from maxagree.solvers.runtime import Checkpoint
+from maxagree.solvers.starting import with_a_primal_heuristic
+from maxagree.solvers.task import Task
+
+
+def search(
+    problem: Problem,
+    method: str | Engine,
+    options: Options,
+    budget: Budget,
+    cutoff: int = -1,
+) -> Outcome:
+    """Run `auto` or one of the package's engines. The outcome names the one that ended the race.
+
+    Only solutions that count more than `cutoff` are sought, and the bound is never below it.
+    """
+    engines = _entrants(problem, method, options)
+    task = Task(problem, options.margin, budget)
+    task.count = cutoff
+    task.offer(options.start)
+    if options.checkpoint is not None and any(engine.tree for engine in engines):
+        options = replace(options, saved=_open(options.checkpoint, task, options))
+
+    def run(scope: Budget) -> Outcome:
+        task.budget = scope
+        scope.begin_turn(math.inf)  # The caller may itself be taking turns in another race.
+        return to_the_end(race(task, _joined(engines), options, scope))
+
+    if isinstance(problem, HalfspaceProblem):
+        outcome = with_a_primal_heuristic(task, run, method == "auto", options.seed, budget)
+    else:
+        outcome = run(budget.child())
+    if options.saved:
+        options.saved.save(budget.unsaved)
+    return outcome
+
+
+def _entrants(problem: Problem, method: str | Engine, options: Options) -> list[Engine]:
+    """The named engine or, for `auto`, every one that takes the problem and states a cost."""
+    if method != "auto":
+        engine = ENGINES[method] if isinstance(method, str) else method
+        if task := engine.declines(problem, options.margin):
+            raise InputError(f"method {quoted(engine.name)} does not solve {task}")
+        return [engine]
+    able = [
+        engine
+        for engine in _able(problem, options, [*ENGINES.values(), *HEURISTICS])
+        if engine.cost is not only_if_named
+    ]
+    if not any(engine in ENGINES.values() for engine in able):
+        raise InputError(f"no method solves {problem!r} with these constraints at this margin")
+    suited = [
+        engine
+        for engine in able
+        if (engine.certificates or not options.proof)
+        and (engine.tree or options.checkpoint is None)
+    ]
+    return suited or able
+
+
+def _able(problem: Problem, options: Options, engines: Sequence[Engine]) -> list[Engine]:
+    """Constraints bind only some parts of a formula, so there each part asks for itself."""
+    return [
+        engine
+        for engine in engines
+        if engine.takes_class(type(problem))
+        and (engine.by_parts or not engine.declines(problem, options.margin))
+    ]
+
+
+def _joined(engines: list[Engine]) -> list[Engine]:
+    """The engines for the parts of a formula enter the race on the whole of it together."""
+    whole = [engine for engine in engines if not engine.by_parts]
+    if of_parts := [engine for engine in engines if engine.by_parts]:
+        together = Engine("parts", MaxE2Sat, module="maxagree.solvers.by_parts", cost=_one_turn)
+        whole.append(together.tuned(engines=of_parts))
+    return whole
+
+
+def _one_turn(task: Task) -> float:
+    return SHORTEST_TURN
+
+
+def _open(path: FilePath, task: Task, options: Options) -> Checkpoint:
+    """A file of version 1 or 2 does not name its task, so the engines look for their searches.
+
+    Each is stopped at its first pause, and then returns the saved solution and bound.
+    """
+    checkpoint = Checkpoint(path, task)
+    quiet = replace(options, saved=checkpoint, proof=None, client=None)
+    for engine in _able(task.problem, options, list(ENGINES.values())):
+        if engine.tree and not checkpoint.is_claimed:
+            scope = Budget()
+            scope.begin_turn(0)
+            trial = Task(task.problem, task.margin, scope)
+            for _ in race(trial, _joined([engine]), quiet, scope):
+                scope.stop()
+            task.offer(trial.solution)
+            task.bound = min(task.bound, trial.bound)
+    if not checkpoint.is_claimed:
+        raise checkpoint.refusal()
+    return checkpoint

@@ -1,0 +1,152 @@
+"""What the engines of one race share: the problem, its presolve, and the best solution so far.
+
+Each analysis is made when an engine first asks for it, and only once.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from maxagree.exact.margin import Margin
+from maxagree.exact.matrix import Matrix
+from maxagree.numerics.max_margin import unit_rows
+from maxagree.problems import DOB, Ball, DHem, Halfspace
+from maxagree.problems.constraint_arrays import ConstraintArrays
+from maxagree.proofs.statement import Statement
+from maxagree.reductions.centring import ball_towards
+from maxagree.solvers.budget import Budget
+from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS, Presolved, presolve
+from maxagree.solvers.processing.rows import Rows
+
+_LOW_RANK, _HIGH_RANK = 6, 12
+"""Below the first, the exact rank hardly matters for a cost. Above the second, floats may say."""
+_GUESSING_MS = 3
+
+
+class Task:
+    """A problem at a margin. Until a solution is known, `count` is -1 or a given cutoff."""
+
+    def __init__(self, problem: Any, margin: Margin, budget: Budget) -> None:
+        self.problem, self.margin, self.budget = problem, margin, budget
+        self.solution: Any = None
+        self.count = -1
+        self.bound: Any = math.inf
+        """The least that a race has proved, here or in the run that wrote the checkpoint."""
+        self.reported_bound = math.inf
+        """The least that a running engine has reported, which is only for showing progress."""
+
+    def offer(self, solution: Any) -> None:
+        """Keep the solution if it is feasible and the best so far, by an exact recount."""
+        if solution is None or solution is self.solution:
+            return
+        count = self.problem.count(solution, self.margin)
+        if count > self.count and (
+            not self.problem.constraints or self.problem.feasible(solution, self.margin)
+        ):
+            self.solution, self.count = solution, count
+
+    def identity(self) -> list[str]:
+        """What a checkpoint knows this task by. It is the name that a certificate has, too."""
+        return [Statement.of(self.problem, self.margin).fingerprint, str(self.margin)]
+
+    @cached_property
+    def constraints(self) -> ConstraintArrays:
+        return ConstraintArrays.of(self.problem)
+
+    @property
+    def squared_margin(self) -> Any:
+        """The margin that a hemisphere must have to hold the same rays as the task's solution.
+
+        For a ball of rays, that is Lemma 3.8 and its converse.
+        """
+        is_ball = isinstance(self.problem, DOB)
+        return 1 - self.margin.inner_squared if is_ball else self.margin.squared
+
+    def solution_along(self, direction: Sequence[int]) -> Halfspace | Ball:
+        """The hemisphere of this direction or, for a ball of rays, one that holds the same rays."""
+        if not isinstance(self.problem, DOB):
+            return Halfspace(direction)
+        hemisphere = DHem(self.problem.points, self.problem.weights)
+        return ball_towards(direction, hemisphere, Margin.sqrt(self.squared_margin))[0]
+
+    @cached_property
+    def rows(self) -> Rows:
+        """This raises `Stop` if the time runs out first."""
+        return Rows.of(self.problem, self.constraints, self.budget.poll)
+
+    @cached_property
+    def presolved(self) -> Presolved | None:
+        """The rays in a reduced basis, for margin 0 without constraints. None if time runs out."""
+        rays = self.problem.points.numerators
+        return presolve(rays, self.problem.weights, self.budget.should_stop)
+
+    @cached_property
+    def features(self) -> tuple[int, int]:
+        """How many features there are, and how many of them a solution may use."""
+        features, most = int(self.constraints.counted.sum()), self.constraints.max_features
+        return features, features if most is None else min(most, features)
+
+    @property
+    def subsets(self) -> float:
+        """The number of ways to choose the features, up to a number that is out of all reach."""
+        return float(min(math.comb(*self.features), 10**30))
+
+    @cached_property
+    def rank(self) -> int:
+        """About the dimension in which a search for a direction works, within one subset."""
+        problem, (features, most) = self.problem, self.features
+        if most < features or not _LOW_RANK < problem.dimension <= MOST_REDUCED_COLUMNS:
+            return problem.dimension - features + most
+        some = problem.points.take(slice(None, None, 1 + len(problem) // 100)).directions()
+        if (rank := int(np.linalg.matrix_rank(unit_rows(some.T)))) > _HIGH_RANK:
+            return rank
+        is_full = rank == problem.dimension or self.presolved is None
+        return problem.dimension if is_full else self.presolved.rows.shape[1]  # type: ignore[union-attr]
+
+    @cached_property
+    def errors(self) -> int:
+        """About how many distinct rays the best direction gets wrong."""
+        if self.solution is not None and (self.margin or self.problem.constraints):
+            return int(np.count_nonzero(~self.problem.satisfied(self.solution, self.margin)))
+        from maxagree.solvers.heuristics import improve  # It needs numba, which is slow to load.
+
+        if (small := self.presolved) is None or not len(small.rows):
+            return 0
+        rows = Matrix.of_integers(small.rows).directions()
+        guess = improve(rows, small.weights, None, effort=_GUESSING_MS, seed=0)
+        return int(np.count_nonzero(rows @ guess <= 0))
+
+
+class PartTask:
+    """A connected part of a formula. Its solutions are those that `part.found` gives."""
+
+    def __init__(self, part: Any, first: Any, budget: Budget, *, is_capped: bool) -> None:
+        self.part, self.budget, self.is_capped = part, budget, is_capped
+        self.solution = first
+        self.bound = self.reported_bound = part.total
+
+    @property
+    def count(self) -> int:
+        return int(self.solution.count)
+
+    def offer(self, solution: Any) -> None:
+        if solution is not None and solution.count > self.count:
+            self.solution = solution
+
+    def forecast(self, work: float, bound: int, growth: float) -> float:
+        """The cost of a search that grows by this factor for each clause in its gap."""
+        gap = (bound - self.count) / self._usual_weight
+        return max(work, 1) * math.exp(min(gap * math.log(growth), 100))
+
+    @cached_property
+    def _usual_weight(self) -> float:
+        """The mean of the broken clauses, since hard clauses may be written as heavy ones."""
+        if self.count < 0:
+            return 1
+        lost = self.part.weights[~self.part.satisfied(self.part.values(self.solution))]
+        return float((lost if len(lost) else self.part.weights).mean())
