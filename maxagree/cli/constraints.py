@@ -74,6 +74,9 @@ def _cap(side: int) -> Any:
     def make(problem: Problem, numbers: Any, k: int) -> Any:
         from maxagree.problems.constraints import class_cap
 
+        encoding = problem._provenance.encoding
+        if encoding is not None and encoding.class_weights and k > 0:
+            k *= encoding.class_weights[side > 0]  # K counts rows as the file has them.
         return class_cap(problem, side, k)
 
     return make

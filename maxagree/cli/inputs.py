@@ -6,18 +6,26 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maxagree.cli.constraints import add_constraint_options, constrained
 from maxagree.errors import InputError, escaped
+from maxagree.formats.options import PROBLEM_NAMES as PROBLEM_NAMES
+from maxagree.formats.options import Options
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from maxagree.formats.options import Options
     from maxagree.problems import Problem
 
-PROBLEM_NAMES = ("bsh", "bshh", "bshem", "dhem", "dob", "max2sat", "maxcut")
+# By their flags' names. A command may have a --format of its own, for what it writes.
+_OPTIONS = {
+    "input_format" if field.name == "format" else field.name: field
+    for field in fields(Options)
+    if field.metadata
+}
+_LAYOUT = ("missing", "header", "delimiter", "decimal", "encoding", "input_format")
 
 
 class Input(NamedTuple):
@@ -30,46 +38,24 @@ class Input(NamedTuple):
 def add_input_options(parser: argparse.ArgumentParser, *, constraints: bool = True) -> None:
     if constraints:
         add_constraint_options(parser)
-    add = parser.add_argument_group("reading the input").add_argument
-    add(
-        "--problem",
-        type=str.lower,
-        choices=PROBLEM_NAMES,
-        metavar="P",
-        help=f"{', '.join(PROBLEM_NAMES)} (default: bsh for a table, otherwise the input's own)",
-    )
-    add("--radius", metavar="R", help="the ball's radius, for dob (default: 1)")
-    add(
-        "--label",
-        metavar="COLUMN",
-        help="name or number, from 1, of the labels (default: the column 'label', else the last)",
-    )
-    add("--positive", metavar="CLASS", help="set this class against all others")
-    add("--columns", metavar="A,B,...", help="the coordinates, such as 2-10 (default: all others)")
-    add("--skip", metavar="A,B,...", help="columns to leave out")
-    add("--one-hot", action="store_true", help="make a 0/1 coordinate of each category of text")
-    add("--weight", metavar="COLUMN", help="a column of positive integer weights")
-    add("--drop-missing", action="store_true", help="skip rows with a missing value")
-    add("--soften", action="store_true", help="read hard clauses as very heavy soft ones")
+    names = [name for name in _OPTIONS if name not in _LAYOUT]
+    _add_flags(parser.add_argument_group("reading the input"), names)
     add_ambiguity_options(parser)
 
 
 def add_ambiguity_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("if the file is ambiguous").add_argument
-    add("--header", action=argparse.BooleanOptionalAction, help="the first row names the columns")
-    add("--delimiter", metavar="CHAR", help="one character, tab or space")
-    add("--decimal", metavar="MARK", help="point or comma")
-    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8 or utf-16)")
-    add("--input-format", metavar="F", help="csv, arff, libsvm, npy, json, cnf, wcnf or graph")
+    _add_flags(parser.add_argument_group("if the file is ambiguous"), _LAYOUT)
+
+
+def _add_flags(group: Any, names: Sequence[str]) -> None:
+    for name in names:
+        negatable = {"action": argparse.BooleanOptionalAction} if name == "header" else {}
+        group.add_argument(f"--{name.replace('_', '-')}", **_OPTIONS[name].metadata, **negatable)
 
 
 def read_options(args: argparse.Namespace) -> Options:
-    from dataclasses import fields
-
-    from maxagree.formats.options import Options
-
-    given: dict[str, Any] = vars(args) | {"format": getattr(args, "input_format", None)}
-    return Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given})
+    given = {field.name: getattr(args, flag, field.default) for flag, field in _OPTIONS.items()}
+    return Options(**given, trained=getattr(args, "trained", None))
 
 
 def bundled_file(name: str) -> Path | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from typing import Any
 
@@ -29,13 +30,25 @@ def add_commands(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from maxagree.display.wording import printable
-    from maxagree.formats.results import predict_file
+    from maxagree.formats.predictions import predict_file
 
     path = inputs.bundled_file(args.data) or args.data
     labels, right, judged, notes = predict_file(args.result, path, inputs.read_options(args))
     inputs.print_notes(args.data, notes)
-    print("\n".join("NA" if label is None else printable(label) for label in labels), flush=True)
+    print("\n".join(map(_line, labels)), flush=True)
     if judged:
         print(f"accuracy {right} of {judged} ({right / judged:.1%})", file=sys.stderr)
     return 0
+
+
+def _line(label: Any) -> str:
+    """A spreadsheet would run text that starts like a formula, and split text at its commas."""
+    from maxagree.display.wording import printable
+    from maxagree.formats.cells import looks_numeric
+
+    if label is None:
+        return "NA"
+    text = printable(label)
+    if looks_numeric(text):
+        return text
+    return re.sub(r'(^|[,;])(?=[ "]*[-=+@])', r"\1'", text)

@@ -12,13 +12,14 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+" """.strip()
 _UP_TO_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(.+)")
 _CELL = re.compile(rf"\s*+((?:[0-9]++\s++)?+(?:{_QUOTED})|[^,]*+)\s*+(,|$)")
+_GAPS = ("?", "<null>")  # In quotes, these are values like any other.
 _ROW_WEIGHT = re.compile(r"[,\s]\s*+\{([^{}\s]*+)\}$")
 
 
 def read_arff(text: str) -> Table:
-    """Values are read as they are spelled, so a nominal attribute such as {58, 59} is numeric."""
+    """A nominal attribute holds categories, even if they are numbers, as in {58, 59}."""
     lines = _lines(text)
-    table, zeros = _header(lines)
+    table, nominal = _header(lines)
     width = len(table.columns)
     table.support = {j: [] for j in range(width)}
     numbers, weights, entries, sparse = [], [], 0, False
@@ -34,11 +35,15 @@ def read_arff(text: str) -> Table:
         check_size(row + 1, width, entries)
         for j, cell in cells.items():
             table.support[j].append(row)
-            table.columns[j].append(_unquoted(cell))
+            table.columns[j].append("" if j in nominal and cell in _GAPS else _unquoted(cell))
         numbers.append(line)
     if not numbers:
         raise InputError("there are no rows below @data")
     table.lines = numbers
+    # Sparse files declare their words as {0, 1}, and such a column is its own encoding.
+    table.categorical = {j for j in nominal if not (sparse and nominal[j] == ["0", "1"])}
+    table.typed = set(range(width))
+    zeros = [nominal[j][0] if j in nominal else "0" for j in range(width)]
     filled = [j for j, zero in enumerate(zeros) if zero != "0" or not sparse]
     check_size(len(numbers), len(filled))
     for j in filled:
@@ -57,16 +62,16 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             yield line, content
 
 
-def _header(lines: Iterator[tuple[int, str]]) -> tuple[Table, list[str]]:
-    """The table without its rows, and the value that a sparse row leaves out in each column."""
+def _header(lines: Iterator[tuple[int, str]]) -> tuple[Table, dict[int, list[str]]]:
+    """The table without its rows, and the values of each nominal attribute."""
     names: list[str] = []
-    zeros: list[str] = []
+    nominal: dict[int, list[str]] = {}
     table = Table([], names)
     for line, content in lines:
         keyword, rest = (*content.split(maxsplit=1), "")[:2]
         keyword = keyword.casefold()
         if keyword == "@data" and names:
-            return table, zeros
+            return table, nominal
         if keyword == "@attribute" and (attribute := _ATTRIBUTE.fullmatch(rest)):
             name, kind = attribute.groups()
             if kind.casefold() == "relational":
@@ -74,14 +79,15 @@ def _header(lines: Iterator[tuple[int, str]]) -> tuple[Table, list[str]]:
             names.append(_unquoted(name))
             check_size(1, len(names))
             table.columns.append([])
-            zeros.append(_unquoted(_cells(kind.strip("{}"), line)[0]) if kind[0] == "{" else "0")
+            if kind[0] == "{":
+                nominal[len(names) - 1] = list(map(_unquoted, _cells(kind.strip("{}"), line)))
         elif keyword in ("@inputs", "@input"):
             table.inputs = [table.find(_unquoted(name)) for name in _cells(rest, line)]
         elif keyword in ("@outputs", "@output"):
             outputs = [table.find(_unquoted(name)) for name in _cells(rest, line)]
             table.label = outputs[0] if len(outputs) == 1 else None
         elif keyword != "@relation":
-            expected = "'@attribute NAME TYPE'" + " or '@data'" * bool(names)
+            expected = "'@attribute NAME TYPE' or '@data'" if names else "'@attribute NAME TYPE'"
             raise InputError(f"line {line}: expected {expected}, not {quoted(content)}")
     raise InputError("there is no line '@data'")
 

@@ -13,8 +13,7 @@ from maxagree.errors import InputError
 from maxagree.exact.numbers import is_list
 from maxagree.formats.options import Options
 from maxagree.formats.source import check_size
-from maxagree.formats.table import Table
-from maxagree.problems.columns import frame_values, is_missing
+from maxagree.formats.table import Table, are_positions
 
 
 def read_npy(data: bytes) -> Table:
@@ -27,7 +26,8 @@ def read_npy(data: bytes) -> Table:
     for j, column in enumerate(columns):
         if column.ndim != 1 or column.dtype.kind not in "biufU":
             raise InputError(f"column {j + 1} holds {column.dtype}, not real numbers or words")
-    return Table([_texts(c + 0 if c.dtype == bool else c) for c in columns], names)
+    typed = {j for j, column in enumerate(columns) if column.dtype.kind != "U"}
+    return Table([_texts(c + 0 if c.dtype == bool else c) for c in columns], names, typed=typed)
 
 
 def read_frame(frame: Any) -> Table:
@@ -38,10 +38,44 @@ def read_frame(frame: Any) -> Table:
     if not names or not len(frame):
         raise InputError("there are no rows" if names else "there are no columns")
     check_size(len(frame), len(names))
-    values = [frame_values(frame[name]) for name in frame.columns]
+    table = _table([frame[name] for name in frame.columns])
+    table.names, table.positional = names, are_positions(names)
+    for j, name in enumerate(frame.columns):
+        # These are the types of pandas and of polars.
+        if str(getattr(frame[name], "dtype", "")).lower().startswith(("categor", "enum")):
+            table.categorical.add(j)
+    return table
+
+
+def read_rows(rows: Any) -> Table:
+    """An array, a sparse matrix or a list of rows, which may hold text and gaps."""
+    if hasattr(rows, "toarray"):
+        check_size(*rows.shape)
+        rows = rows.toarray()
+    array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+    if array.ndim not in (1, 2) or not array.size:
+        raise InputError("give a table with one row for each point")
+    return _table(list(np.asarray(array).reshape(len(array), -1).T))
+
+
+def _table(columns: list[Any]) -> Table:
+    values = list(map(_values, columns))
     with np.printoptions(legacy=False):
-        cells = [["" if is_missing(value) else str(value) for value in column] for column in values]
-    return Table(cells, names, values=values)
+        cells = [["" if _is_missing(value) else str(value) for value in each] for each in values]
+    typed = {j for j, each in enumerate(values) if not any(isinstance(x, str) for x in each)}
+    return Table(cells, values=values, typed=typed)
+
+
+def _values(column: Any) -> list[Any]:
+    """A short float stays short, since widening lengthens its decimal."""
+    array = np.asarray(column)
+    return list(array) if array.dtype in (np.float32, np.float16) else list(column)
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN and their like. pandas' NA answers a comparison with itself, not with True."""
+    same = value == value
+    return value is None or not (same is True or same is np.True_)
 
 
 def by_frame_names(options: Options, frame: Any) -> Options:
@@ -52,7 +86,7 @@ def by_frame_names(options: Options, frame: Any) -> Options:
             return [name(part) for part in key]
         return str(key) if key is not None and key in list(frame.columns) else key
 
-    roles = ("label", "weight", "columns", "skip")
+    roles = ("label", "weight", "columns", "skip", "numeric")
     return replace(options, **{role: name(getattr(options, role)) for role in roles})
 
 

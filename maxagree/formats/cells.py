@@ -15,13 +15,16 @@ from maxagree.errors import InputError
 from maxagree.exact.matrix import Matrix, narrow, times
 from maxagree.exact.numbers import to_ratio
 from maxagree.limits import MAX_DIGITS
-from maxagree.problems.columns import MISSING_WORDS
 
+MISSING_WORDS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "<null>"])
 MISSING_NUMBERS = MISSING_WORDS | {"-", ".", "none"}  # These three are also names of classes.
+TRUTH_VALUES = {"false": "0", "true": "1"}
 
-_CHUNK = 8192  # The characters of so many numbers stay in the processor's cache.
+_CHUNK = 8192  # The characters of this many numbers stay in the processor's cache.
 _SHORT_CELL = 16  # characters, with the comma
-_PLAIN_DIGITS = 1000  # Twice so many are well within what str() prints and a file may hold.
+_PLAIN_DIGITS = (
+    1000  # Twice this number of digits is well within what str() prints and a file may hold.
+)
 
 _ORDINARY = re.compile(
     r"(?:[+-]?+(?:[0-9]{1,99}+(?:\.[0-9]{0,99}+)?+|\.[0-9]{1,99}+)(?:[eE][+-]?[0-9]{1,2}+)?+,)*+"

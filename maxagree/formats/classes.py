@@ -8,6 +8,7 @@ from typing import Any
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, to_fraction
 from maxagree.formats.cells import looks_numeric, untypeset
+from maxagree.formats.table import some
 from maxagree.problems.columns import word
 
 
@@ -82,8 +83,10 @@ def _named(positive: Any, classes: list[Any], numeric: bool) -> Any:
     for label in classes:
         if label == number if numeric else label.casefold() == text.casefold():
             return label
-    listed = ", ".join(map(quoted, classes[:6])) + ", ..." * (len(classes) > 6)
-    raise InputError(f"no row has the label {quoted(positive)}; there are {listed}")
+    raise InputError(
+        f"no row has the label {quoted(positive)}; there are {some(classes, 6)}, "
+        "unless --label chooses another column"
+    )
 
 
 def class_keys(known: list[Any]) -> Callable[[Any], Any]:
@@ -93,7 +96,10 @@ def class_keys(known: list[Any]) -> Callable[[Any], Any]:
 
     @cache
     def key(label: Any) -> Any:
-        number = _number(str(int(label) if isinstance(label, bool) else label))
+        try:
+            number = _number(str(int(label) if isinstance(label, bool) else label))
+        except InputError:  # As a name, inf or 1e99999 is as good as any word.
+            number = None
         text = word(label).casefold() if any_case else word(label)
         return {"true": 1, "false": 0}.get(text, text) if number is None else number
 

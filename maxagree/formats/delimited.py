@@ -1,6 +1,7 @@
 """Delimited text as a table. The csv module splits; this chooses the delimiter."""
 
 import csv
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -10,10 +11,17 @@ from typing import Any
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.formats.cells import looks_numeric
-from maxagree.formats.headers import find_start, is_comment, may_be_data, may_be_header
+from maxagree.formats.headers import (
+    Shape,
+    find_start,
+    is_comment,
+    may_be_data,
+    may_be_header,
+    shape_of,
+)
 from maxagree.formats.options import Options
 from maxagree.formats.source import check_size, split_lines
-from maxagree.formats.table import Table
+from maxagree.formats.table import LABEL, Table, are_positions
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -23,7 +31,7 @@ Row = tuple[int, list[str]]
 
 def read_delimited(text: str, options: Options) -> Table:
     lines = split_lines(text)
-    delimiter = _delimiter(lines, options.delimiter)
+    delimiter = ";" if _is_one_column(lines, options) else _delimiter(lines, options.delimiter)
     sample = list(islice(_rows(lines, delimiter), _sample_size(lines)))
     if not sample:
         raise InputError("there are no rows")
@@ -37,18 +45,41 @@ def read_delimited(text: str, options: Options) -> Table:
     rows = islice(_rows(lines, delimiter), above, None)
     table = _plain_table(lines, sample[above][0], delimiter, width) if sample[above:] else None
     if table is None:
-        table = _collect(rows, width, f"{'the header' if header else f'line {line}'} has {width}")
+        shape = shape_of([cells for _, cells in sample[start:]])
+        expected = f"{'the header' if header else f'line {line}'} has {width}"
+        table = _collect(rows, width, shape, expected)
     table.names, table.delimiter = header, delimiter
     if start:
         title = quoted(delimiter.join(sample[0][1]).strip(delimiter))
         more = f" and {start - 1} more" if start > 1 else ""
         table.notes.insert(0, f"skipped line {sample[0][0]} ({title}){more} above the table")
-    if options.header is None and not header and may_be_header(table.columns):
-        table.notes.append(f"read line {line} as data; if it names the columns, give --header")
-    if options.header is None and header and may_be_data(header, table.columns):
-        table.notes.append(f"read line {line} as the header; if it is data, give --no-header")
     _drop_empty_columns(table)
+    if options.header is None:
+        _refuse_doubtful_header(table, line, options)
+    if table.names is not None:
+        table.positional = are_positions(table.names)
+        _read_declared_positive(table, table.names)
     return table
+
+
+def _refuse_doubtful_header(table: Table, line: int, options: Options) -> None:
+    if table.names is not None:
+        is_doubtful = may_be_data(table.names, table.columns)
+    else:
+        is_settled = options.trained is not None and options.trained.encoding.header is False
+        is_doubtful = not is_settled and may_be_header(table.columns)
+    if is_doubtful:
+        cells = table.names or [cells[0] for cells in table.columns]
+        raise InputError(
+            f"line {line} ({quoted(table.delimiter.join(cells))}) may be a header or a row; "
+            "give --header or --no-header"
+        )
+
+
+def _read_declared_positive(table: Table, names: list[str]) -> None:
+    """`write` names the positive class above the labels, if it is not the greater of the two."""
+    if declared := re.fullmatch(rf"{LABEL} \(positive: (.+)\)", names[-1]):
+        names[-1], table.label, table.positive = LABEL, len(names) - 1, declared[1]
 
 
 def _lacks_index_name(header: list[str], rows: list[list[str]]) -> bool:
@@ -99,6 +130,16 @@ def _swallowed(cell: str, delimiter: str) -> bool:
     return any(looks_numeric(part) for line in later_lines for part in line.split(delimiter))
 
 
+def _is_one_column(lines: list[str], options: Options) -> bool:
+    """Whether a line such as 1,5 is one number, because a saved answer reads only one."""
+    if options.trained is None or options.delimiter is not None:
+        return False
+    encoding, (first, *rest) = options.trained.encoding, lines[:100]
+    expects_one = len(encoding.inputs) == 1 and (options.decimal or encoding.decimal) == "comma"
+    has_one = "," not in first or looks_numeric(first)
+    return expects_one and has_one and all(map(looks_numeric, filter(str.strip, rest)))
+
+
 def _delimiter(lines: list[str], given: str | None) -> str:
     """The delimiter that splits the first lines into the greatest share of numbers."""
     if given is not None:
@@ -146,12 +187,12 @@ def _plain_table(lines: list[str], first: int, delimiter: str, width: int) -> Ta
     return Table([flat[j::width] for j in range(width)], lines=numbers, notes=[])
 
 
-def _collect(rows: Iterator[Row], width: int, expected: str) -> Table:
+def _collect(rows: Iterator[Row], width: int, shape: Shape, expected: str) -> Table:
     flat: list[str] = []
     lines = array("q")
     comments = []
     for line, cells in rows:
-        if cells[0][:1] == "#" and is_comment(cells, width):
+        if cells[0][:1] == "#" and is_comment(cells, shape):
             comments.append(line)
             continue
         if len(cells) != width:

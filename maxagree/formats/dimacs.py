@@ -58,7 +58,9 @@ def read_dimacs(text: str, *, headerless: bool = False, soften: bool = False) ->
             f"but there are {len(clauses)}"
         )
     if not any(clause.literals or clause.weight is None for clause in clauses):
-        raise InputError("there are no clauses" + " but empty ones" * bool(clauses))
+        raise InputError(
+            "there are no clauses but empty ones" if clauses else "there are no clauses"
+        )
     used = (abs(literal) for clause in clauses for literal in clause.literals)
     n = header.variables if header else max(used, default=1)
     return _formula(n, clauses, soften)
@@ -162,11 +164,7 @@ def _formula(n: int, clauses: list[_Clause], soften: bool) -> Reading:
             f"line {false[0].line}: an empty hard clause is never true, so it is read as the two "
             "hard clauses 1 and -1"
         )
-    if empty := [clause for clause in clauses if not clause.literals and clause.weight is not None]:
-        notes.append(
-            f"skipped the empty clauses, from line {empty[0].line}: every assignment loses their "
-            f"weight of {sum(clause.weight or 0 for clause in empty)}, which the size leaves out"
-        )
+    empty = [c.weight for c in clauses if not c.literals and c.weight is not None]
     if idle := len(clauses) - len(set(numbers)) - len(empty):
         notes.append(f"clauses skipped for having weight 0, or being hard and always true: {idle}")
     hard = [i for i, clause in enumerate(kept) if clause.weight is None]
@@ -185,7 +183,7 @@ def _formula(n: int, clauses: list[_Clause], soften: bool) -> Reading:
                 f"{limits.MAX_TOTAL_WEIGHT}"
             )
     weights = [clause.weight or top for clause in kept]
-    problem = MaxE2Sat(n, [clause.literals for clause in kept], weights)
+    problem = MaxE2Sat(n, [clause.literals for clause in kept], weights, lost_weight=sum(empty))
     if hard and not soften:
         problem = problem.subject_to(Required(tuple(hard)))
     elif hard:
@@ -210,14 +208,18 @@ def dimacs_text(problem: MaxE2Sat, form: str) -> str:
         raise InputError("a hard clause of WCNF has no weight, but a Required one has; write .json")
     clauses = [f"{a} 0" if a == b else f"{a} {b} 0" for a, b in problem.clauses.tolist()]
     if form == "cnf":
-        if problem.size != len(problem):
+        if problem.size != len(problem) or problem.lost_weight > 1:
             raise InputError("CNF has no weights; write .wcnf or .json")
-        return "\n".join([f"p cnf {problem.n} {len(problem)}", *clauses, ""])
-    top = problem.size + 1 if form == "wcnf" else "h"
+        if problem.lost_weight:
+            clauses.append("0")
+        return "\n".join([f"p cnf {problem.n} {len(clauses)}", *clauses, ""])
+    top = problem.size + problem.lost_weight + 1 if form == "wcnf" else "h"
     rows = zip(hard.tolist(), problem.weights.tolist(), clauses, strict=True)
     lines = [f"{top if is_hard else weight} {clause}" for is_hard, weight, clause in rows]
+    if problem.lost_weight:
+        lines.append(f"{problem.lost_weight} 0")
     if form == "wcnf":
-        lines.insert(0, f"p wcnf {problem.n} {len(problem)} {top}")
+        lines.insert(0, f"p wcnf {problem.n} {len(lines)} {top}")
     elif abs(problem.clauses).max() < problem.n:
         # Without a header, only a clause can say that variable n exists. This one counts nothing.
         lines.append(f"h {problem.n} {-problem.n} 0")

@@ -14,6 +14,7 @@ from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import fraction_text, quoted
 from maxagree.files import FilePath
 from maxagree.formats import own_data
+from maxagree.formats.encodings import encoding_to_dict
 from maxagree.formats.instance_documents import (
     constraints_to_dict,
     exact_json,
@@ -114,6 +115,9 @@ def result_to_dict(result: Result, row_numbers: Sequence[int] | None = None) -> 
         "size": result.size,
         "count": result.count,
         "bound": int(result.bound) if bounded else None,
+        "objective": exact_json(result.objective),
+        "objective_bound": exact_json(result.objective_bound) if bounded else None,
+        "sense": result.sense,
         "status": result.status,
         "seconds": result.seconds,
         "solution": solution_to_dict(result.solution) if found else None,
@@ -142,7 +146,7 @@ def result_to_dict(result: Result, row_numbers: Sequence[int] | None = None) -> 
         document["cut"], document["cut_bound"] = map(exact_json, (result.cut, result.cut_bound))
     if "clash" in result.details:
         document["clash"] = clash_text(result, row_numbers)
-    return document | constraints_to_dict(problem)
+    return document | constraints_to_dict(problem) | encoding_to_dict(problem)
 
 
 def result_with_instance(result: Result) -> Document:

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.matrix import Matrix
+from maxagree.exact.matrix import Matrix, times
 from maxagree.exact.numbers import quoted, to_fraction
 from maxagree.exact.sparse import SparseRows
 from maxagree.formats import own_data
 from maxagree.formats.cells import ratios, rows_json, spell, spell_rows
 from maxagree.formats.constraints import constraint_from_dict, constraint_to_dict
+from maxagree.formats.encodings import encoding_in, encoding_to_dict
 from maxagree.formats.json_objects import (
     INSTANCE,
     VERSION,
@@ -28,6 +29,7 @@ from maxagree.formats.sparse_points import sparse_json, sparse_matrix
 from maxagree.problems import (
     DOB,
     PROBLEMS,
+    QUBO,
     GeometricProblem,
     LabelledProblem,
     MaxCut,
@@ -36,12 +38,8 @@ from maxagree.problems import (
     known_class,
     problem_class,
 )
-from maxagree.problems.base import item_weights
+from maxagree.problems.base import Provenance, item_weights
 from maxagree.problems.constraints import Constraint
-
-
-def version_for(problem: Problem) -> int:
-    return VERSION
 
 
 def constraints_in(document: Mapping[str, Any]) -> tuple[Constraint, ...]:
@@ -82,10 +80,13 @@ def unspelled(problem: Problem) -> Document:
         data = own_data.problem_data(problem.unconstrained())
         return document | {"problem": problem.name, "data": data} | constraints_to_dict(problem)
     document |= {"problem": known_class(problem, "saved").name, **_data(problem)}
-    if problem.size != len(problem):
-        # A reduction may pass the limit on weights, and such a file could not be read again.
-        document["weights"] = item_weights(problem.weights, len(problem)).tolist()
-    return document | constraints_to_dict(problem)
+    if problem.size != len(problem) and not isinstance(problem, QUBO):
+        weights = problem.weights
+        if getattr(problem, "denominator", 1) == 1:
+            # A reduction may pass the limit on whole weights, and such a file could not be read.
+            weights = item_weights(weights, len(problem))
+        document["weights"] = weights.tolist()
+    return document | constraints_to_dict(problem) | encoding_to_dict(problem)
 
 
 def problem_from_dict(document: Mapping[str, Any]) -> Problem:
@@ -126,7 +127,10 @@ def _build_points(kind: Any, document: Mapping[str, Any], weights: Any, **more: 
         points = sparse_matrix(member(document, "sparse_points", list), width)
     else:
         points = _points(member(document, "points", list))
-    return kind(points, weights=weights, columns=member(document, "columns", list, None), **more)
+    problem = kind(points, weights=weights, columns=member(document, "columns", list, None), **more)
+    if "encoding" in document:
+        problem._set(_provenance=Provenance(encoding=encoding_in(document, problem.columns)))
+    return problem
 
 
 @_data.register
@@ -165,12 +169,35 @@ def _build_labelled(kind: Any, document: Mapping[str, Any], weights: Any) -> Pro
 @_data.register
 def _formula_data(problem: MaxE2Sat) -> Document:
     clauses = [[a] if a == b else [a, b] for a, b in problem.clauses.tolist()]
-    return {"variables": problem.n, "clauses": clauses}
+    document = {"variables": problem.n, "clauses": clauses}
+    extra = {"lost_weight": problem.lost_weight, "hard_weight": problem._provenance.hard_weight}
+    return document | {key: value for key, value in extra.items() if value}
 
 
 @_build.register(MaxE2Sat)
 def _build_formula(kind: Any, document: Mapping[str, Any], weights: Any) -> Problem:
-    return kind(member(document, "variables", int), member(document, "clauses", list), weights)
+    n, clauses = member(document, "variables", int), member(document, "clauses", list)
+    formula: Problem = kind(
+        n, clauses, weights, lost_weight=member(document, "lost_weight", int, 0)
+    )
+    formula._set(_provenance=Provenance(hard_weight=member(document, "hard_weight", int, None)))
+    return formula
+
+
+@_data.register
+def _qubo_data(problem: QUBO) -> Document:
+    entries = [[i, j, exact_json(q)] for i, j, q in problem.entries()]
+    return {"variables": problem.n, "entries": entries, "sense": problem.objective_sense}
+
+
+@_build.register(QUBO)
+def _build_qubo(kind: Any, document: Mapping[str, Any], weights: Any) -> Problem:
+    entries = member(document, "entries", list)
+    for k, entry in enumerate(entries):
+        if not isinstance(entry, list) or len(entry) != 3:
+            raise InputError(f"entry {k + 1}: {quoted(entry)} is not two positions and a number")
+    sense = member(document, "sense", str, "min")
+    return kind.of_entries(member(document, "variables", int), entries, sense)
 
 
 @_data.register
@@ -227,11 +254,14 @@ def _build_graph(kind: Any, document: Mapping[str, Any], weights: Any) -> Proble
     if (denominator := member(document, "denominator", int, 1)) < 1:
         raise InputError(f"'denominator' must be positive, not {denominator}")
     signed = [
-        (u, v, sign * to_fraction(weight, f"edge {i + 1}"))
+        (u, v, sign * to_fraction(weight, f"edge {i + 1}") / denominator)
         for i, ((u, v, weight), sign) in enumerate(zip(edges, signs, strict=True))
     ]
     graph = kind.of_edges(nodes, signed)
-    graph._set(denominator=graph.denominator * denominator)
+    # A part of a graph keeps the denominator of the whole, and a saved count is in those units.
+    factor = max(denominator // graph.denominator, 1)
+    scaled = times(graph.weights, factor) if factor > 1 else graph.weights
+    graph._set(weights=scaled, denominator=graph.denominator * factor)
     return graph
 
 

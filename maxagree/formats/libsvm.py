@@ -50,5 +50,7 @@ def read_libsvm(text: str) -> Table:
         [*(f"x{index}" for index in indices), LABEL],
         lines,
         support={j: support[index] for j, index in enumerate(indices)},
+        typed=set(range(len(indices))),
+        positional=True,
         open_ended=True,
     )

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.formats.cells import looks_numeric
+from maxagree.formats.table import Table
 
+_MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
 _OTHER = {".": ",", ",": "."}
 # By decimal mark: the numbers in which the other mark separates thousands.
 _GROUPED = {
@@ -15,68 +18,107 @@ _GROUPED = {
 }
 
 Columns = Mapping[int, list[str]]
-Place = Callable[[int, int], str]
 
 
-def decimal_mark(columns: Columns, delimiter: str, place: Place, notes: list[str]) -> str:
+def settle_decimal_mark(
+    table: Table, numeric: list[int], given: str | None, usual: str | None = None
+) -> str | None:
+    """Rewrite these columns with decimal points, and return the mark that they had, if any.
+
+    `usual` is the mark to assume if the table does not show its own.
+    """
+    for name in (given, usual):
+        if name is not None and name not in _MARKS:
+            raise InputError(f"the decimal mark must be point or comma, not {quoted(name)}")
+    columns = {j: table.columns[j] for j in numeric if j not in table.typed}
+    mark = _MARKS[given] if given else _shown(table, columns) or _MARKS.get(usual or "")
+    mark = mark or _implied(table, columns)
+    for j, cells in columns.items():
+        table.columns[j] = _with_points(table, j, cells, mark or ".")
+    return mark and {".": "point", ",": "comma"}[mark]
+
+
+def _shown(table: Table, columns: Columns) -> str | None:
     """The mark that the cells show. 1,234 alone shows nothing; 1,5 and 0,234 do."""
-    if delimiter != ";" and not any("," in "".join(cells) for cells in columns.values()):
-        return "."
-    point, comma = (_first(columns, mark, proving=True) for mark in ".,")
+    point, comma = (_first(columns, partial(_shows, mark), mark) for mark in ".,")
     if point and comma:
         (i, j), (k, n) = comma, point
         raise InputError(
-            f"{place(i, j)}: {quoted(columns[j][i])} has a decimal comma, but "
-            f"{quoted(columns[n][k])} in {place(k, n)} has a decimal point"
+            f"{table.place(i, j)}: {quoted(columns[j][i])} has a decimal comma, but "
+            f"{quoted(columns[n][k])} in {table.place(k, n)} has a decimal point"
         )
     if point or comma:
         return "." if point else ","
-    point, comma = (_first(columns, mark, proving=False) for mark in ".,")
-    if comma and (point or delimiter != ";"):
-        i, j = comma
-        raise InputError(
-            f"{place(i, j)}: the comma in {quoted(columns[j][i])} may mark decimals or thousands; "
-            "give --decimal comma or --decimal point"
-        )
-    if doubtful := point or comma:
-        i, j = doubtful
-        notes.append(
-            f"{place(i, j)}: read {quoted(columns[j][i])} as a decimal; "
-            f"if it means thousands, give --decimal {'comma' if point else 'point'}"
-        )
-    return "," if comma else "."
-
-
-def _first(columns: Columns, mark: str, *, proving: bool) -> tuple[int, int] | None:
-    """The row and column of the first number with this mark; if `proving`, as a decimal mark."""
-    for j, cells in columns.items():
-        for i, cell in enumerate(cells if mark in "".join(cells) else ()):
-            if mark in cell and looks_numeric(cell):
-                well_formed = _OTHER[mark] not in cell or _GROUPED[mark].fullmatch(cell)
-                decisive = cell.count(mark) == 1 and not _GROUPED[_OTHER[mark]].fullmatch(cell)
-                if not proving or (well_formed and decisive):
-                    return i, j
+    for mark, other in _OTHER.items():  # As in 1.200.000.
+        if _first(columns, partial(_has_millions, mark), other):
+            return mark
     return None
 
 
-def with_points(columns: Columns, mark: str, place: Place, notes: list[str]) -> Columns:
+def _has_millions(mark: str, cell: str) -> bool:
+    return cell.count(_OTHER[mark]) > 1 and bool(_GROUPED[mark].fullmatch(cell))
+
+
+def _implied(table: Table, columns: Columns) -> str | None:
+    """The mark of a table in which each number that has one could be read in both ways."""
+    point, comma = (_first(columns, looks_numeric, mark) for mark in ".,")
+    if (doubtful := comma or point) is None:
+        return None
+    unused = {j: cells for j, cells in enumerate(table.columns) if j not in columns}
+    shown = [mark for mark in ".," if _first(unused, partial(_shows, mark), mark)]
+    if len(shown) == 1:
+        return shown[0]
+    # Where commas part the cells, they mark no decimals.
+    is_plain_csv = table.delimiter == "," and len(table.columns) > 1 and not comma
+    if is_plain_csv and not any(map(_mixes_lengths, columns.values())):
+        return "."
+    i, j = doubtful
+    raise InputError(
+        f"{table.place(i, j)}: the {'comma' if comma else 'point'} in {quoted(columns[j][i])} may "
+        "mark decimals or thousands; give --decimal comma or --decimal point"
+    )
+
+
+def _mixes_lengths(cells: list[str]) -> bool:
+    """Whether 950 stands beside 1.200. What pads decimals with zeros would have written 950.000."""
+    is_padded = any("." in cell and cell.endswith("0") for cell in cells)
+    return is_padded and any("." not in cell and cell != "0" for cell in cells)
+
+
+def _shows(mark: str, cell: str) -> bool:
+    """Whether a cell that has this mark is a number only if the mark is the decimal one."""
+    other = _OTHER[mark]
+    if not looks_numeric(cell):
+        return False
+    if other in cell:
+        return bool(_GROUPED[mark].fullmatch(cell))
+    return cell.count(mark) == 1 and not _GROUPED[other].fullmatch(cell)
+
+
+def _first(columns: Columns, test: Callable[[str], bool], sign: str) -> tuple[int, int] | None:
+    """The row and column of the first cell that has this sign and passes the test."""
+    for j, cells in columns.items():
+        for i, cell in enumerate(cells if sign in "".join(cells) else ()):
+            if sign in cell and test(cell):
+                return i, j
+    return None
+
+
+def _with_points(table: Table, j: int, cells: list[str], mark: str) -> list[str]:
     """The same numbers with decimal points and no thousands separators."""
     other = _OTHER[mark]
-    plain = {}
-    for j, cells in columns.items():
-        if other in "".join(cells):
-            for i, cell in enumerate(cells):
-                if other in cell and not _GROUPED[mark].fullmatch(cell):
-                    raise InputError(
-                        f"{place(i, j)}: {quoted(cell)} is not a number with the decimal mark "
-                        f"{mark!r}"
-                    )
-            i = next(i for i, cell in enumerate(cells) if other in cell)
-            notes.append(
-                f"{place(i, j)}: read {other!r} in {quoted(cells[i])} as marking thousands"
-            )
-            cells = [cell.replace(other, "") for cell in cells]
-        if mark == ",":
-            cells = [cell.replace(",", ".") if looks_numeric(cell) else cell for cell in cells]
-        plain[j] = cells
-    return plain
+    if other in "".join(cells):
+        for i, cell in enumerate(cells):
+            if other in cell and not _GROUPED[mark].fullmatch(cell):
+                raise InputError(
+                    f"{table.place(i, j)}: {quoted(cell)} is not a number with the decimal mark "
+                    f"{mark!r}"
+                )
+        i = next(i for i, cell in enumerate(cells) if other in cell)
+        table.notes.append(
+            f"{table.place(i, j)}: read {other!r} in {quoted(cells[i])} as marking thousands"
+        )
+        cells = [cell.replace(other, "") for cell in cells]
+    if mark == ",":
+        cells = [cell.replace(",", ".") if looks_numeric(cell) else cell for cell in cells]
+    return cells

@@ -3,8 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -18,7 +17,7 @@ from maxagree.formats.dimacs import read_dimacs
 from maxagree.formats.instance_documents import problem_name, with_names
 from maxagree.formats.json_objects import parse_json
 from maxagree.formats.libsvm import read_libsvm
-from maxagree.formats.options import Options, Reading
+from maxagree.formats.options import FORMATS, Options, Reading
 from maxagree.formats.source import (
     COMPRESSIONS,
     NPY_SIGNATURE,
@@ -29,20 +28,19 @@ from maxagree.formats.source import (
 )
 from maxagree.formats.table import Table
 from maxagree.formats.tables import table_to_problem
-from maxagree.problems import DOB, GeometricProblem, LabelledProblem, Problem, problem_class
-
-FORMATS = ("csv", "arff", "libsvm", "npy", "json", "cnf", "wcnf", "graph")
-SUFFIXES = {name: name for name in FORMATS} | {"tsv": "csv", "svm": "libsvm", "dimacs": "cnf"}
-_TABLE_OPTIONS = (
-    "label",
-    "positive",
-    "columns",
-    "skip",
-    "weight",
-    "header",
-    "delimiter",
-    "decimal",
+from maxagree.problems import (
+    DOB,
+    QUBO,
+    GeometricProblem,
+    LabelledProblem,
+    MaxCut,
+    Problem,
+    problem_class,
 )
+
+SUFFIXES = {name: name for name in FORMATS} | {"tsv": "csv", "svm": "libsvm", "dimacs": "cnf"}
+_NOT_ONLY_FOR_TABLES = ("problem", "radius", "maximize", "soften", "encoding", "format", "trained")
+_HARMLESS = ("one_hot", "drop_missing")  # A batch may give these to inputs of all kinds.
 _LIBSVM_ROW = re.compile(
     r"^[ \t]*+[+-]?[\d.]++[ \t]++(?:qid:\S++[ \t]++)?\d++:[^\s:]++(?:[ \t]++\d++:|[ \t]*+(?:#|$))",
     re.M,
@@ -50,68 +48,20 @@ _LIBSVM_ROW = re.compile(
 
 
 def read(
-    path: FilePath | Any,
-    problem: str | type[Problem] | None = None,
-    *,
-    radius: Any = None,
-    label: str | int | None = None,
-    positive: Any = None,
-    columns: str | Sequence[str | int] | None = None,
-    skip: str | Sequence[str | int] | None = None,
-    one_hot: bool = False,
-    weight: str | int | None = None,
-    drop_missing: bool = False,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    format: str | None = None,
-    soften: bool = False,
+    path: FilePath | Any, problem: str | type[Problem] | None = None, **keywords: Any
 ) -> Problem:
     """Read an instance from a file or a data frame.
 
-    The file is a table, ARFF, LIBSVM, .npy, DIMACS or JSON, and may be compressed. Whatever is
-    skipped or reinterpreted gives a warning. A column is chosen by its name or by its number from
-    1, and a list of columns may hold ranges such as `2-10`.
+    The file is a table, ARFF, LIBSVM, .npy, DIMACS, an edge list or JSON, and may be compressed.
+    What is ambiguous is refused, and whatever is skipped or reinterpreted gives a warning.
 
     Args:
         path: The file, `-` for standard input, or a data frame.
-        problem: A class or its name. By default `bsh` for a table (`dob` if there is a radius),
-            `max2sat` or `maxcut` for DIMACS, and the file's own for JSON.
-        radius: The ball's radius; 1 by default.
-        label: The label column; by default the one named `label`, else the last. `dhem` and `dob`
-            skip it, and by default skip only a column named `label`.
-        positive: The class to set against all others; by default the greater of two.
-        columns: The coordinates; by default all other columns.
-        skip: Columns to leave out.
-        one_hot: Turn each column of text into coordinates such as `colour=red`, of 0 and 1.
-        weight: A column of positive integer weights; by default the one named `row_weight`.
-        drop_missing: Skip the rows that lack a value, instead of refusing the file.
-        header: Whether the table's first row names the columns.
-        delimiter: One character, `tab` or `space`.
-        decimal: `point` or `comma`.
-        encoding: The text's encoding, if not UTF-8 or UTF-16.
-        format: `csv`, `arff`, `libsvm`, `npy`, `json`, `cnf`, `wcnf` or `graph`, if the suffix
-            misleads.
-        soften: Give each hard clause more weight than all soft ones, instead of requiring it.
+        problem: A class or its name. By default `bsh` for a table, and otherwise the file's own.
+        **keywords: The commands' reading flags, which the manual's page on formats lists:
+            `label="ill"`, `skip="2-4"`, `one_hot=True`, `thresholds=9` and so on.
     """
-    options = Options(
-        problem=None if problem is None else problem_name(problem),
-        radius=radius,
-        label=label,
-        positive=positive,
-        columns=columns,
-        skip=skip,
-        one_hot=one_hot,
-        weight=weight,
-        drop_missing=drop_missing,
-        header=header,
-        delimiter=delimiter,
-        decimal=decimal,
-        encoding=encoding,
-        format=format,
-        soften=soften,
-    )
+    options = Options(problem=None if problem is None else problem_name(problem), **keywords)
     if hasattr(path, "columns"):
         options = arrays.by_frame_names(options, path)
     reading = read_instance(path, options)
@@ -140,8 +90,12 @@ def read_instance(path: FilePath, options: Options, *, name: str | None = None) 
             reading = table_to_problem(content, options)
         else:
             reading = content._replace(problem=_as_asked(content.problem, options))
-    if notes := tuple(reading.notes):
-        reading.problem._set(_provenance=reading.problem._provenance._replace(notes=notes))
+        if options.maximize:
+            reading = reading._replace(problem=_maximizing(reading.problem))
+    is_file = isinstance(path, str | os.PathLike) and path != "-"
+    source = os.path.abspath(path) if is_file else None
+    provenance = reading.problem._provenance._replace(notes=tuple(reading.notes), path=source)
+    reading.problem._set(_provenance=provenance)
     return reading
 
 
@@ -160,18 +114,26 @@ def read_content(path: FilePath | Any, options: Options) -> Table | Reading:
     del data
     if form in (None, "cnf") and not options.format and graphs.is_dimacs_graph(text):
         form = "graph"
+    if form == "csv" and not options.format and options.problem in (MaxCut.name, QUBO.name):
+        raise InputError(
+            f"a table is no {options.problem} instance; for a list of entries under a line of two "
+            "counts, give --input-format graph"
+        )
     form = form or _format_of(text, options)
     if form == "csv":
         return read_delimited(text, options)
     if form in ("arff", "libsvm"):
         return read_arff(text) if form == "arff" else read_libsvm(text)
-    for name in _TABLE_OPTIONS:
-        if getattr(options, name) is not None:
-            raise InputError(f"--{name} is for tables, and this is {form.upper()}")
+    for option in fields(options):
+        is_given = getattr(options, option.name) is not option.default
+        if is_given and option.name not in (*_NOT_ONLY_FOR_TABLES, *_HARMLESS):
+            raise InputError(f"--{option.name} is for tables, and this is {form.upper()}")
     if form == "json":
         return Reading(documents.instance_in(parse_json(text)))
+    if form == "graph" and options.problem == QUBO.name:
+        return graphs.read_qubo(text)
     if form == "graph":
-        return graphs.read_graph(text)
+        return graphs.read_graph(text, loops=options.format == "graph")
     return read_dimacs(text, headerless=form == "wcnf", soften=options.soften)
 
 
@@ -182,10 +144,10 @@ def _format_of(text: str, options: Options) -> str:
         return "json"
     if re.match(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", start, re.I):
         return "arff"
-    if options.problem == "maxcut":
+    if options.problem in (MaxCut.name, QUBO.name):
         return "graph"
     if options.problem is None and graphs.is_edge_list(start):
-        raise InputError("this looks like the edge list of a graph: give --problem maxcut")
+        raise InputError(graphs.advice_on_edge_list(text))
     if options.problem == "max2sat" or re.search(r"^[ \t]*p[ \t]+w?cnf\b", start, re.M):
         return "cnf"
     if re.search(r"\A(?:c.*\n)*+(?:\d++(?: -?\d++)++\n)*+h(?: -?\d++)+ 0$", start, re.M):
@@ -193,6 +155,12 @@ def _format_of(text: str, options: Options) -> str:
     if _LIBSVM_ROW.search(start):
         return "libsvm"
     return "csv"
+
+
+def _maximizing(problem: Problem) -> QUBO:
+    if not isinstance(problem, QUBO):
+        raise InputError(f"--maximize is for the problem qubo, not {problem.name}")
+    return QUBO.of_entries(problem.n, problem.entries(), "max")
 
 
 def _as_asked(problem: Problem, options: Options) -> Problem:

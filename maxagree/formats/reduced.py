@@ -25,7 +25,7 @@ _FORMAT = "maxagree-reduction"
 def check_reduced_path(path: FilePath) -> None:
     if str(path) == "-" or SUFFIXES.get(suffix(path), "json") != "json":
         raise InputError(f"{path}: a reduced instance is a JSON file, so name it like reduced.json")
-    check_writable(path)
+    check_writable(path, "reduction")
 
 
 def write_reduced(reduced: Reduced, path: FilePath) -> None:

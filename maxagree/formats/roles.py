@@ -3,22 +3,21 @@
 from typing import NamedTuple
 
 from maxagree.errors import InputError
-from maxagree.formats import doubts
-from maxagree.formats.options import Options, Trained
+from maxagree.formats import guessing
+from maxagree.formats.matching import match_columns
+from maxagree.formats.options import Options
 from maxagree.formats.table import LABEL, WEIGHT, Table
-from maxagree.problems.columns import (
-    Feature,
-    absent,
-    are_default,
-    find_by_name,
-    find_by_position,
-)
+from maxagree.problems.columns import Feature
 
 
 class Roles(NamedTuple):
     label: int | None
     weight: int | None
-    features: list[Feature]
+    inputs: list[int]
+    features: list[Feature] | None = None
+    """What to make of the inputs, if a saved answer has settled that."""
+    guessed: bool = False
+    """Whether neither the user nor the file has said which column is the label."""
 
 
 def find_roles(table: Table, options: Options, labelled: bool) -> Roles:
@@ -31,63 +30,73 @@ def find_roles(table: Table, options: Options, labelled: bool) -> Roles:
         if j in skipped and given is not None:
             raise InputError(f"{table.column(j)} is the {role}, so it cannot be skipped")
     label, weight = (None if j in skipped else j for j in (label, weight))
-    rest = [j for j in range(len(table.columns)) if j != weight and j not in skipped]
-
-    if options.trained is not None and options.columns is None:
-        if options.label is None and options.trained.label is not None:
-            label = _trained_label(table, options.trained.label, label)
-        features = _trained_features(table, options.trained, [j for j in rest if j != label])
-        used = {feature.column for feature in features}
-        spare = [j for j in rest if j not in used]
-        if label is None and labelled and spare:
-            label = spare[-1]
-        return Roles(None if label in used else label, weight, features)
-
-    guessed = label is None
-    if guessed and labelled and rest:
-        label = rest[-1]
     if label is not None and label == weight:
         raise InputError(f"{table.column(label)} cannot be both the label and the weight")
+    rest = [j for j in range(len(table.columns)) if j != weight and j not in skipped]
+    if options.trained is not None and options.columns is None:
+        return _trained_roles(table, options, Roles(label, weight, rest), labelled)
+
+    chosen = [] if options.columns is None else table.find_all(options.columns)
+    chosen = [j for j in chosen if j not in skipped]
+    free = [j for j in rest if j != label and j not in chosen]
+    if weight is None:
+        weight = _weight_by_name(table, free)
+    ids = [] if chosen else [j for j in free if guessing.is_id(table, j)]
+    rest = [j for j in rest if j != weight and j not in ids]
+    guessed = label is None
+    if guessed and labelled and rest:
+        label = guessing.guess_label(table, rest, chosen, options.positive)
+    elif guessed and not chosen:
+        label = guessing.label_to_skip(table, rest)
+    if guessed and label is not None and (label != rest[-1] or not labelled):
+        table.notes.append(f"took {table.column(label)} as the label")
     if options.columns is None:
-        declared = rest if table.inputs is None else sorted({*table.inputs} & {*rest})
-        columns = [j for j in declared if j != label and not doubts.skip_row_names(table, j)]
-        doubts.note_doubtful_roles(table, columns, label, guessed, weight is None)
-    else:
-        columns = [j for j in table.find_all(options.columns) if j not in skipped]
-        for j in columns:
-            if j == weight or (j == label and labelled):
-                role = "weight" if j == weight else "label (see --label)"
-                raise InputError(f"{table.column(j)} is the {role}, so it is not a coordinate")
-    if not columns:
-        raise InputError("there is no column of coordinates beside the label")
-    return Roles(label, weight, [Feature(j) for j in columns])
+        chosen = _unasked_inputs(table, options, [j for j in rest if j != label], ids)
+    for j in chosen:
+        if j == weight or (j == label and labelled):
+            role = "weight" if j == weight else "label (see --label)"
+            raise InputError(f"{table.column(j)} is the {role}, so it is not a coordinate")
+    if not chosen:
+        unless = f", unless --columns names {table.column(ids[0])}" if ids else ""
+        raise InputError(f"there is no column of coordinates beside the label{unless}")
+    return Roles(label, weight, chosen, guessed=guessed)
 
 
-def _trained_label(table: Table, name: str, otherwise: int | None) -> int | None:
-    (found,) = find_by_name([name], [table.name(j) for j in range(len(table.columns))])
-    return otherwise if found is None or found.category is not None else found.column
+def _weight_by_name(table: Table, columns: list[int]) -> int | None:
+    """Fractional sample weights are still no coordinate, so they are taken, and then refused."""
+    for j in columns if table.names else ():
+        name = table.name(j).casefold()
+        if name == "sample_weight" or (name == "multiplicity" and guessing.is_whole(table, j)):
+            table.notes.append(f"took {table.column(j)} as the rows' weights")
+            return j
+    return None
 
 
-def _trained_features(table: Table, trained: Trained, candidates: list[int]) -> list[Feature]:
-    """By name. Position decides only if the table or the saved answer has no names to go by."""
-    wanted = trained.columns
-    found = find_by_name(wanted, [table.name(j) for j in range(len(table.columns))])
-    if table.open_ended and are_default(wanted):
-        pairs = zip(wanted, found, strict=True)
-        found = [known or Feature(table.add_indicator(name, [])) for name, known in pairs]
-    if None not in found:
-        return [feature for feature in found if feature is not None]
-    nameless = table.names is None or are_default([name for name in table.names if name != LABEL])
-    if not nameless and (any(found) or not are_default(wanted)):
-        raise absent(wanted, found)
-    # A label that was found by its position may be a coordinate, if these rows have no labels.
-    everything = list(range(len(table.columns)))
-    for columns in (candidates, everything if table.names is None else [], candidates[:-1]):
-        if features := find_by_position(wanted, len(columns)):
-            if not (nameless and are_default(wanted)):
-                table.notes.append("the columns are matched by position, for want of names")
-            return [feature._replace(column=columns[feature.column]) for feature in features]
-    raise InputError(
-        f"there are {len(everything)} columns, for a solution with {len(wanted)} coordinates, "
-        "and no names to match them by"
-    )
+def _unasked_inputs(table: Table, options: Options, rest: list[int], ids: list[int]) -> list[int]:
+    inputs = rest if table.inputs is None else sorted({*table.inputs} & {*rest})
+    if len(inputs) > 1:
+        if table.names is None:
+            guessing.refuse_row_counter(table, inputs[0])
+        encoded = [j for j in inputs if options.encodes_text or j in table.categorical]
+        ids = ids + [j for j in encoded if guessing.holds_names(table, j)]
+    for j in ids:
+        table.notes.append(
+            f"skipped {table.column(j)}, which only tells the rows apart; --columns brings it back"
+        )
+    return [j for j in inputs if j not in ids]
+
+
+def _trained_roles(table: Table, options: Options, given: Roles, labelled: bool) -> Roles:
+    assert options.trained is not None
+    label, weight = given.label, given.weight
+    usable = [j for j in given.inputs if j != label or options.label is None]
+    features, found = match_columns(table, options.trained.encoding, usable)
+    inputs = list(dict.fromkeys(feature.column for feature in features))
+    spare = [j for j in given.inputs if j not in inputs]
+    if options.label is None and found is not None:
+        label = found
+    if weight is None:
+        weight = _weight_by_name(table, [j for j in spare if j != label])
+    if label is None and labelled:
+        label = next((j for j in reversed(spare) if j != weight), None)
+    return Roles(None if label in inputs else label, weight, inputs, features)

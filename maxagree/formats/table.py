@@ -1,15 +1,27 @@
 """A table of text cells, which every reader of tables produces."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
+from maxagree.formats.source import check_size
 
 LABEL = "label"
 WEIGHT = "row_weight"  # A column called just "weight" is usually a measurement.
+
+
+def some(values: Sequence[Any], most: int) -> str:
+    """The first values of a list, for a message."""
+    return ", ".join(map(quoted, values[:most])) + (", ..." if len(values) > most else "")
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    """Whether these are the 0, 1, 2 that pandas gives to columns without names."""
+    numbered = [name for name in names if name not in ("", LABEL)]
+    return all(name == str(j) for j, name in enumerate(numbered))
 
 
 @dataclass
@@ -28,8 +40,16 @@ class Table:
     """For a sparse column, the row of each of its cells. Its other rows hold 0."""
     label: int | None = None
     """The label column, if the format declares one."""
+    positive: str | None = None
+    """The positive class, if the file declares it."""
     inputs: list[int] | None = None
     """The coordinate columns, if the format declares them."""
+    categorical: set[int] = field(default_factory=set)
+    """The columns that are declared as categories. In those, only an empty cell is missing."""
+    typed: set[int] = field(default_factory=set)
+    """The columns in which the format fixes the decimal mark as a point."""
+    positional: bool = False
+    """Whether the names only number the columns, as the 0, 1, 2 of pandas do."""
     open_ended: bool = False
     """Whether columns that the file never mentions are 0, as in LIBSVM."""
     values: list[list[Any]] | None = None
@@ -64,14 +84,16 @@ class Table:
                 cells[i] = cell
             self.columns[j] = cells
 
-    def add_indicator(self, name: str, rows: list[int]) -> int:
-        """Add a sparse column that is 1 in these rows, and return its index."""
-        j = len(self.columns)
-        self.names = self.names or [""] * j
-        self.names.append(name)
-        self.columns.append(["1"] * len(rows))
-        self.support[j] = rows
-        return j
+    def fill_all(self, columns: Collection[int]) -> None:
+        check_size(len(self), len(columns))
+        for j in columns:
+            self.fill(j)
+
+    def add_zeros(self, name: str) -> None:
+        """Add a sparse column with no cells."""
+        self.support[len(self.columns)] = []
+        self.names = [*(self.names or [""] * len(self.columns)), name]
+        self.columns.append([])
 
     def drop_rows(self, dropped: set[int]) -> None:
         kept = [i for i in range(len(self)) if i not in dropped]
@@ -103,7 +125,7 @@ class Table:
             return j
         choice = f"a number from 1 to {len(self.columns)}"
         if self.names:
-            listed = ", ".join(map(quoted, self.names[:12])) + ", ..." * (len(self.names) > 12)
+            listed = some(self.names, 12)
             choice += f" or one of {listed}"
         raise InputError(f"there is no column {quoted(key)}; give {choice}")
 

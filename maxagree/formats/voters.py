@@ -8,10 +8,10 @@ from maxagree.errors import InputError
 from maxagree.files import FilePath
 from maxagree.formats.cells import looks_numeric, ratios, untypeset
 from maxagree.formats.delimited import read_delimited
-from maxagree.formats.marks import decimal_mark, with_points
+from maxagree.formats.marks import settle_decimal_mark
 from maxagree.formats.options import Options
 from maxagree.formats.source import decode, naming, read_bytes
-from maxagree.formats.tables import Table
+from maxagree.formats.table import Table
 
 _WEIGHT_NAMES = ("weight", "weights", "votes", "seats", "shares")
 
@@ -31,11 +31,9 @@ def read_voters(path: FilePath, options: Options) -> Voters:
             raise InputError("there are no voters")
         named = None if options.label is None else table.find(options.label)
         j = _weight_column(table, named) if options.weight is None else table.find(options.weight)
-        column = {j: list(map(untypeset, table.columns[j]))}
-        mark = {"point": ".", "comma": ","}.get(options.decimal or "")
-        mark = mark or decimal_mark(column, table.delimiter, table.place, table.notes)
-        cells = with_points(column, mark, table.place, table.notes)[j]
-        above, below = ratios(cells, partial(table.place, j=j))
+        table.columns[j] = list(map(untypeset, table.columns[j]))
+        settle_decimal_mark(table, [j], options.decimal)
+        above, below = ratios(table.columns[j], partial(table.place, j=j))
     weights = list(map(Fraction, above.tolist(), below.tolist()))
     if named is None:
         others = [k for k in range(len(table.columns)) if k != j]

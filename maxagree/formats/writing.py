@@ -8,14 +8,15 @@ from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.files import FilePath, atomic
-from maxagree.formats.cells import MISSING_NUMBERS, looks_numeric, spell_rows
+from maxagree.files import FilePath, atomic, protecting
+from maxagree.formats.cells import MISSING_NUMBERS, MISSING_WORDS, looks_numeric, spell_rows
+from maxagree.formats.classes import read_classes
 from maxagree.formats.dimacs import dimacs_text
 from maxagree.formats.documents import result_with_instance
 from maxagree.formats.instance_documents import json_text, unspelled
 from maxagree.formats.reading import suffix
 from maxagree.formats.source import COMPRESSIONS, naming
-from maxagree.formats.table import LABEL, WEIGHT
+from maxagree.formats.table import LABEL, WEIGHT, some
 from maxagree.problems import (
     DOB,
     PROBLEMS,
@@ -27,19 +28,25 @@ from maxagree.problems import (
     known_class,
 )
 from maxagree.problems.constraints import decline
+from maxagree.problems.labels import signs as read_signs
+from maxagree.problems.predicting import class_names
 
 
 def write(value: Problem | Result, path: FilePath, *, format: str | None = None) -> None:
     """Write an instance, or a result with its instance. The file is written whole or not at all.
 
-    `.json` holds anything, and reads back equal. `.csv` holds points, labels and weights, but not
-    the problem's class or radius. `.cnf` and `.wcnf` hold formulas. Constraints need `.json`,
+    `.json` holds anything, and reads back equal. `.csv` holds points, classes and weights, but not
+    the kind of problem. `.cnf` and `.wcnf` hold formulas. Constraints need `.json`,
     but for `Required` in `.wcnf`. A further `.gz`, `.bz2` or `.xz` compresses. `format` overrides
     the suffix; `wcnf2022` is WCNF without a header.
     """
     with naming(path):
         text = _text(value, format or suffix(path))
-    save(path, text)
+    # Only JSON holds all that was in the file: a table has lost its skipped columns, say.
+    source = (value if isinstance(value, Problem) else value.problem)._provenance.path
+    is_whole = source is None or (suffix(source) == "json" and suffix(path) == "json")
+    with protecting([] if is_whole else [source]):
+        save(path, text)
 
 
 def save(path: FilePath, text: str) -> None:
@@ -70,6 +77,8 @@ def _text(value: Any, form: str) -> str:
         forms = ("csv", "tsv")
         if form in forms:
             decline(value, "a table, unlike a .json file,")
+            if isinstance(value, DOB) and value.radius != 1:
+                raise InputError("a table cannot hold the ball's radius; write .json")
             return _table_text(value, "," if form == "csv" else "\t")
     choice = " or ".join(f".{name}" for name in ("json", *forms[:2]))
     raise InputError(f"this {type(value).__name__} can only be written as {choice}")
@@ -81,8 +90,9 @@ def _table_text(problem: GeometricProblem, delimiter: str) -> str:
         names.append(WEIGHT)
         extra.append(problem.weights.tolist())
     if isinstance(problem, LabelledProblem):
-        names.append(LABEL)
-        extra.append(_labels(problem))
+        name, labels = _labels(problem)
+        names.append(name)
+        extra.append(labels)
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(names)
@@ -92,18 +102,27 @@ def _table_text(problem: GeometricProblem, delimiter: str) -> str:
     return text.getvalue()
 
 
-def _labels(problem: LabelledProblem) -> list[Any]:
-    """The classes by name if reading them gives the same signs, or else as 1 and -1."""
-    signs, negative, positive = problem.labels.tolist(), problem.negative, problem.positive
-    if type(negative) is type(positive) is int:
-        ordered = negative < positive
-    else:
-        ordered = (
-            _plain(negative) and _plain(positive) and negative.casefold() < positive.casefold()
-        )
-    if not ordered or len(set(signs)) < 2:
-        return signs
-    return [positive if sign > 0 else negative for sign in signs]
+def _labels(problem: LabelledProblem) -> tuple[str, list[str]]:
+    """The label column's name and cells, from which reading gives the same classes and signs."""
+    sides = list(map(str, class_names(problem.negative, problem.positive).tolist()))
+    signs = (problem.labels > 0).tolist()
+    used = sorted(set(signs))
+    classes = [sides[side] for side in used]
+    for name in classes:
+        is_formula = name.startswith(("=", "+", "-", "@")) and not looks_numeric(name)
+        if is_formula or not name.isprintable() or name != name.strip() or _is_gap(name):
+            raise InputError(f"a table cannot hold the class {quoted(name)} as text; write .json")
+    read, positive = read_classes(classes, None, str, [])
+    if len(set(read)) < len(used):
+        raise InputError(f"a table cannot tell {some(sides, 2)} apart; write .json")
+    cells = [sides[side] for side in signs]
+    if (read_signs(read, len(read), positive)[0] > 0).tolist() == used:
+        return LABEL, cells
+    return f"{LABEL} (positive: {sides[1]})", cells
+
+
+def _is_gap(name: str) -> bool:
+    return name.casefold() in MISSING_WORDS
 
 
 def _column_name(name: str) -> str:

@@ -1,21 +1,14 @@
-"""Finding the coordinates of a solution among the columns of new data, by name.
-
-A column of categories becomes one coordinate for each category, called `colour=red`. That name
-says all that is needed to encode new rows in the same way.
-"""
+"""How the columns of a table become coordinates, so that new rows can be read in the same way."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-
-MISSING_WORDS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "<null>"])
 
 EQUALS, AT_MOST, IS_MISSING = "=", "<=", " missing"
 """The tests that make a yes/no coordinate of a column, as they stand in its name."""
@@ -26,10 +19,53 @@ _CONDITION = re.compile(
 
 
 class Feature(NamedTuple):
-    """A coordinate: a column's number, or else whether the column holds this category."""
+    """A coordinate: the number in a column, or else 1 where the column passes a test."""
 
     column: int
-    category: str | None = None
+    test: str = ""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a table was read."""
+
+    columns: tuple[str, ...]
+    """The names of all its columns."""
+    inputs: tuple[int, ...]
+    """The positions of those that were read for coordinates."""
+    features: tuple[Feature, ...]
+    named: bool = True
+    """False if the table had no names, so that x1, x2, ... only stand for positions."""
+    label: int | None = None
+    classes: tuple[str, ...] | None = None
+    """All classes, if one was set against several."""
+    decimal: str | None = None
+    """`point` or `comma`, if the table or the user said which."""
+    missing: tuple[str, ...] | None = None
+    header: bool | None = None
+    thresholds: int | None = None
+    class_weights: tuple[int, int] | None = None
+    """The factors on the negative and the positive rows' weights, if the classes were balanced."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the coordinates, such as `age`, `colour=red` or `age<=30`."""
+        return tuple(self.columns[j] + test + value for j, test, value in self.features)
+
+    @classmethod
+    def of_names(cls, names: Sequence[str]) -> Self:
+        """The encoding that the names of some coordinates spell out."""
+        columns: list[str] = []
+        tested: dict[str, int] = {}
+        features = []
+        for column, test, value in map(_parts, names):
+            j = tested.setdefault(column, len(columns)) if test else len(columns)
+            if j == len(columns):
+                columns.append(column)
+            features.append(Feature(j, test, value))
+        inputs = tuple(range(len(columns)))
+        return cls(tuple(columns), inputs, tuple(features), named=not are_default(columns))
 
 
 def _parts(name: str) -> tuple[str, str, str]:
@@ -69,87 +105,34 @@ def default_names(dimension: int) -> list[str]:
     return [f"x{j + 1}" for j in range(dimension)]
 
 
+def are_default(names: Sequence[str]) -> bool:
+    """Whether these are names such as x3 or 2, which programs give to columns that have none."""
+    return all(name.removeprefix("x").isdecimal() for name in names)
+
+
 def word(cell: Any) -> str:
     """A class or category without its padding. An accent can be stored in two ways."""
     return unicodedata.normalize("NFC", str(cell).strip())
 
 
-def find_by_name(wanted: Sequence[str], names: Sequence[str]) -> list[Feature | None]:
-    """Where each coordinate is, if anywhere. Letter case counts only if it tells columns apart."""
-    exact, folded = defaultdict(list), defaultdict(list)
+def find_by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each name is, if anywhere. Letter case counts only if it tells columns apart."""
+    exact, folded, places = defaultdict(list), defaultdict(list), defaultdict(list)
     for j, name in enumerate(names):
         exact[word(name)].append(j)
         folded[word(name).casefold()].append(j)
-    places = defaultdict(list)
     for i, name in enumerate(wanted):
         places[name].append(i)
-
-    def columns(name: str, expected: int) -> list[int]:
-        found = exact.get(word(name)) or folded.get(word(name).casefold(), [])
-        if len(found) > expected:
-            first, second = (j + 1 for j in found[:2])
-            raise InputError(f"columns {first} and {second} are both called {quoted(name)}")
-        return found
-
-    features: list[Feature | None] = [None] * len(wanted)
+    found: list[int | None] = [None] * len(wanted)
     for name, indices in places.items():
-        found = [Feature(j) for j in columns(name, len(indices))]
-        for cut in (k for k, letter in enumerate(name) if letter == "="):
-            found = found or [Feature(j, name[cut + 1 :]) for j in columns(name[:cut], 1)]
-        for i, feature in zip(indices, found, strict=False):  # Equal names match in their order.
-            features[i] = feature
-    return features
+        columns = exact.get(word(name)) or folded.get(word(name).casefold(), [])
+        if len(columns) > len(indices):
+            first, second = (j + 1 for j in columns[:2])
+            raise InputError(f"columns {first} and {second} are both called {quoted(name)}")
+        for i, j in zip(indices, columns, strict=False):  # Equal names match in their order.
+            found[i] = j
+    return found
 
 
-def find_by_position(wanted: Sequence[str], width: int) -> list[Feature] | None:
-    """The coordinates, if they or the columns that they encode fill a table of this width."""
-    if width == len(wanted):
-        return [Feature(j) for j in range(width)]
-    parts = [name.partition("=") for name in wanted]
-    sources = list(dict.fromkeys(source for source, _, _ in parts))
-    if width != len(sources):
-        return None
-    return [Feature(sources.index(source), rest if sign else None) for source, sign, rest in parts]
-
-
-def are_default(names: Sequence[str]) -> bool:
-    """Whether these are names such as x3 or 2, which programs give to columns that have none."""
-    return all(name.partition("=")[0].removeprefix("x").isdecimal() for name in names)
-
-
-def absent(wanted: Sequence[str], found: Sequence[Feature | None]) -> InputError:
-    name = wanted[found.index(None)].partition("=")[0]
+def absent(name: str) -> InputError:
     return InputError(f"there is no column {quoted(name)}, which the solution needs")
-
-
-def category_rows(
-    cells: Sequence[str], categories: Sequence[str]
-) -> tuple[dict[str, list[int]], list[int]]:
-    """The rows that hold each category, and the rows that hold none of them."""
-    rows: dict[str, list[int]] = {category: [] for category in categories}
-    folded = {category.casefold(): category for category in reversed(categories)}
-    unseen: list[int] = []
-    lists = {}
-    for cell in set(cells):
-        category = word(cell) if word(cell) in rows else folded.get(word(cell).casefold())
-        lists[cell] = unseen if category is None else rows[category]
-    for i, cell in enumerate(cells):
-        lists[cell].append(i)
-    return rows, unseen
-
-
-def frame_values(column: Any) -> list[Any]:
-    """A data frame's column. A short float stays short, since widening lengthens its decimal."""
-    array = np.asarray(column)
-    return list(array) if array.dtype in (np.float32, np.float16) else list(column)
-
-
-def is_missing(value: Any) -> bool:
-    """None, NaN and their like. pandas' NA answers a comparison with itself, not with True."""
-    same = value == value
-    return value is None or not (same is True or same is np.True_)
-
-
-def unseen_note(cell: str, rows: int) -> str:
-    others = f"; so are those of {rows - 1} more rows" if rows > 1 else ""
-    return f"the category {quoted(word(cell))} is new, and counts as none of the known{others}"

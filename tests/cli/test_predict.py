@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -127,10 +128,85 @@ def test_check_and_read_result_match_columns_by_name(run, solved):
 
 
 def test_the_summary_names_the_label_and_results_repeat_the_notes(run, solved, tmp_path):
-    table = pd.DataFrame({"Malignant": [0, 1] * 4, "age": range(8), "smoker": [0] * 4 + [1] * 4})
-    assert "'Malignant'" in solved(table)["notes"][0]
-    assert run("solve train.csv --json").err.count("Malignant") == 1
-    assert "label     column 3, 'smoker'" in run("solve train.csv").out
+    table = pd.DataFrame({"Outcome": [0, 1] * 4, "age": range(8), "smoker": [0] * 4 + [1] * 4})
+    assert "'Outcome'" in solved(table)["notes"][0]
+    assert run("solve train.csv --json").err.count("Outcome") == 1
+    assert "column 1, 'Outcome'" in run("solve train.csv").out
+
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+@pytest.fixture
+def predicted(run):
+    """Solve one text or case, and predict another."""
+
+    def predicted(train, new, flags="", code=0):
+        for name, text in (("train", train), ("new", new)):
+            Path(name).write_text(text if "\n" in text else (CASES / text).read_text(), "utf-8")
+        Path("r.json").write_text(run(f"solve train --json {flags}").out)
+        return run("predict r.json new", code)
+
+    return predicted
+
+
+INCOMES = "pay;bad\n650;ja\n950;ja\n1.200;nein\n3.100;nein\n"
+WARDS = "@relation r\n@attribute ward {1,2,NA,'?'}\n@attribute ill {no,yes}\n@data\n"
+
+
+@pytest.mark.parametrize(
+    "train, flags, new, labels",
+    [
+        ("mark_train.csv", "", "mark_new.csv", "nein nein"),
+        (INCOMES, "--decimal comma", "pay\n1.200\n900\n", "nein ja"),
+        (INCOMES, "--decimal comma", "pay\n1300,5\n900,5\n", "nein ja"),
+        (INCOMES, "--decimal comma", "pay\n1300.5\n1.200\n", "nein ja"),
+        ("a,ill\n0.5,no\n900,yes\n", "", "a;b\n1,200;0\n", "yes"),
+        ("xnames_train.csv", "", "x2,x1\n9,1\n1,9\n", "0 1"),
+        ("xnames_train.csv", "", "1,9\n9,1\n", "0 1"),
+        ("nominal_codes.arff", "", "ward\n2.0\n3.0\n2\n", "yes no yes"),
+        (WARDS + "1,no\nNA,yes\n'?',yes\n2,no\n", "", "ward\nNA\n?\n1\n", "yes yes no"),
+        ("region_na.csv", "--one-hot --missing=", "region,spend\nNA,2\nEU,2\n", "yes no"),
+        ("id_leak.csv", "--columns id", "dose,id\n1,6\n1,1\n", "yes no"),
+        ("c,ill\nred,yes\nblue,no\n", "--one-hot", "c\nblue\n", "no"),
+        ("c,ill\nred,yes\nblue,no\n", "--one-hot", "blue\nred\n", "no yes"),
+        ("2019,2020,label\n1,5,a\n5,1,b\n", "", "2020,2019\n5,1\n1,5\n", "a b"),
+        ("0,1\n1,0\n2,0\n", "--no-header", "0,1\n2,0\n", "1 0"),
+        ("7,a,1\n8,b,5\n9,a,2\n", "--skip 1 --label 2", "1,5\n9,1\n", "b a"),
+        ("0,no\n1,yes\n", "--thresholds 3", "1\n0\n", "yes no"),
+        ("formula_label.csv", "", "x\n1\n6\n", "'=1+1 ok"),
+        ('x,label\n1,-1\n2,"a,@b"\n', "", "x\n1\n2\n", "-1 a,'@b"),
+    ],
+)
+def test_new_rows_are_read_as_the_training_rows_were(predicted, train, flags, new, labels):
+    assert predicted(train, new, flags).out.split() == labels.split()
+
+
+@pytest.mark.parametrize(
+    "train, new, cause",
+    [
+        ("xnames_train.csv", "xnames_new.csv", "no column 'x1'"),
+        ("xnames_train.csv", "a,b\n1,2\n", "no column 'x1'"),
+        ("1,9,0\n9,1,1\n", "xnames_new.csv", "no column 'x1'"),
+        ("id,a,b,ill\n1,1,9,0\n2,9,1,1\n", "3,1,9\n", "add a header"),
+        ("a;ill\n5;0\n900;1\n", "a;b\n1.200;1\n", "--decimal"),
+    ],
+)
+def test_new_rows_that_leave_a_doubt_are_refused(predicted, train, new, cause):
+    assert cause in predicted(train, new, code=2).err
+
+
+def test_no_accuracy_is_given_over_unknown_classes(predicted):
+    out, err = predicted("dot_train.csv", "dot_test.csv")
+    assert out.split() == ["low", "high"] and "'low.'" in err and "of 2" not in err
+    err = predicted("x,k\n1,a\n2,b\n3,c\n", "x,k\n1,a.\n1,a\n3,c\n", "--positive a").err
+    assert "accuracy 2 of 2" in err
+
+
+def test_check_repeats_thresholds_and_balance(run, solved):
+    result = solved(TRAIN, "--label ill --thresholds 3 --balanced --certificate proof")
+    assert result["size"] == 24
+    assert "24 of 24" in run("check train.csv r.json --certificate proof").out
 
 
 def test_predict_in_python():

@@ -40,6 +40,10 @@ def test_json_gives_back_the_same_instance(tmp_path, problem, name):
 @pytest.mark.parametrize("problem", PROBLEMS[:11], ids=repr)
 @pytest.mark.parametrize("name", ["p.csv", "p.tsv.gz"])
 def test_a_table_gives_back_the_points_signs_and_weights(tmp_path, problem, name):
+    if getattr(problem, "radius", 1) != 1:
+        with pytest.raises(ma.InputError, match="radius; write .json"):
+            ma.write(problem, tmp_path / name)
+        return
     ma.write(problem, tmp_path / name)
     back = ma.read(tmp_path / name, type(problem))
     assert (back.points, back.columns) == (problem.points, problem.columns)
@@ -50,9 +54,24 @@ def test_a_table_gives_back_the_points_signs_and_weights(tmp_path, problem, name
 def test_a_table_keeps_plain_names_and_defuses_the_others(tmp_path):
     ma.write(PROBLEMS[0], tmp_path / "p.csv")
     assert ma.read(tmp_path / "p.csv") == PROBLEMS[0]
-    problem = ma.BSH([[1, 2, 3], [4, 5, 6]], ["=A1", "b"], columns=["=1+1", "Label", "7"])
+    problem = ma.BSH([[1, 2, 3], [4, 5, 6]], ["a", "b"], columns=["=1+1", "Label", "7"])
     ma.write(problem, tmp_path / "p.csv")
-    assert (tmp_path / "p.csv").read_text() == "x_=1+1,x_Label,x_7,label\n1,2,3,-1\n4,5,6,1\n"
+    assert (tmp_path / "p.csv").read_text() == "x_=1+1,x_Label,x_7,label\n1,2,3,a\n4,5,6,b\n"
+
+
+@pytest.mark.parametrize(
+    "classes", [("<=50K", ">50K"), (">50K", "<=50K"), (1, 0), (-1, 1), (2.5, 1), ("a", "A, b")]
+)
+def test_a_table_keeps_the_classes_and_which_is_positive(tmp_path, classes):
+    problem = ma.BSH([[1], [2]], classes, positive=classes[1])
+    ma.write(problem, tmp_path / "p.csv")
+    assert ma.read(tmp_path / "p.csv") == problem
+
+
+@pytest.mark.parametrize("classes", [("=A1", "b"), ("NA", "EU"), ("1", "1.0"), ("a\nb", "c")])
+def test_a_table_refuses_classes_that_it_would_lose(tmp_path, classes):
+    with pytest.raises(ma.InputError, match="write .json"):
+        ma.write(ma.BSH([[1], [2]], classes), tmp_path / "p.csv")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +83,13 @@ def test_a_format_that_would_lose_something_leaves_the_old_file(tmp_path, value,
     with pytest.raises(ma.InputError, match=name):
         ma.write(value, tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_problem_does_not_replace_the_table_that_it_was_read_from(tmp_path):
+    (path := tmp_path / "d.csv").write_text(text := "a,b,label\n1,2,0\n3,4,1\n")
+    with pytest.raises(ma.InputError, match="an input too"):
+        ma.write(ma.read(path, skip="b"), path)
+    assert path.read_text() == text
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):

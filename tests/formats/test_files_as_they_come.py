@@ -49,45 +49,6 @@ def numbered(first, rows=30):
     return "".join(f"{first(i)},{i % 7}.5,{i % 2}\n" for i in range(rows))
 
 
-@pytest.mark.parametrize(
-    "content, options, note",
-    [
-        (case("label_first.csv"), {}, "'Malignant' is a coordinate, but may be the label"),
-        (case("id_rownames.csv"), {}, "'rownames' is a coordinate, but only tells the rows apart"),
-        (case("numeric_header_points.csv"), {"problem": "dhem"}, "--header"),
-        ("0\n1.5\n2.5\n", {"problem": "dhem"}, "--header"),
-        (numbered(lambda i: i + 1), {}, "column 1 is a coordinate, but only tells"),
-        ("case,a,b\n" + numbered(lambda i: 7 * i % 30), {}, "only tells"),
-        ("PatientID,a,b\n" + numbered(lambda i: 900 + i * i), {}, "only tells"),
-        ("who,a,b\n" + numbered(lambda i: "A" * (i + 1)), {"one_hot": True}, "only tells"),
-        (numbered(lambda i: 2 + i % 3 // 2), {}, "column 1 is a coordinate, but may be the label"),
-        (
-            "a,Survived,b\n" + "".join(f"{i}.5,{i % 2},{i // 5}\n" for i in range(9)),
-            {},
-            "'Survived'",
-        ),
-    ],
-)
-def test_a_doubtful_role_has_one_note(reading, content, options, note):
-    (found,) = reading(content, **options).notes
-    assert note in found
-
-
-@pytest.mark.parametrize(
-    "content, options",
-    [
-        (case("label_first.csv"), {"label": 1}),
-        (case("label_first.csv").replace(b"smoker", b"outcome"), {}),
-        (case("label_first.csv").replace(b"Malignant", b"sex"), {}),
-        (case("id_rownames.csv"), {"columns": "1-3"}),
-        ("income,a,b\n" + numbered(lambda i: 900 + i * i), {}),
-        ("x,ill\n" + "".join(f"{i},{i % 2}\n" for i in range(1, 30)), {}),
-    ],
-)
-def test_a_clean_file_has_no_note(reading, content, options):
-    assert not reading(content, **options).notes
-
-
 def test_skipping_and_ranges(reading, refusal):
     text = "a-b,a,b,c,ill,remark\n1,2,3,4,0,x\n5,6,7,8,1,y\n"
     assert reading(text, skip="remark").problem.columns == ("a-b", "a", "b", "c")
@@ -113,8 +74,6 @@ def test_one_hot_hides_no_typing_error(reading, refusal):
     assert "'about 2'" in refusal("a,ill\n1.5,0\nabout 2,1\n3,0\n", one_hot=True)
     (note,) = reading("a,ill\nred,0\nRed.,1\n", one_hot=True).notes
     assert "are two categories" in note
-    (note,) = reading("a,ill,by\n" + "1.5,0,me\n2,1,me\n" * 3).notes
-    assert "only one class" in note
 
 
 def test_a_table_of_words_keeps_its_first_row_unless_it_is_a_header(reading):
@@ -231,12 +190,6 @@ def test_a_compressed_file_reads_back(tmp_path, name):
     ma.write(TRIAL, tmp_path / name)
     assert (tmp_path / name).read_bytes()[:3] in (b"BZh", b"\xfd7z")
     assert ma.read(tmp_path / name) == TRIAL
-
-
-def test_an_empty_soft_clause_is_skipped_with_its_weight_named(reading):
-    problem, rows, (note,) = reading("3 1 0\n7 0\n2 -1 2 0\n", "f.wcnf")
-    assert (problem.size, rows) == (5, [1, 3])
-    assert "weight of 7" in note
 
 
 def test_print_options_round_nothing(reading):

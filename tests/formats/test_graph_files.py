@@ -56,8 +56,39 @@ def test_repeated_edges_count_once_only_in_a_dimacs_graph_without_weights(tmp_pa
         ("p edge 3 1\na 1 2\n", "line 2: expected `e u v`"),
         ("99999999999 1\n1 2 1\n", "more vertices than the limit"),
         ("3 0\n", "no edges"),
+        ("p edge 3 3\ne 1 2\n", "cut short"),
     ],
 )
 def test_bad_files_are_refused(text, message, tmp_path):
     with pytest.raises(ma.InputError, match=message):
         reading(tmp_path, text)
+
+
+@pytest.mark.parametrize("header", ["3 4", "3 2"])
+def test_an_edge_and_its_mirror_image_are_one(tmp_path, header):
+    read = reading(tmp_path, f"{header}\n1 2 0.5\n2 3 4\n3 2 4\n2 1 0.50\n")
+    assert (read.problem.own_weights(), read.row_numbers) == ([Fraction(1, 2), 4], [1, 2])
+
+
+def test_a_graph_with_loops_has_to_be_called_one(tmp_path):
+    with pytest.raises(ma.InputError, match="line 3: .* QUBO.* --input-format graph"):
+        reading(tmp_path, "2 2\n1 2 3\n2 2 1\n")
+    assert ma.solve(ma.read(tmp_path / "graph", "maxcut", format="graph")).objective == 3
+
+
+def test_a_qubo_lists_each_pair_once_or_the_whole_symmetric_matrix(tmp_path):
+    expected = ma.QUBO([[1, -2.5], [-2.5, 0]])
+    for text in ("2 2\n1 1 1\n2 1 -2.5\n", "2 3\n1 1 1\n1 2 -2.5\n2 1 -2.5\n"):
+        assert reading(tmp_path, text, problem="qubo").problem == expected
+    with pytest.raises(ma.InputError, match="line 3: the pair 2 1 is listed again"):
+        reading(tmp_path, "2 2\n1 2 1\n2 1 3\n", problem="qubo")
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [ma.QUBO([[1, "1/3"], [0.1, -2]], "max"), ma.read(CASES / "float_weights.mc", "maxcut")],
+)
+def test_qubos_and_float_weights_are_saved_exactly(tmp_path, problem):
+    ma.write(result := ma.solve(problem, "brute"), tmp_path / "r.json")
+    again = ma.read_result(tmp_path / "r.json")
+    assert (again.problem, again.objective) == (problem, result.objective)

@@ -28,18 +28,6 @@ def test_row_numbers_that_the_header_leaves_out_are_skipped(reading, refusal):
     assert "the header has 2" in refusal("a,b\n" + BODY)
 
 
-@pytest.mark.parametrize(
-    ("text", "options", "hint"),
-    [
-        ("1O,yes\n3,no\n5,yes\n", {}, "--no-header"),
-        ("class,a,smoker\n1,5,0\n2,6,1\n", {}, "'class' is a coordinate"),
-        ("a,Target\n5,0\n6,1\n", {"problem": "dob"}, "'Target' is a coordinate"),
-    ],
-)
-def test_a_doubtful_reading_has_a_note(reading, text, options, hint):
-    assert hint in "".join(reading(text, **options).notes)
-
-
 def relabelled(positive, negative):
     return CLEAN.replace(",1\n", f",{positive}\n").replace(",0\n", f",{negative}\n")
 
@@ -168,21 +156,6 @@ def test_options_settle_what_is_ambiguous(reading):
     assert reading("0,1,2\n" + BODY, header=True).problem.columns == ("0", "1")
     assert reading("1,5\n2,5\n", problem="dhem", delimiter=";").problem.dimension == 1
     assert list(reading(CLEAN.encode("utf-16"), encoding="utf-16").problem.points) == POINTS
-
-
-@pytest.mark.parametrize(
-    "text, options, note",
-    [
-        ("a;label\n1.234;1\n5;0\n", {}, "if it means thousands"),
-        ("0,1,2\n5,6,7\n", {"problem": "dhem"}, "--header"),
-        ("2019,2020,kind\n" + "1,2,a\n3,4,b\n" * 5, {"positive": "a"}, "--header"),
-        ("id,a,label\n1,5,1\n2,6,0\n", {}, "'id' is a coordinate"),
-        ("a,weight,label\n1,5,1\n2,6,0\n", {}, "'weight' is a coordinate"),
-        ("a,label\nTrue,1\nfalse,0\n", {}, "true as 1"),
-    ],
-)
-def test_a_doubtful_reading_is_pointed_out(reading, text, options, note):
-    assert note in " ".join(reading(text, **options).notes)
 
 
 SPECIES = "Kind,name,x,y,n\ncat,Tom,1,2,3\ndog,Rex,3,4,1\nowl,Hu,5,6,2\n"

@@ -1,0 +1,262 @@
+"""From the cells of a table to exact points. Training rows and new rows take the same path."""
+
+from collections import defaultdict
+from functools import cache, partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from maxagree.errors import InputError
+from maxagree.exact.matrix import Matrix
+from maxagree.exact.numbers import quoted, whole_number
+from maxagree.formats.categories import category_codes, find_categories, find_text
+from maxagree.formats.cells import (
+    MISSING_NUMBERS,
+    MISSING_WORDS,
+    TRUTH_VALUES,
+    looks_numeric,
+    ordinary,
+    ratios,
+    untypeset,
+)
+from maxagree.formats.gaps import (
+    Gaps,
+    drop_gaps,
+    find_gaps,
+    listed_spellings,
+    overwrite,
+    refuse_gaps,
+)
+from maxagree.formats.marks import settle_decimal_mark
+from maxagree.formats.options import Options
+from maxagree.formats.roles import Roles
+from maxagree.formats.source import check_size
+from maxagree.formats.table import Table
+from maxagree.formats.thresholds import at_most, find_cuts
+from maxagree.limits import MAX_COLUMNS
+from maxagree.problems.columns import AT_MOST, EQUALS, IS_MISSING, Encoding, Feature
+
+
+class Numbers(NamedTuple):
+    points: Matrix
+    weights: np.ndarray | None
+    encoding: Encoding
+
+
+def read_numbers(table: Table, roles: Roles, options: Options) -> Numbers:
+    """The coordinates and weights of the rows. Those that `drop_missing` skips leave the table."""
+    trained = options.trained.encoding if options.trained and roles.features else None
+    thresholds, missing = options.thresholds, listed_spellings(options.missing)
+    if trained is not None:
+        # Rows that are encoded already have no test left to pass, and no gaps.
+        is_raw = any(f.test for f in roles.features or ()) == any(f.test for f in trained.features)
+        thresholds = trained.thresholds if is_raw else None
+        missing = trained.missing if missing is None and is_raw else missing
+    if thresholds is not None:
+        thresholds = whole_number(thresholds, "--thresholds", 1, MAX_COLUMNS)
+    others = [j for j in (roles.label, roles.weight) if j is not None]
+    table.fill_all([*others, *roles.inputs] if thresholds or missing else others)
+    listed = {spelling.casefold() for spelling in missing or ()}
+    for j in [*others, *roles.inputs] if listed else ():
+        overwrite(table, j, find_gaps(table, j, listed), "")
+
+    text = _text_columns(table, roles, options)
+    table.fill_all(text)
+    numeric = [j for j in [*roles.inputs, roles.weight] if j is not None and j not in text]
+    spellings = _gap_spellings(table, roles, text, missing is None)
+    for j in numeric:
+        if table.columns[j] and not ordinary(table.columns[j]):
+            _clean(table, j)
+            spellings[j] = MISSING_NUMBERS
+    gaps = {j: found for j in spellings if (found := find_gaps(table, j, spellings[j]))}
+    gaps = _settle_gaps(table, gaps, roles, text, options, keep=thresholds is not None)
+    for j in gaps:
+        overwrite(table, j, gaps[j], "" if j in text else "0")
+
+    mark = settle_decimal_mark(table, numeric, options.decimal, trained and trained.decimal)
+    weights = None if roles.weight is None else _weights(table, roles.weight)
+    cells = _Cells(table, gaps)
+    features = roles.features or _choose_features(cells, roles.inputs, text, thresholds, weights)
+    encoding = trained or Encoding(
+        columns=tuple(map(table.name, range(len(table.columns)))),
+        inputs=tuple(roles.inputs),
+        features=tuple(features),
+        named=table.names is not None and not table.positional,
+        label=roles.label,
+        decimal=mark,
+        missing=missing,
+        header=options.header,
+        thresholds=thresholds,
+    )
+    return Numbers(_points(cells, features), weights, encoding)
+
+
+def _text_columns(table: Table, roles: Roles, options: Options) -> set[int]:
+    if roles.features is not None:
+        return {j for j, test, _ in roles.features if test == EQUALS}
+    numeric = set() if options.numeric is None else set(table.find_all(options.numeric))
+    free = set(roles.inputs) - numeric
+    text = free & table.categorical
+    if options.encodes_text:
+        text |= find_text(table, sorted(free - text), options.thresholds is not None)
+    return text
+
+
+def _gap_spellings(
+    table: Table, roles: Roles, text: set[int], by_default: bool
+) -> dict[int, frozenset[str]]:
+    """For the columns of words. NA is no gap if it is declared, or was a category in training."""
+    known = defaultdict(set)
+    for j, _, value in roles.features or ():
+        known[j].add(value.casefold())
+    spellings = {}
+    for j in text if roles.label is None else text | {roles.label}:
+        usual = MISSING_WORDS if by_default and j not in table.categorical else frozenset()
+        spellings[j] = usual - known[j] | {""}
+    return spellings
+
+
+def _settle_gaps(
+    table: Table, gaps: Gaps, roles: Roles, text: set[int], options: Options, keep: bool
+) -> Gaps:
+    """The gaps that stay, if `keep` lets them. A row without its label or weight never does."""
+    if gaps and options.drop_missing:
+        drop_gaps(table, gaps, roles.label)
+        return {}
+    if refused := {j: gaps[j] for j in gaps if not keep or j in (roles.label, roles.weight)}:
+        advice = "--drop-missing skips such rows"
+        if roles.features is not None and table.values is not None:
+            advice = "drop such rows"
+        elif roles.features is None and refused.keys() <= set(roles.inputs):
+            advice += ", and --thresholds keeps them"
+        raise refuse_gaps(table, refused, {*text, roles.label}, advice)
+    return gaps
+
+
+def _clean(table: Table, j: int) -> None:
+    """Clear a numeric column of padding, typographic minus signs and truth values."""
+    cells = [untypeset(cell) for cell in table.columns[j]]
+    present = [cell for cell in dict.fromkeys(cells) if cell.casefold() not in MISSING_NUMBERS]
+    if present and all(cell.casefold() in TRUTH_VALUES for cell in present):
+        if table.values is None:
+            table.notes.append(f"{table.column(j)}: read true as 1 and false as 0")
+        cells = [TRUTH_VALUES.get(cell.casefold(), cell) for cell in cells]
+    elif present and not any(map(looks_numeric, present)):
+        raise InputError(
+            f"{table.place(cells.index(present[0]), j)}: {quoted(present[0])} is not a number, nor "
+            "is anything else in the column; name it with --label, encode it with --one-hot, "
+            "or leave it out of --columns with --skip"
+        )
+    elif table.names is None and cells[0] in present[:1] and not looks_numeric(cells[0]):
+        raise InputError(
+            f"{table.place(0, j)}: {quoted(cells[0])} is not a number; "
+            "if this row names the columns, give --header"
+        )
+    table.columns[j] = cells
+
+
+def _weights(table: Table, j: int) -> np.ndarray:
+    above, below = ratios(table.columns[j], partial(table.place, j=j))
+    bad = (above <= 0) | (above % below != 0)
+    if bad.any():
+        i = int(bad.argmax())
+        raise InputError(
+            f"{table.place(i, j)}: the weight {quoted(table.columns[j][i])} is not a positive "
+            "integer; scale the weights, or leave them out with --skip"
+        )
+    return above // below
+
+
+class _Cells:
+    """A table whose cells are clean, with the numbers in each column converted only once."""
+
+    def __init__(self, table: Table, gaps: Gaps) -> None:
+        self.table, self.gaps = table, gaps
+        self.numbers = cache(lambda j: ratios(table.columns[j], partial(table.place, j=j)))
+
+    def present(self, j: int) -> np.ndarray:
+        mask = np.ones(len(self.table), dtype=bool)
+        mask[self.gaps.get(j, [])] = False
+        return mask
+
+
+def _choose_features(
+    cells: _Cells,
+    inputs: list[int],
+    text: set[int],
+    thresholds: int | None,
+    weights: np.ndarray | None,
+) -> list[Feature]:
+    rows = len(cells.table)
+    weights = np.ones(rows, dtype=np.int64) if weights is None else weights
+    features = []
+    for j in inputs:
+        if j in text:
+            features += [Feature(j, EQUALS, name) for name in find_categories(cells.table, j)]
+        elif thresholds is None:
+            features.append(Feature(j))
+        else:
+            (above, below), present = cells.numbers(j), cells.present(j)
+            cuts = find_cuts(above[present], below[present], weights[present], thresholds)
+            features += [Feature(j, AT_MOST, cut) for cut in cuts]
+        if 0 < len(cells.gaps.get(j, ())) < rows:
+            features.append(Feature(j, IS_MISSING))
+        check_size(1, len(features))
+    if not features:
+        raise InputError("no column has two values, so there is nothing to cut")
+    return features
+
+
+def _points(cells: _Cells, features: list[Feature]) -> Matrix:
+    table = cells.table
+    if not any(test or j in table.support for j, test, _ in features):
+        return Matrix.of_ratios([cells.numbers(j) for j, _, _ in features])
+    # A sparse table has thousands of short columns, so all its cells are converted in one go.
+    plain = [(k, j) for k, (j, test, _) in enumerate(features) if not test]
+    starts = np.cumsum([0, *(len(table.columns[j]) for _, j in plain)])
+
+    def place(position: int) -> str:
+        owner = int(np.searchsorted(starts, position, side="right")) - 1
+        return table.place(position - starts[owner], plain[owner][1])
+
+    above, below = ratios(list(chain.from_iterable(table.columns[j] for _, j in plain)), place)
+    rows = {k: np.array(table.support.get(j, range(len(table))), np.int64) for k, j in plain}
+    rows |= _rows_that_pass(cells, features)
+    owners = np.repeat(list(rows), list(map(len, rows.values())))
+    ones = np.ones(len(owners) - len(above), dtype=np.int64)
+    values = np.concatenate([above, ones]), np.concatenate([below, ones])
+    shape = len(table), len(features)
+    return Matrix.of_entries(shape, (np.concatenate(list(rows.values())), owners), values)
+
+
+def _rows_that_pass(cells: _Cells, features: list[Feature]) -> dict[int, np.ndarray]:
+    """For each yes/no feature, the rows in which it is 1. A gap passes only the test for gaps."""
+    table, rows, entries = cells.table, {}, 0
+    categories: dict[int, dict[int, str]] = defaultdict(dict)
+    for k, (j, test, value) in enumerate(features):
+        if test == EQUALS:
+            categories[j][k] = value
+        elif test:
+            present = cells.present(j)
+            passed = present & at_most(*cells.numbers(j), value) if test == AT_MOST else ~present
+            rows[k] = np.flatnonzero(passed)
+            check_size(len(table), len(features), entries := entries + len(rows[k]))
+    for j, names in categories.items():
+        codes = category_codes(table.columns[j], list(names.values()))
+        order = np.argsort(codes, kind="stable")
+        unmatched, *groups = np.split(order, np.searchsorted(codes[order], range(len(names))))
+        rows |= zip(names, groups, strict=True)
+        if len(new := unmatched[cells.present(j)[unmatched]]):
+            cause = f"the category {quoted(table.columns[j][new[0]].strip())} is new"
+            _note(table, j, new.tolist(), f"{cause}, and counts as none of the known")
+    for j, places in cells.gaps.items():
+        if Feature(j, IS_MISSING) not in features and any(f.column == j for f in features):
+            cause = "the value is missing, as none was in training"
+            _note(table, j, places, f"{cause}, and meets no condition")
+    return rows
+
+
+def _note(table: Table, j: int, places: list[int], text: str) -> None:
+    others = f" ({len(places)} such rows)" if len(places) > 1 else ""
+    table.notes.append(f"{table.place(places[0], j)}: {text}{others}")
