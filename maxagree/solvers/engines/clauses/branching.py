@@ -1,84 +1,48 @@
-"""Depth-first branch and bound on the variables, in slices of bounded work."""
+"""Depth-first branch and bound on the variables, in slices of bounded work.
 
-from typing import NamedTuple
-
-import numpy as np
+A node is bounded under each objective in turn. Any one of them can close it or fix a variable.
+"""
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.numerics.transcript import Transcript, write_byte, write_number
-from maxagree.solvers.engines.clauses.network import (
-    Costs,
-    Ints,
-    Network,
-    add_unit,
-    bit,
-    both_bits,
-    copy_costs,
-)
+from maxagree.numerics.transcript import Transcript, has_room, write_byte, write_number
+from maxagree.solvers.engines.clauses.network import Ints, Network, copy_costs
 from maxagree.solvers.engines.clauses.propagation import (
     WORK,
     WORK_LIMIT,
-    ImplicationTree,
     resolve_failed_literals,
     resolve_paths,
     resolve_triangles,
 )
+from maxagree.solvers.engines.clauses.state import (
+    BEST_COST,
+    DEPTH,
+    KEPT,
+    LENGTH,
+    LITERAL,
+    LOWER_BOUND,
+    NODES,
+    Objectives,
+    SearchState,
+    assign,
+    backtrack,
+    is_free,
+    select,
+)
 
 NODE_WORK = 10_000_000
 """The most work spent on one bound, about a tenth of a second."""
+NUMBERS_PER_OBJECTIVE = 8
+"""The most that an objective writes at a node, apart from its resolutions and fixed literals."""
 _DEGREE_SCORE, _UNIT_SCORE, _CYCLE_PREFERENCE = 2, 3, 4
 """The branching score weighs a variable's edges and its unit, and is multiplied on a cycle.
 
 Heavy variables change the bound most, and those on cycles are where the bound is not exact.
 """
 
-LENGTH, DEPTH, NODES, BEST_COST = range(4)
-KEPT, LITERAL, LOWER_BOUND = range(3)
-
-
-class SearchState(NamedTuple):
-    """One thread's place in the search."""
-
-    costs: Costs
-    """Equal to the formula's costs on every assignment that extends the trail."""
-    relaxed: Costs
-    """A copy in which cycles are resolved too. No assignment costs more in it than in ``costs``."""
-    tree: ImplicationTree
-    free: Ints
-    """The set of literals whose variable is unassigned."""
-    trail: Ints
-    """The literals made true, in order."""
-    degree: Ints
-    """For each free variable, the weight of its edges to free variables."""
-    stack: Ints
-    """A row for each open node: the length of trail KEPT, its own LITERAL, its LOWER_BOUND."""
-    solution: Ints
-    """For each variable, the true literal in the best assignment found."""
-    counters: Ints
-    """The LENGTH of the trail, the DEPTH of stack, NODES visited, the BEST_COST found."""
-
-    @classmethod
-    def at_root(cls, costs: Costs, degree: Ints, transcript: Transcript) -> "SearchState":
-        n = len(degree)
-        free = np.full(n // 32 + 1, -1, np.int64)
-        trail, stack, solution, counters = (np.zeros(s, np.int64) for s in (n, (n + 2, 3), n, 4))
-        tree = ImplicationTree.for_variables(n, transcript)
-        return cls(
-            costs.copy(),
-            costs.copy(),
-            tree,
-            free,
-            trail,
-            degree.copy(),
-            stack,
-            solution,
-            counters,
-        )
-
 
 @kernel(_nrt=False)
 def search_depth_first(
-    network: Network, state: SearchState, start: Ints, goal: tuple[int, Ints, int]
+    objectives: Objectives, state: SearchState, start: Ints, goal: tuple[int, Ints, int]
 ) -> None:
     """Search below the start literals, leaving what is unexplored in ``state.stack``.
 
@@ -88,78 +52,105 @@ def search_depth_first(
     counters, transcript = state.counters, state.tree.transcript
     counters[BEST_COST] = total + 1
     for literal in start:
-        _assign(network, state, literal)
+        assign(objectives, state, literal)
     while True:
-        _visit(network, state, min(counters[BEST_COST], total - best[0]))
+        _visit(objectives, state, total - best[0])
         out_of_work = state.tree.counters[WORK] > allowance
         if counters[DEPTH] == 0 or out_of_work or 2 * transcript.used[0] > len(transcript.text):
             return
         counters[DEPTH] -= 1
-        while counters[LENGTH] > state.stack[counters[DEPTH], KEPT]:
-            _unassign(network, state)
-        _assign(network, state, state.stack[counters[DEPTH], LITERAL])
+        backtrack(objectives, state, state.stack[counters[DEPTH], KEPT])
+        assign(objectives, state, state.stack[counters[DEPTH], LITERAL])
 
 
 @inner
-def _visit(network: Network, state: SearchState, cutoff: int) -> None:
-    """Bound the node; branch unless it has no assignment that costs less than the cutoff."""
-    state.counters[NODES] += 1
-    is_exact = bound_node(network, state, cutoff)
-    if state.relaxed.lower_bound[0] >= cutoff:
-        write_tag(state.tree.transcript, ord("x"))
-    elif is_exact or state.counters[LENGTH] == len(state.trail):
-        _record_solution(state)
-        write_tag(state.tree.transcript, ord("x"))
-    else:
-        _branch(network, state, cutoff)
+def _visit(objectives: Objectives, state: SearchState, known: int) -> None:
+    """Close the node, or branch. `known` is the least cost that any thread has found."""
+    counters, transcript, n = state.counters, state.tree.transcript, len(state.trail)
+    counters[NODES] += 1
+    is_leaf = counters[LENGTH] == n
+    chosen, least = -1, 0
+    for k in range(len(objectives.scale)):
+        if k and not is_leaf and not has_room(transcript, 8 * n + 64):
+            break
+        network, own = select(objectives, state, k)
+        scale, offset = objectives.scale[k], objectives.offset[k]
+        if objectives.is_capped:
+            _write_line(transcript, ord("o"), k)
+        cutoff = _cutoff(objectives, state, k, known)
+        is_exact = _bound_node(network, own, cutoff)
+        lower_bound = own.relaxed.lower_bound[0]
+        if (is_leaf or (is_exact and scale > 0)) and lower_bound < cutoff:
+            _try_model(objectives, state, known)
+        slack = _cutoff(objectives, state, k, known) - lower_bound
+        if slack <= 0:
+            _write_line(transcript, ord("x"), -1)
+            return
+        # Fix each variable whose unit would reach the cutoff. Without caps, the proof lists them
+        # on the line of the branch, and the second child pays the chosen variable's unit.
+        if objectives.is_capped:
+            write_byte(transcript, ord("f"))
+        else:
+            chosen = _choose_literal(own, slack)
+            write_byte(transcript, ord("b"))
+            write_number(transcript, chosen)
+        for literal in range(2 * n):
+            is_forced = own.relaxed.unit[literal] >= slack and is_free(own.free, literal)
+            if is_forced and (objectives.is_capped or literal != chosen):
+                write_number(transcript, literal)
+                assign(objectives, state, literal)
+        write_byte(transcript, ord("\n"))
+        if not objectives.is_capped:
+            _push(state, counters[LENGTH], chosen ^ 1, lower_bound + own.relaxed.unit[chosen])
+            _push(state, counters[LENGTH], chosen, lower_bound)
+            return
+        if scale:
+            least = max(least, -((offset - lower_bound) // scale))
+        if k == 0:
+            chosen = _choose_literal(own, slack)
+    if chosen < 0 or not is_free(state.free[0], chosen):
+        # Variables have been fixed since the choice, so what is left is a node of its own.
+        _push(state, counters[LENGTH] - 1, state.trail[counters[LENGTH] - 1], least)
+        return
+    _write_line(transcript, ord("b"), chosen)
+    _push(state, counters[LENGTH], chosen ^ 1, least)
+    _push(state, counters[LENGTH], chosen, least)
 
 
 @inner
-def bound_node(network: Network, state: SearchState, cutoff: int) -> bool:
+def _cutoff(objectives: Objectives, state: SearchState, k: int, known: int) -> int:
+    """Every feasible assignment that beats the best one costs less than this in objective k."""
+    most = min(known, state.counters[BEST_COST]) - 1
+    return objectives.scale[k] * most + objectives.offset[k] + 1
+
+
+@inner
+def _bound_node(network: Network, state: SearchState, cutoff: int) -> bool:
     """Raise ``relaxed.lower_bound``. True if the model and the trail cost exactly that much."""
     costs, relaxed, tree = state.costs, state.relaxed, state.tree
     # This charges for the loops over all variables, and for copying the weights.
     tree.counters[WORK] += len(state.trail) + len(costs.binary) // 16
     tree.counters[WORK_LIMIT] = tree.counters[WORK] + NODE_WORK
     resolve_paths(network, costs, tree, state.free, cutoff)
-    write_tag(tree.transcript, ord("r"))
+    _write_line(tree.transcript, ord("r"), -1)
     copy_costs(relaxed, costs)
     for variable in range(len(tree.weakened)):
         tree.weakened[variable] = 0
     if relaxed.lower_bound[0] < cutoff:
         resolve_triangles(network, relaxed, tree, state.free)
     satisfied = resolve_failed_literals(network, relaxed, tree, state.free, cutoff)
-    return satisfied and not _any_weakened(tree)
+    weakened = 0
+    for variable in range(len(tree.weakened) if satisfied else 0):
+        weakened += tree.weakened[variable]
+    return satisfied and not weakened
 
 
 @inner
-def _branch(network: Network, state: SearchState, cutoff: int) -> None:
-    """Branch on one variable, and fix each other one whose unit would reach the cutoff."""
-    relaxed, transcript = state.relaxed, state.tree.transcript
-    slack = cutoff - relaxed.lower_bound[0]
-    chosen = choose_literal(state, slack)
-    write_byte(transcript, ord("b"))
-    write_number(transcript, chosen)
-    for literal in range(len(relaxed.unit)):
-        forced = relaxed.unit[literal] >= slack and is_free(state, literal)
-        if forced and literal != chosen:
-            write_number(transcript, literal)
-            _assign(network, state, literal)
-    write_byte(transcript, ord("\n"))
-    for literal in (chosen ^ 1, chosen):
-        row = state.counters[DEPTH]
-        state.stack[row, KEPT] = state.counters[LENGTH]
-        state.stack[row, LITERAL] = literal
-        state.stack[row, LOWER_BOUND] = relaxed.lower_bound[0] + max(0, -relaxed.unit[literal])
-        state.counters[DEPTH] += 1
-
-
-@inner
-def choose_literal(state: SearchState, slack: int) -> int:
+def _choose_literal(state: SearchState, slack: int) -> int:
     """The cheaper literal of the variable with the most weight, by preference on a cycle."""
     chosen, highest = -1, -1
     for variable in range(len(state.trail)):
-        if is_free(state, 2 * variable):
+        if is_free(state.free, 2 * variable):
             unit = state.relaxed.unit[2 * variable]
             score = 1 + _DEGREE_SCORE * state.degree[variable] + _UNIT_SCORE * abs(unit)
             score *= _CYCLE_PREFERENCE if state.tree.weakened[variable] else 1
@@ -171,57 +162,35 @@ def choose_literal(state: SearchState, slack: int) -> int:
 
 
 @inner
-def _any_weakened(tree: ImplicationTree) -> bool:
-    marks = 0
-    for variable in range(len(tree.weakened)):
-        marks += tree.weakened[variable]
-    return marks > 0
+def _try_model(objectives: Objectives, state: SearchState, known: int) -> None:
+    """Complete the trail with the last model. It is feasible and better if no objective objects."""
+    length = state.counters[LENGTH]
+    for variable in range(len(state.trail)):
+        if is_free(state.free[0], 2 * variable):
+            assign(objectives, state, state.tree.model[variable])
+    objections = 0
+    for k in range(len(objectives.scale)):
+        objections += state.costs.lower_bound[k, 0] >= _cutoff(objectives, state, k, known)
+    if not objections:
+        state.counters[BEST_COST] = state.costs.lower_bound[objectives.plain, 0]
+        for literal in state.trail:
+            state.solution[literal >> 1] = literal
+    backtrack(objectives, state, length)
 
 
 @inner
-def _record_solution(state: SearchState) -> None:
-    """The copy gave up no cost, so the model and the trail cost exactly the lower bound."""
-    state.counters[BEST_COST] = state.relaxed.lower_bound[0]
-    for variable in range(len(state.solution)):
-        state.solution[variable] = state.tree.model[variable]
-    for place in range(state.counters[LENGTH]):
-        state.solution[state.trail[place] >> 1] = state.trail[place]
+def _push(state: SearchState, kept: int, literal: int, lower_bound: int) -> None:
+    row = state.counters[DEPTH]
+    state.stack[row, KEPT] = kept
+    state.stack[row, LITERAL] = literal
+    state.stack[row, LOWER_BOUND] = lower_bound
+    state.counters[DEPTH] += 1
 
 
 @inner
-def _assign(network: Network, state: SearchState, literal: int) -> None:
-    state.trail[state.counters[LENGTH]] = literal
-    state.counters[LENGTH] += 1
-    shorten_clauses(network, state, literal, 1)
-
-
-@inner
-def _unassign(network: Network, state: SearchState) -> None:
-    """An assigned variable's weights stay as they were, so this is the exact inverse."""
-    state.counters[LENGTH] -= 1
-    shorten_clauses(network, state, state.trail[state.counters[LENGTH]], -1)
-
-
-@inner
-def shorten_clauses(network: Network, state: SearchState, literal: int, sign: int) -> None:
-    """Make units of what the literal implies, or with sign -1 take them back."""
-    costs = state.costs
-    state.free[literal >> 6] ^= both_bits(literal)
-    costs.lower_bound[0] += sign * max(0, -costs.unit[literal])
-    for arc in range(network.first_arc[literal], network.first_arc[literal + 1]):
-        head, clause = network.head[arc], network.clause[arc]
-        if is_free(state, head):
-            add_unit(costs, head, sign * costs.binary[clause])
-            state.degree[head >> 1] -= sign * (costs.binary[clause] + costs.binary[clause ^ 1])
-    state.tree.counters[WORK] += network.first_arc[literal + 1] - network.first_arc[literal]
-
-
-@inner
-def is_free(state: SearchState, literal: int) -> bool:
-    return state.free[literal >> 6] & bit(literal) != 0
-
-
-@inner
-def write_tag(transcript: Transcript, tag: int) -> None:
+def _write_line(transcript: Transcript, tag: int, number: int) -> None:
+    """A negative number is left out."""
     write_byte(transcript, tag)
+    if number >= 0:
+        write_number(transcript, number)
     write_byte(transcript, ord("\n"))

@@ -8,18 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxagree.problems.constraint_arrays import Cap
-from maxagree.solvers.engines.clauses.annealing import Qubo
-from maxagree.solvers.engines.clauses.branching import BEST_COST, NODES, SearchState
 from maxagree.solvers.engines.clauses.capped_annealing import CappedAnnealer
-from maxagree.solvers.engines.clauses.capped_branching import (
-    NUMBERS_PER_OBJECTIVE,
-    Objectives,
-    joined,
-    search_depth_first,
-)
-from maxagree.solvers.engines.clauses.network import Ints, build
+from maxagree.solvers.engines.clauses.network import Ints
 from maxagree.solvers.engines.clauses.search import Part
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step
+from maxagree.solvers.engines.clauses.state import Objectives
+from maxagree.solvers.runtime import NOTHING, Found
 from maxagree.stopping import Poll
 
 _HEAVIEST = 2**57
@@ -61,36 +54,15 @@ class CappedSearch(Part):
         self._limits = [*caps.values(), *[Cap(required, 0)] * bool(required.any())]
         self._annealer = CappedAnnealer(len(self.variables), self.clauses, weights, self._limits)
         self.objectives, plain = self._choose_objectives(poll)
-        built = []
-        for objective in self.objectives:
-            own = self._weights(objective)
-            built.append(build(len(self.variables), self.clauses[own > 0], own[own > 0], poll))
-        qubos = [Qubo.of(*pair) for pair in built]
-        self._degree = np.stack([qubo.degree() for qubo in qubos])
-        symmetric = all(qubo.is_symmetric() for qubo in qubos)
-        self.fixed = [2 * int(self._degree[0].argmax())] if symmetric else []
-        network, self._costs, starts = joined(built)
+        network, starts = self._build(map(self._weights, self.objectives), poll)
         scales = np.array([objective.scale for objective in self.objectives])
         offsets = np.array([self._offset(objective) for objective in self.objectives])
-        self._joined = Objectives(network, starts, scales, offsets, plain)
+        self._objectives = Objectives(network, starts, scales, offsets, plain, True)
+        self._least_cost = 0
 
     def identity(self) -> Sequence[Any]:
         numbers = (objective.numbers() for objective in self.objectives)
         return self.clauses, self.weights, *chain(*self._limits), *numbers
-
-    def roots(self) -> list[Job]:
-        return [Job(self._node(self.fixed), self.total)]
-
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
-        many = len(self.objectives)
-        transcript = self._transcript(proving, 2 * NUMBERS_PER_OBJECTIVE * many)
-        state = SearchState.at_root(self._costs, self._degree[0], transcript)
-        state = state._replace(free=np.tile(state.free, (many, 1)), degree=self._degree.copy())
-        goal = self.total, best, self._allowance(effort)
-        search_depth_first(self._joined, state, self._literals(job), goal)
-        has_found = state.counters[BEST_COST] <= self.total
-        found = self.found(state.solution % 2 == 0) if has_found else None
-        return Step(self._left_open(state), found, int(state.counters[NODES]), transcript.take())
 
     def first_solution(self, values: np.ndarray) -> Found:
         """It is no worse than these values, if they are feasible."""

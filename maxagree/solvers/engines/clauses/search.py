@@ -1,22 +1,24 @@
 """The branch and bound on one formula, as a tree for the driver to explore."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
 from maxagree.solvers.engines.clauses.annealing import SLICE_WORK, Annealer, Qubo
-from maxagree.solvers.engines.clauses.branching import (
+from maxagree.solvers.engines.clauses.branching import NUMBERS_PER_OBJECTIVE, search_depth_first
+from maxagree.solvers.engines.clauses.network import Ints, Network, build
+from maxagree.solvers.engines.clauses.state import (
     BEST_COST,
     DEPTH,
     LENGTH,
     NODES,
+    Objectives,
     SearchState,
-    search_depth_first,
+    joined,
 )
-from maxagree.solvers.engines.clauses.network import Ints, build
 from maxagree.solvers.runtime import Found, Job, Step
 from maxagree.stopping import Poll, never
 
@@ -51,27 +53,50 @@ class Part:
     def values(self, found: Found) -> np.ndarray:
         return _unpack(found.witness)[: len(self.variables)] > 0
 
+    def roots(self) -> list[Job]:
+        return [Job(self._node(self.fixed), self.total - self._least_cost)]
+
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+        numbers = _NUMBERS_PER_VARIABLE * len(self.variables)
+        numbers += 2 * NUMBERS_PER_OBJECTIVE * len(self._degree)
+        size = _TRANSCRIPT_BYTES + NUMBER_BYTES * numbers
+        transcript = Transcript.of_size(size if proving else 0)
+        state = SearchState.at_root(self._costs, self._degree, transcript)
+        rebuilding = _REBUILDING_WORK * len(self.clauses) if effort else 0
+        goal = self.total, best, int(effort * WORK_PER_MILLISECOND) + rebuilding
+        search_depth_first(self._objectives, state, np.flatnonzero(_unpack(job.node)), goal)
+        if state.counters[BEST_COST] > self.total:
+            # The last node's model falsifies only resolved cycles, and a sparse formula has few.
+            trail = state.trail[: state.counters[LENGTH]]
+            state.solution[:] = state.tree.model
+            state.solution[trail >> 1] = trail
+        found = self.found(state.solution % 2 == 0)
+        left_open = [
+            Job(self._node(np.append(state.trail[:kept], literal)), self.total - lower_bound)
+            for kept, literal, lower_bound in state.stack[: state.counters[DEPTH]].tolist()
+        ]
+        better = found if found.count > best[0] else None
+        return Step(left_open, better, int(state.counters[NODES]), transcript.take())
+
+    def _build(self, weightings: Iterable[Ints], poll: Poll) -> tuple[Network, Ints]:
+        """Prepare the search under these objectives. Returns their joined network."""
+        built = [
+            build(len(self.variables), self.clauses[own > 0], own[own > 0], poll)
+            for own in weightings
+        ]
+        self._qubos = [Qubo.of(*pair) for pair in built]
+        poll()
+        self._degree = np.stack([qubo.degree() for qubo in self._qubos])
+        is_symmetric = all(qubo.is_symmetric() for qubo in self._qubos)
+        self.fixed = [2 * int(self._degree[0].argmax())] if is_symmetric else []
+        """A literal that may be assumed, because negating every variable changes no cost."""
+        network, self._costs, starts = joined(built)
+        return network, starts
+
     def _node(self, literals: Any) -> tuple[int, ...]:
         members = np.zeros(2 * len(self.variables), bool)
         members[literals] = True
         return _pack(members)
-
-    def _literals(self, job: Job) -> Ints:
-        return np.flatnonzero(_unpack(job.node))
-
-    def _transcript(self, proving: bool, more_numbers: int = 0) -> Transcript:
-        numbers = _NUMBERS_PER_VARIABLE * len(self.variables) + more_numbers
-        return Transcript.of_size(_TRANSCRIPT_BYTES + NUMBER_BYTES * numbers if proving else 0)
-
-    def _allowance(self, effort: float) -> int:
-        rebuilding = _REBUILDING_WORK * len(self.clauses) * bool(effort)
-        return int(effort * WORK_PER_MILLISECOND) + rebuilding
-
-    def _left_open(self, state: SearchState) -> list[Job]:
-        return [
-            Job(self._node(np.append(state.trail[:kept], literal)), self.total - lower_bound)
-            for kept, literal, lower_bound in state.stack[: state.counters[DEPTH]].tolist()
-        ]
 
 
 class ClauseSearch(Part):
@@ -81,34 +106,13 @@ class ClauseSearch(Part):
 
     def __init__(self, clauses: Ints, weights: Ints, seed: int, poll: Poll = never) -> None:
         super().__init__(clauses, weights)
-        self.network, self.costs = build(len(self.variables), self.clauses, weights, poll)
-        poll()
-        qubo = Qubo.of(self.network, self.costs)
-        poll()
-        self.degree = qubo.degree()
-        self.fixed = [2 * int(self.degree.argmax())] if qubo.is_symmetric() else []
-        """A literal that may be assumed, because negating every variable changes no cost."""
-        self._annealer = Annealer(qubo, seed)
+        network, starts = self._build([weights], poll)
+        self._objectives = Objectives(network, starts, np.array([1]), np.array([0]), 0, False)
+        self._least_cost = int(self._costs.lower_bound[0, 0])
+        self._annealer = Annealer(self._qubos[0], seed)
 
     def identity(self) -> Sequence[Any]:
         return self.clauses, self.weights
-
-    def roots(self) -> list[Job]:
-        return [Job(self._node(self.fixed), self.total - int(self.costs.lower_bound[0]))]
-
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
-        transcript = self._transcript(proving)
-        state = SearchState.at_root(self.costs, self.degree, transcript)
-        goal = self.total, best, self._allowance(effort)
-        search_depth_first(self.network, state, self._literals(job), goal)
-        if state.counters[BEST_COST] > self.total:
-            # The last node's model falsifies only resolved cycles, and a sparse formula has few.
-            trail = state.trail[: state.counters[LENGTH]]
-            state.solution[:] = state.tree.model
-            state.solution[trail >> 1] = trail
-        found = self.found(state.solution % 2 == 0)
-        better = found if found.count > best[0] else None
-        return Step(self._left_open(state), better, int(state.counters[NODES]), transcript.take())
 
     def improve(self, round: int, incumbent: Found, most_work: int = SLICE_WORK) -> Found:
         # A copy, so that threads share nothing. If two overlap, one slice of the run is lost.
