@@ -6,6 +6,7 @@ The checker builds this from the user's problem by itself. It does not trust the
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, singledispatch
@@ -19,6 +20,7 @@ from maxagree.problems import (
     BSH,
     BSHH,
     DOB,
+    QUBO,
     DHem,
     LabelledProblem,
     MaxCut,
@@ -108,6 +110,24 @@ def _of_cut(problem: MaxCut, margin: Margin) -> Statement:
     ends[:, 1] *= problem.edge_signs
     pairs = np.hstack([ends, -ends]).reshape(-1, 2)
     return Statement("clauses", pairs, problem.weights.repeat(2), margin, shift=problem.size)
+
+
+@_of_items.register
+def _of_qubo(problem: QUBO, margin: Margin) -> Statement:
+    # Let x_i be 1 where vertex i is cut off from a root. Then 2 x_i x_j is the sum of the two
+    # edges to the root, less the edge from i to j. The weight of such a term is even.
+    root, gains = problem.n, problem.gain_signs * problem.weights
+    edges: Counter[tuple[int, int]] = Counter()
+    for (i, j), gain in zip(problem.terms.tolist(), gains.tolist(), strict=True):
+        if i == j:
+            edges[i, root] += gain
+        else:
+            edges.update({(i, root): gain // 2, (j, root): gain // 2, (i, j): -gain // 2})
+    pairs = sorted(filter(edges.get, edges), key=lambda pair: (pair[1] == root, pair))
+    weights = np.array([edges[pair] for pair in pairs], dtype=gains.dtype)
+    cut = _of_cut(MaxCut.of_arrays(range(root + 1), np.array(pairs), weights), margin)
+    # At x = 0 the right items are the negative ones, of the graph as of the QUBO.
+    return replace(cut, shift=cut.shift + int(gains[gains < 0].sum() - weights[weights < 0].sum()))
 
 
 @_of_items.register

@@ -19,6 +19,7 @@ from maxagree.problems.boolean import MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS, IntegerWeights, Linear, Signs, decline
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import HalfspaceProblem
+from maxagree.problems.qubo import QUBO
 
 MODELS = ("compact", "covering", "separability", "max-margin", "semidefinite")
 
@@ -37,7 +38,7 @@ def formulate(
     if margin and model not in ("compact", "covering"):
         raise InputError(f"the {model} model takes no margin")
     if epsilon is not None:
-        if model != "compact" or isinstance(problem, MaxE2Sat | MaxCut):
+        if model != "compact" or isinstance(problem, MaxE2Sat | MaxCut | QUBO):
             raise InputError(f"the {model} model of {type(problem).__name__} has no epsilon")
         epsilon = to_fraction(epsilon, "epsilon")
         if not 0 < epsilon < 1:
@@ -80,6 +81,8 @@ def _built(
             return boolean.clauses(problem)
         case MaxCut(), "compact":
             return boolean.cut(problem)
+        case QUBO(), "compact":
+            return boolean.quadratic(problem)
         case MaxE2Sat() | MaxCut(), "semidefinite":
             return semidefinite.relaxation(problem)
         case HalfspaceProblem() | DOB(), "covering":
