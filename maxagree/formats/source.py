@@ -36,31 +36,10 @@ COMPRESSIONS = {
 }
 NPY_SIGNATURE = b"\x93NUMPY"
 
-# Files that hold data but are not read here, by their first bytes.
-_AS_CSV = "save the table as CSV"
-_AS_FRAME = f"{_AS_CSV}, or load it in Python and give the data frame to ma.read"
-_UNPACK = "unpack it first"
-_BINARY = {
-    rb"PK\x03\x04": f"a zip archive (.zip, .xlsx, .ods or .npz); {_AS_CSV}",
-    rb"\xd0\xcf\x11\xe0": f"an Excel workbook (.xls) or another Office file; {_AS_CSV}",
-    rb"PAR1[\x00-\x08\x15]": f"a Parquet file; {_AS_FRAME}",
-    rb"ARROW1\x00|FEA1\x00": f"a Feather or Arrow file; {_AS_FRAME}",
-    rb"ORC[\x00-\x08\x11]": f"an ORC file; {_AS_FRAME}",
-    rb"Obj\x01": f"an Avro file; {_AS_FRAME}",
-    rb"\x89HDF": f"an HDF5 file; {_AS_FRAME}",
-    rb"MATLAB \d\.\d MAT-file": f"a MATLAB file; {_AS_FRAME}",
-    rb"SQLite format 3\x00": f"an SQLite database; {_AS_FRAME}",
-    rb"<stata_dta>": f"a Stata file; {_AS_FRAME}",
-    rb"\$FL[23]@": f"an SPSS file; {_AS_FRAME}",
-    rb"\x00{12}\xc2\xea\x81\x60": f"a SAS file; {_AS_FRAME}",
-    rb"(RDX[23]\n)?X\n\x00\x00": f"an R data file; {_AS_CSV}",
-    rb"\x80[\x02-\x05]": f"a Python pickle, which is never opened; {_AS_CSV}",
-    rb"%PDF-": f"a PDF document; {_AS_CSV}",
-    rb"\x89PNG|\xff\xd8\xff": f"a picture; {_AS_CSV}",
-    rb"\x28\xb5\x2f\xfd": f"Zstandard data; {_UNPACK}",
-    rb"7z\xbc\xaf": f"a 7-Zip archive; {_UNPACK}",
-    rb"(?s:.{257})ustar[\x00 ][0 ][0\x00]": f"a tar archive; {_UNPACK}",
-}
+_BINARY = (
+    "this is a binary file, such as a workbook, an archive or Parquet; save the table as CSV, "
+    "or load it in Python and give the data frame to ma.read"
+)
 _BLOCK = 2**22
 _FIRST_SIGN = re.compile(rb"[^\s\x00\xef\xbb\xbf\xff\xfe]")  # Past any byte-order mark.
 
@@ -127,9 +106,6 @@ def _within_limits(blocks: Iterator[bytes]) -> Iterator[bytes]:
             yield block
             yield from blocks
             return
-        for signature, what in _BINARY.items() if number == 0 else ():
-            if re.match(signature, block):
-                raise InputError(f"this is {what}")
         if not first_sign and (found := _FIRST_SIGN.search(block)):
             first_sign = found[0]
         if first_sign in (b"{", b"["):
@@ -164,15 +140,15 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     except LookupError:
         raise InputError(f"there is no encoding called {encoding!r}") from None
     except UnicodeError as error:
-        if encoding or b"\0" not in data:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(
-                f"line {line}: this is not {encoding or 'UTF-8'} text; save it as UTF-8 CSV, "
-                "or give --encoding (such as cp1252)"
-            ) from None
-        text = "\0"
+        if not encoding and b"\0" in data:
+            raise InputError(_BINARY) from None
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"line {line}: this is not {encoding or 'UTF-8'} text; save it as UTF-8 CSV, "
+            "or give --encoding (such as cp1252)"
+        ) from None
     if "\0" in text:
-        raise InputError(f"this is a binary file, not text; {_AS_CSV}")
+        raise InputError(_BINARY)
     return text.removeprefix("\ufeff")
 
 

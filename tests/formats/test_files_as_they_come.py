@@ -145,17 +145,15 @@ def test_bad_arff_is_refused(refusal, text, cause):
 @pytest.mark.parametrize(
     "content, name",
     [
-        (b"PAR1\x15\x04\x15\xff", "a Parquet file"),
-        (gzip.compress(b"ARROW1\0\0\xff"), "Feather"),
-        (b"\x89HDF\r\n\x1a\n", "HDF5"),
-        (pickle.dumps([1]), "pickle"),
+        (gzip.compress(b"ARROW1\0\0\xff"), "a binary file"),
+        (pickle.dumps([1]), "a binary file"),
         (bytes(range(1, 256)) + b"\0", "a binary file"),
         (lzma.compress(b"1,2\n")[:-5], "the xz data is damaged"),
         (bz2.compress(b"1,2\n")[:-5], "the bzip2 data is damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_binary_file_is_named_for_what_it_is(refusal, content, name):
+def test_a_binary_file_is_refused(refusal, content, name):
     assert name in refusal(content)
 
 

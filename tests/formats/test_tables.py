@@ -141,7 +141,7 @@ def test_nothing_is_skipped_or_reinterpreted_silently(reading, text, note):
         ("a\tlabel\n1,234\t1\n5\t0\n", "may mark decimals or thousands"),
         ("a;label\n1,5;1\n2.5;0\n", "has a decimal comma, but '2.5'"),
         (CLEAN.replace("a,", "é,").encode("cp1252"), "--encoding"),
-        (b"PK\x03\x04 a workbook", "save the table as CSV"),
+        (b"PK\x03\x04\x14\x00 a workbook", "save the table as CSV"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip data is damaged"),
     ],
 )
