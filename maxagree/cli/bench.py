@@ -6,7 +6,11 @@ import argparse
 from typing import Any
 
 from maxagree.cli import inputs, options
+from maxagree.cli.approximate import add_standardize
 from maxagree.errors import InputError
+
+_PASSED_ON = ("time_limit", "output", "margin", "standardize", "threads", "jobs")
+_FOUND = ("objective", "objective_bound")
 
 
 def add_commands(commands: Any) -> None:
@@ -29,6 +33,7 @@ def add_commands(commands: Any) -> None:
     add("--time-limit", type=float, default=60, metavar="S", help="for each run (default 60)")
     add("-o", "--output", metavar="FOLDER", help="for the table and pictures; a rerun resumes")
     options.add_margin(parser)
+    add_standardize(parser)
     add("--threads", type=int, default=1, metavar="N", help="for each run (default 1)")
     add("--jobs", type=int, default=1, metavar="N", help="make N runs at once (default 1)")
     add("--scheduler", metavar="ADDRESS", help="send the runs to a Dask cluster")
@@ -55,16 +60,16 @@ def run(args: argparse.Namespace) -> int:
     def show(row: dict[str, Any]) -> None:
         found = row["notes"]
         if row["seconds"] is not None:
-            found = f"count {row['count']}, bound {row['bound']}, {row['seconds']:.3f} s"
+            value, bound = ("-" if row[key] is None else row[key] for key in _FOUND)
+            found = f"{row['objective_name']} {value}, bound {bound}, {row['seconds']:.3f} s"
         name = f"{row['instance']}, {row['method']}, seed {row['seed']}"
-        options.note(printable(f"{name}: {row['status']}: {found}"))
+        status = "finished" if row["finished"] and row["status"] == "stopped" else row["status"]
+        options.note(printable(f"{name}: {status}: {found}"))
 
     problems = collect(
         args.inputs, lambda name: inputs.load(name, args).problem, options.note, args.output
     )
-    settings = {
-        key: vars(args)[key] for key in ("time_limit", "output", "margin", "threads", "jobs")
-    }
+    settings = {key: vars(args)[key] for key in _PASSED_ON}
     with options.cluster(args.scheduler) as client:
         benchmark = bench(
             problems, args.methods, args.seeds, client=client, on_run=show, **settings
@@ -74,4 +79,4 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(benchmark.unsaved)
     if benchmark.interrupted:
         return options.INTERRUPTED
-    return options.FAILED_CHECK * any(row["status"] == "failed" for row in benchmark.rows)
+    return options.FAILED_CHECK if any(row["status"] == "failed" for row in benchmark.rows) else 0

@@ -1,4 +1,4 @@
-"""The pictures of a benchmark: the performance profile, and count and bound over time."""
+"""The pictures of a benchmark: the performance profile, and objective and bound over time."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,8 +13,8 @@ _EARLIEST = 1e-4  # Seconds. A logarithmic axis has no place for 0.
 class Curve(NamedTuple):
     method: str
     points: Sequence[Sequence[Any]]
-    """Seconds, count and bound."""
-    solver_bound: int | None
+    """Seconds, objective and bound."""
+    solver_bound: float | None
 
 
 def draw_profile(ratios: Mapping[str, Sequence[float]], cases: int) -> Any:
@@ -33,26 +33,27 @@ def draw_profile(ratios: Mapping[str, Sequence[float]], cases: int) -> Any:
     return figure
 
 
-def draw_bounds(instance: str, curves: Sequence[Curve], methods: Sequence[str]) -> Any:
-    """The proved bound as a line, the count dashed, and a float solver's last bound as a cross."""
+def draw_bounds(
+    instance: str, objective: str, curves: Sequence[Curve], methods: Sequence[str]
+) -> Any:
+    """The proved bound as a line, the objective dashed, and a float solver's bound as a cross."""
     with canvas(7, 5) as figure:
         axes, named = figure.subplots(), set()
         for method, points, solver_bound in curves:
             style = _style(methods.index(method)) | {"markevery": [-1], "where": "post"}
             times = [max(point[0], _EARLIEST) for point in points]
-            counts, bounds = (
-                [float("nan") if point[k] in (None, -1) else point[k] for point in points]
-                for k in (1, 2)
+            found, bounds = (
+                [float("nan") if point[k] is None else point[k] for point in points] for k in (1, 2)
             )
             axes.step(times, bounds, label=None if method in named else _name(method), **style)
-            axes.step(times, counts, linestyle="--", fillstyle="none", **style)
+            axes.step(times, found, linestyle="--", fillstyle="none", **style)
             if solver_bound is not None:
                 axes.plot(times[-1], solver_bound, "x", color=style["color"], markersize=9)
             named.add(method)
-        axes.plot([], [], "--", color=GREY, label="count")
+        axes.plot([], [], "--", color=GREY, label=objective)
         if any(curve.solver_bound is not None for curve in curves):
             axes.plot([], [], "x", color=GREY, label="solver's bound")
-        axes.set(xlabel="seconds", ylabel="proved bound, and count")
+        axes.set(xlabel="seconds", ylabel=f"proved bound, and {objective}")
         axes.yaxis.get_major_locator().set_params(integer=True)
         _logarithmic(axes)
         finish(figure, axes, label(instance))

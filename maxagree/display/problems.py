@@ -17,6 +17,7 @@ from maxagree.exact.margin import Margin
 from maxagree.problems import (
     BSH,
     DOB,
+    QUBO,
     Assignment,
     Ball,
     Formula,
@@ -117,6 +118,11 @@ def _clause(problem: Formula, i: int) -> str:
 def _edge(problem: MaxCut, i: int) -> str:
     ends = " – ".join(label(str(problem.nodes[end])) for end in problem.edges[i])
     return f"{ends} (negative)" if problem.edge_signs[i] < 0 else ends
+
+
+@_item.register
+def _term(problem: QUBO, i: int) -> str:
+    return "·".join(f"x{position + 1}" for position in dict.fromkeys(problem.terms[i].tolist()))
 
 
 @_item.register

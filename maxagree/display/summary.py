@@ -15,7 +15,7 @@ from maxagree.display.wording import (
     printable,
     scorecard,
 )
-from maxagree.problems import LabelledProblem, Result
+from maxagree.problems import QUBO, LabelledProblem, Result
 
 _Facts = list[tuple[str, str]]
 
@@ -95,6 +95,8 @@ def _solution(result: Result, numbers: Numbers) -> _Facts:
     facts = [("solution", printable(problem.solution_text(result.solution)))]
     if not problem.has_items():
         return facts
+    if isinstance(problem, QUBO):  # Its terms are not right or wrong in any sense that users know.
+        return [*facts, ("size", f"{len(problem)} terms in {problem.n} variables")]
     if problem.objective_name != "count":
         facts.append(("right", _items_right(result)))
     wrong = listed([str(i + 1 if numbers is None else numbers[i]) for i in result.wrong])

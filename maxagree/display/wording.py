@@ -15,6 +15,7 @@ import numpy as np
 from maxagree.exact.numbers import fraction_text
 from maxagree.problems import (
     DOB,
+    QUBO,
     Assignment,
     Ball,
     Halfspace,
@@ -69,6 +70,11 @@ def _describe_ball(problem: DOB, solution: Ball) -> str:
 @describe.register
 def _describe_assignment(problem: BooleanProblem, solution: Assignment) -> str:
     return " ".join(str(v if value else -v) for v, value in enumerate(solution.values, start=1))
+
+
+@describe.register
+def _describe_vector(problem: QUBO, solution: Assignment) -> str:
+    return f"x = {' '.join(str(int(value)) for value in solution.values)}"
 
 
 @describe.register

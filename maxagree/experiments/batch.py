@@ -6,14 +6,13 @@ import hashlib
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from maxagree.errors import InputError, require
+from maxagree.errors import InputError
 from maxagree.experiments.runs import file_stem, folder_at
-from maxagree.experiments.workers import poll_of_this_task
+from maxagree.experiments.workers import run_all
 from maxagree.files import FilePath, WriteError, atomic
 from maxagree.formats.results import read_result
 from maxagree.formats.writing import write
@@ -21,9 +20,9 @@ from maxagree.problems import Problem, Result
 from maxagree.proofs.statement import Statement
 from maxagree.solvers.progress import Goal
 from maxagree.solvers.runtime.checkpoint import remove_checkpoint
-from maxagree.solvers.runtime.cluster import MOST_LOSSES
 from maxagree.solvers.solving import solve, with_unsaved
 from maxagree.solvers.ties import with_ties_restored
+from maxagree.stopping import Poll
 
 _OWN_SEARCH = ("seed", "solver", "start", "tie_tolerance")
 _DEFAULTS = {"threads": 1, "target": None, "gap": None}
@@ -50,10 +49,10 @@ def solve_many(
     """
     folders = [None if path is None else folder_at(path) for path in (checkpoint, certificate)]
     named = problems.items() if isinstance(problems, Mapping) else problems
-    entries = [_Entry.of(name, problem, options, *folders) for name, problem in named]
-    ended = {entry: result for entry in entries if (result := entry.finished(options))}
+    entries = [_Entry(name, problem, options, *folders) for name, problem in named]
+    ended = {entry: result for entry in entries if (result := entry.finished())}
     rest = [entry for entry in entries if entry not in ended]
-    arrivals = _here(rest, options) if client is None else _on_cluster(rest, options, client)
+    arrivals = ((e, e.solve()) for e in rest) if client is None else _on_cluster(rest, client)
     for entry in entries:
         while entry not in ended:
             arrived, result = next(arrivals)
@@ -63,45 +62,39 @@ def solve_many(
             return
 
 
-@dataclass(frozen=True, eq=False)
-class _Entry:
-    name: str
-    problem: Problem
-    result_file: Path | None
-    certificate: Path | None
+def _stem(name: str, problem: Problem, options: dict[str, Any]) -> str:
+    """The name of an instance's files. More time or threads resume the same search."""
+    # The fingerprint keeps apart equal names, changed data and different margins.
+    fingerprint = Statement.of(problem, problem.exact_margin(options.get("margin", 0))).fingerprint
+    words = re.sub(r"\W+", "_", Path(name).stem)[:80]
+    method, start = options.get("method", "auto"), options.get("start")
+    stem = f"{words}-{file_stem(getattr(method, 'name', method))}-{fingerprint[:12]}"
+    given = options | {"start": getattr(start, "solution", start)}
+    if own := {key: given[key] for key in _OWN_SEARCH if given.get(key)}:
+        stem += "-" + hashlib.sha256(repr(own).encode()).hexdigest()[:8]
+    return stem
 
-    @staticmethod
-    def of(
+
+class _Entry:
+    """One instance of a batch, and its files."""
+
+    def __init__(
+        self,
         name: str,
         problem: Problem,
         options: dict[str, Any],
         saved: Path | None,
         proofs: Path | None,
-    ) -> _Entry:
-        stem = ""
-        if saved or proofs:
-            # The fingerprint keeps apart equal names, changed data and different margins.
-            fingerprint = Statement.of(
-                problem, problem.exact_margin(options.get("margin", 0))
-            ).fingerprint
-            words = re.sub(r"\W+", "_", Path(name).stem)[:80]
-            method = options.get("method", "auto")
-            stem = f"{words}-{file_stem(getattr(method, 'name', method))}-{fingerprint[:12]}"
-            # A search of its own gets files of its own. More time or threads resume the same one.
-            given = options | {
-                "start": getattr(options.get("start"), "solution", options.get("start"))
-            }
-            if own := {key: given[key] for key in _OWN_SEARCH if given.get(key)}:
-                stem += "-" + hashlib.sha256(repr(own).encode()).hexdigest()[:8]
-        return _Entry(
-            name, problem, saved and saved / f"{stem}.json", proofs and proofs / f"{stem}.cert"
-        )
+    ) -> None:
+        self.name, self.problem, self.options = name, problem, options
+        stem = _stem(name, problem, options) if saved or proofs else ""
+        self.result_file = saved and saved / f"{stem}.json"
+        self.checkpoint = saved and saved / f"{stem}.checkpoint"
+        self.certificate = proofs and proofs / f"{stem}.cert"
 
-    @property
-    def checkpoint(self) -> Path | None:
-        if self.result_file is None:
-            return None
-        return self.result_file.with_suffix(".checkpoint")
+    def solve(self) -> Result:
+        files: Any = {"certificate": self.certificate, "checkpoint": self.checkpoint}
+        return solve(self.problem, **files, **self.options)
 
     def keep(self, result: Result) -> Result:
         """Store the result. It is returned, with a note if that has failed."""
@@ -115,16 +108,13 @@ class _Entry:
             remove_checkpoint(self.checkpoint)
         return result
 
-    def finished(self, options: dict[str, Any]) -> Result | None:
+    def finished(self) -> Result | None:
         """The stored result, if another run with these options would add nothing to it."""
         if self.result_file is None or not self.result_file.exists():
             return None
-        result = read_result(self.result_file)
+        result, options = read_result(self.result_file), self.options
         asked = {key: options.get(key, default) for key, default in _DEFAULTS.items()}
-        # The first release did not record its settings, and named no solver in the file's name.
-        stored = result.settings or {"time_limit": result.seconds}
-        if not result.settings and options.get("method") == "milp":
-            return None
+        stored = result.settings
         if result.interrupted or "unsaved" in result.details:
             return None
         if any(stored.get(k, v) != asked[k] for k, v in _DEFAULTS.items()):
@@ -135,43 +125,27 @@ class _Entry:
         result = result._with(problem=solved)  # This one also knows its label column.
         limit = options.get("time_limit")
         if result.status != "stopped":
-            in_time = limit is None or limit == stored["time_limit"] or result.seconds <= limit
+            in_time = limit is None or limit == stored.get("time_limit") or result.seconds <= limit
             has_proof = self.certificate is None or self.certificate.exists()
             return result if in_time and has_proof else None
         if Goal(asked["target"], asked["gap"]).reached(self.problem, result.count, result.bound):
             return result
-        same_limit = not result.settings or stored["time_limit"] == limit
+        same_limit = stored.get("time_limit") == limit
         return result if same_limit and limit is not None and result.seconds >= limit else None
 
 
-def _here(entries: list[_Entry], options: dict[str, Any]) -> Iterator[tuple[_Entry, Result]]:
+def _on_cluster(entries: list[_Entry], client: Any) -> Iterator[tuple[_Entry, Result]]:
+    tasks = {}
     for entry in entries:
-        proof, state = entry.certificate, entry.checkpoint
-        yield entry, solve(entry.problem, certificate=proof, checkpoint=state, **options)
-
-
-def _on_cluster(
-    entries: list[_Entry], options: dict[str, Any], client: Any
-) -> Iterator[tuple[_Entry, Result]]:
-    distributed = require("distributed", "cluster")
-    sent = {key: value for key, value in options.items() if key != "progress"}
-    rest = dict.fromkeys(entries)
-    for _ in range(MOST_LOSSES):
-        tasks = {
-            client.submit(_on_worker, each.problem, sent, bool(each.certificate), pure=False): each
-            for each in rest
-        }
-        try:
-            for task in distributed.as_completed(tasks, loop=client.loop):
-                with suppress(distributed.KilledWorker):
-                    entry, (result, proof) = tasks[task], task.result()
-                    del rest[entry]
-                    yield entry, _with_proof_saved(entry, result, proof)
-        finally:
-            client.cancel(list(tasks))
-    for entry, result in _here(list(rest), options):
-        note = "the cluster's workers kept dying, so this was solved in this process"
-        yield entry, result._with(notes=(*result.notes, note))
+        sent = {key: value for key, value in entry.options.items() if key != "progress"}
+        tasks[entry] = partial(_on_worker, entry.problem, sent, bool(entry.certificate))
+    for entry, answer in run_all(tasks, client=client):
+        if answer is not None:
+            yield entry, _with_proof_saved(entry, *answer)
+        else:
+            result = entry.solve()
+            note = "the cluster's workers kept dying, so this was solved in this process"
+            yield entry, result._with(notes=(*result.notes, note))
 
 
 def _with_proof_saved(entry: _Entry, result: Result, proof: bytes) -> Result:
@@ -184,9 +158,10 @@ def _with_proof_saved(entry: _Entry, result: Result, proof: bytes) -> Result:
     return result
 
 
-def _on_worker(problem: Problem, options: dict[str, Any], proving: bool) -> tuple[Result, bytes]:
+def _on_worker(
+    problem: Problem, options: dict[str, Any], proving: bool, poll: Poll
+) -> tuple[Result, bytes]:
     """Workers need not share our files, so the certificate travels back with the result."""
-    poll = poll_of_this_task()
     with tempfile.TemporaryDirectory() as folder:
         proof = Path(folder, "certificate")
         result = solve(

@@ -18,9 +18,9 @@ from maxagree.errors import InputError
 from maxagree.exact.numbers import whole_number
 from maxagree.experiments.benchmark import Benchmark, Row, row_of
 from maxagree.experiments.collecting import collect
-from maxagree.experiments.runs import Method, Run, fingerprint, folder_at
-from maxagree.experiments.workers import measure_all
-from maxagree.files import FilePath, WriteError, write_text
+from maxagree.experiments.runs import Method, Run, failure, fingerprint, folder_at
+from maxagree.experiments.workers import run_all
+from maxagree.files import FilePath, WriteError, check_writable, protecting, write_text
 from maxagree.formats.json_objects import RESULT, Document, check_format, read_json
 from maxagree.formats.reading import read
 from maxagree.instances import bundled
@@ -42,6 +42,7 @@ def bench(
     time_limit: float | None = 60,
     output: FilePath | None = None,
     margin: Any = 0,
+    standardize: bool = False,
     threads: int = 1,
     jobs: int = 1,
     client: Any = None,
@@ -58,12 +59,13 @@ def bench(
         output: A folder for the table and the pictures. Each run is saved there as it ends, and is
             not repeated by a later call with the same data and settings.
         margin: For every method that names none of its own.
+        standardize: For BSH: measure margins on columns of mean 0 and deviation 1.
         threads: For each run.
         jobs: How many runs to make at once, each in a process of its own.
         client: A `dask.distributed.Client`. Each run goes whole to one worker.
         on_run: Called with the row of each run as it ends. It may raise `Stop`.
 
-    >>> [row["count"] for row in bench("xor", "brute", seeds=[0, 1]).rows]
+    >>> [row["objective"] for row in bench("xor", "brute", seeds=[0, 1]).rows]
     [3, 3]
     """
     listed = methods.split(",") if isinstance(methods, str) else methods
@@ -80,15 +82,31 @@ def bench(
         if not some:
             raise InputError(f"there are no {what} to run")
     runs = [
-        Run(name, problems[name], method, seed, limit, threads)
+        Run(name, problems[name], method, seed, limit, threads, standardize)
         for name, method, seed in product(problems, contestants.values(), checked)
     ]
-    files = {} if output is None else _files(runs, problems, folder_at(Path(output, "runs")))
+    with protecting(filter(None, (problem._provenance.path for problem in problems.values()))):
+        return _benchmark(runs, output, jobs, client, on_run)
+
+
+def _benchmark(
+    runs: list[Run],
+    output: FilePath | None,
+    jobs: int,
+    client: Any,
+    on_run: Callable[[Row], None] | None,
+) -> Benchmark:
+    files = {}
+    if output is not None:
+        check_writable(folder_at(output) / "results.csv", "benchmark table")
+        files = _files(runs, folder_at(Path(output, "runs")))
     ended = {run: saved for run, file in files.items() if (saved := _saved(file))}
+    tasks = {run: run.measure for run in runs if run not in ended}
     environment, interrupted = _environment(), False
     try:
-        with closing(measure_all([run for run in runs if run not in ended], jobs, client)) as news:
-            for run, document in news:
+        with closing(run_all(tasks, jobs, client)) as arrivals:
+            for run, answer in arrivals:
+                document = answer or failure("failed", "its process ended without an answer")
                 if interrupted := bool(document.get("interrupted")):
                     break
                 ended[run] = document | {"maxagree": _VERSION}
@@ -115,7 +133,8 @@ def _load(name: str) -> Problem:
     return bundled.load(name) if bundled.find(name) and not os.path.exists(name) else read(name)
 
 
-def _files(runs: list[Run], problems: dict[str, Problem], folder: Path) -> dict[Run, Path]:
+def _files(runs: list[Run], folder: Path) -> dict[Run, Path]:
+    problems = {run.instance: run.problem for run in runs}
     prints = {name: fingerprint(problem) for name, problem in problems.items()}
     return {run: folder / f"{run.file_name(prints[run.instance])}.json" for run in runs}
 

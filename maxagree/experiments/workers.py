@@ -1,77 +1,84 @@
-"""Doing many runs: in this process, in several, or on a Dask cluster."""
+"""Doing many tasks: in this process, in several, or on a Dask cluster."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from maxagree.errors import require
-from maxagree.experiments.runs import Run, failure
-from maxagree.formats.json_objects import Document
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.runtime.child import ChildDied, Link, messages
-from maxagree.stopping import Poll, Stop
+from maxagree.solvers.runtime.cluster import MOST_LOSSES
+from maxagree.stopping import Poll, Stop, never
 
-Arrivals = Generator[tuple[Run, Document], None, None]
+Key, Answer = TypeVar("Key"), TypeVar("Answer")
+Tasks = Mapping[Key, Callable[[Poll], Answer]]
+"""Functions that can be pickled. Each calls its `Poll` now and then, so that it can be ended."""
+Arrivals = Generator[tuple[Key, Answer | None], None, None]
 
 
-def measure_all(runs: Sequence[Run], jobs: int, client: Any) -> Arrivals:
-    """Yield each run as it ends. Closing the generator abandons the rest."""
+def run_all(tasks: Tasks[Key, Answer], jobs: int = 1, client: Any = None) -> Arrivals[Key, Answer]:
+    """Yield each task's key and answer as it ends, with None if its process has died.
+
+    Closing the generator abandons the rest.
+    """
     if client is not None:
-        return _on_cluster(runs, client)
-    return _in_processes(runs, jobs) if jobs > 1 else ((run, run.measure()) for run in runs)
+        return _on_cluster(tasks, client)
+    if jobs > 1:
+        return _in_processes(tasks, jobs)
+    return ((key, task(never)) for key, task in tasks.items())
 
 
-def _in_processes(runs: Sequence[Run], jobs: int) -> Arrivals:
+def _in_processes(tasks: Tasks[Key, Answer], jobs: int) -> Arrivals[Key, Answer]:
     """Each thread here waits for a process. Those need no `__main__` guard in the user's script."""
     everything = Budget()
 
-    def in_child(run: Run) -> Document:
+    def in_child(task: Callable[[Poll], Answer]) -> Answer | None:
         try:
-            (document,) = messages(_send_measurement, (run,), everything.child())
+            (answer,) = messages(_send_answer, (task,), everything.child())
         except (ChildDied, ValueError):
-            return failure("failed", "its process ended without an answer")
-        return document
+            return None
+        return answer
 
     with ThreadPoolExecutor(jobs) as pool:
-        tasks = {pool.submit(in_child, run): run for run in runs}
+        futures = {pool.submit(in_child, task): key for key, task in tasks.items()}
         try:
-            for task in as_completed(tasks):
-                yield tasks[task], task.result()
+            for future in as_completed(futures):
+                yield futures[future], future.result()
         finally:
             everything.stop()
             pool.shutdown(cancel_futures=True)
 
 
-def _send_measurement(link: Link, run: Run) -> None:
-    link.send(run.measure())
+def _send_answer(link: Link, task: Callable[[Poll], Any]) -> None:
+    link.send(task(never))
 
 
-def _on_cluster(runs: Sequence[Run], client: Any) -> Arrivals:
+def _on_cluster(tasks: Tasks[Key, Answer], client: Any) -> Arrivals[Key, Answer]:
     distributed = require("distributed", "cluster")
-    tasks = {client.submit(_on_worker, run, pure=False): run for run in runs}
-    try:
-        for task in distributed.as_completed(tasks, loop=client.loop):
-            try:
-                yield tasks[task], task.result()
-            except distributed.KilledWorker:
-                yield tasks[task], failure("failed", "its workers kept dying")
-    finally:
-        client.cancel(list(tasks))
+    rest = dict(tasks)
+    for _ in range(MOST_LOSSES):
+        futures = {client.submit(_on_worker, task, pure=False): key for key, task in rest.items()}
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                with suppress(distributed.KilledWorker):
+                    key, answer = futures[future], future.result()
+                    del rest[key]
+                    yield key, answer
+        finally:
+            client.cancel(list(futures))
+    yield from ((key, None) for key in rest)
 
 
-def _on_worker(run: Run) -> Document:
-    return run.measure(poll_of_this_task())
-
-
-def poll_of_this_task() -> Poll:
+def _on_worker(task: Callable[[Poll], Answer]) -> Answer:
     """Dask cannot stop a running task, and an abandoned search might run for years."""
     worker = require("distributed", "cluster").get_worker()
-    task = worker.state.tasks[worker.get_current_task()]
+    status = worker.state.tasks[worker.get_current_task()]
 
     def poll() -> None:
-        if task.state == "cancelled":
+        if status.state == "cancelled":
             raise Stop
 
-    return poll
+    return task(poll)

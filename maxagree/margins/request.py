@@ -44,12 +44,12 @@ def geometric(problem: Any) -> GeometricProblem:
     raise InputError(f"a problem such as BSH(X, y) is needed, not {quoted(problem)}")
 
 
-def standardised(problem: GeometricProblem) -> Reduced:
+def standardised(problem: Problem) -> Reduced:
     _check_standardisable(problem)
     return Standardise().apply(problem)
 
 
-def _check_standardisable(problem: GeometricProblem) -> None:
+def _check_standardisable(problem: Problem) -> None:
     if not isinstance(problem, BSH):
         raise InputError(
             f"standardize: only BSH keeps its counts when columns are shifted and scaled, "

@@ -30,19 +30,14 @@ def test_the_command_runs_every_combination_and_resumes(capsys):
     assert "left out in/broken.csv" in err and "README" not in err
     assert "auto finished 6 of 6 runs" in out and "cones finished 4 of 4 runs" in out
     rows = rows_in("in/out")
-    assert list(rows[0])[:7] == [
-        "instance",
-        "method",
-        "seed",
-        "count",
-        "bound",
-        "status",
-        "seconds",
-    ]
+    assert ",".join(rows[0]).startswith("instance,method,seed,objective,objective_bound,sense,")
     assert [row["instance"] for row in rows[::6]] == ["'=a_$b$&", "f", "tiny_bsh"]
     assert [row["count"] for row in rows[:4] + rows[12:16]] == ["3"] * 4 + ["10"] * 4
     assert [row["status"] for row in rows[6:12]] == ["optimal"] * 2 + ["declined"] * 4
-    assert r"=a\_\$b\$\& & 4 $\times$ 2 & 3 & 3 &" in Path("in/out/results.tex").read_text()
+    assert (
+        r"=a\_\$b\$\& & 4 $\times$ 2 & max count & 3 & 3 &"
+        in Path("in/out/results.tex").read_text()
+    )
     pictures = ["in/out/profile.svg", *Path("in/out/bounds").iterdir()]
     assert [ElementTree.parse(file).getroot().tag[-3:] for file in pictures] == ["svg"] * 4
     versions = json.loads(Path("in/out/environment.json").read_text())["versions"]
@@ -84,6 +79,53 @@ def test_a_fault_or_a_false_claim_costs_only_its_own_run():
     table = ma.bench("xor", [*engines, "brute"])
     assert [row["status"] for row in table.rows] == ["failed", "solver-optimal", "optimal"]
     assert table.ratios() == {"crash": [], "boast": [], "brute": [1]}
+
+
+def test_rows_and_tables_are_in_the_units_of_the_field():
+    edges = [(0, 1, 150), (1, 2, 200), (0, 2, -100), (2, 3, -7)]
+    problems = {
+        "graph": ma.MaxCut.of_edges(range(4), edges),
+        "formula": ma.MaxE2Sat(1, [(1,), (-1,)], [30, 4], lost_weight=3),
+        "qubo": ma.QUBO([["-1.5", 2], [2, -1]]),
+    }
+    table = ma.bench(problems, output="out")
+    expected = [(350, 350, "max", 4), (7, 7, "min", 2), ("-1.5", "-1.5", "min", 3)]
+    keys = ("objective", "objective_bound", "sense", "size")
+    assert [tuple(map(row.get, keys)) for row in table.rows] == expected
+    assert [row["objective"] for row in rows_in("out")] == ["350", "7", "-1.5"]
+    for text in str(table), table.to_markdown(), table._repr_html_():
+        assert all(words in text for words in ("max cut", "350 in", "min cost", "7 in", "4 × 4"))
+
+
+def test_the_papers_algorithm_is_credited_only_with_its_own_finished_answer():
+    (own,) = ma.bench("iris", "approximate:0.5").rows
+    assert (own["objective"], own["finished"]) == (100, True)
+    hard = {"hard": ma.instances.gaussian_classes(200, 12, distance=0.5)}
+    table = ma.bench(hard, "approximate:0.02", time_limit=0.05)
+    assert [table.rows[0][key] for key in ("objective", "count", "finished")] == [None, None, False]
+    assert "unfinished" in str(table)
+
+
+def test_margins_can_be_measured_on_standardised_columns():
+    raw = ma.BSH([[1000 + i] for i in (0, 1, 2, 7, 8, 9)], [0, 0, 0, 1, 1, 1])
+    ma.write(raw, "raw.csv")
+    command = ["bench", "raw.csv", "--methods", "auto,approximate", "--margin", "0.3", "-o", "out"]
+    assert main(command) == 0
+    assert [row["objective"] for row in rows_in("out")] == ["3", "3"]
+    assert main([*command, "--standardize"]) == 0
+    assert [row["objective"] for row in rows_in("out")] == ["6", "6"]
+    saved = [json.loads(file.read_text()) for file in Path("out/runs").iterdir()]
+    solutions = [ma.Halfspace(**run["solution"]) for run in saved if run["count"] == 6]
+    assert [raw.count(solution) for solution in solutions] == [6, 6]
+
+
+@pytest.mark.parametrize("is_input", [True, False])
+def test_a_users_table_is_not_replaced_by_the_results(is_input):
+    ma.write(ma.instances.load("xor"), "results.csv")
+    before, made = Path("results.csv").read_bytes(), []
+    with pytest.raises(ma.InputError, match=r"results\.csv: cannot write here"):
+        ma.bench("results.csv" if is_input else "xor", output=".", on_run=made.append)
+    assert Path("results.csv").read_bytes() == before and not made
 
 
 @pytest.mark.parametrize("cause", [ma.Stop, KeyboardInterrupt])
