@@ -56,7 +56,7 @@ class ProofWriter:
     def __exit__(self, *raised: Any) -> None:
         self._discard()
 
-    def begin(self, kind: str, version: int = 1) -> None:
+    def begin(self, kind: str) -> None:
         """Start a proof of this kind, in place of whatever has been written."""
         self.abandon()
         self.kind = kind

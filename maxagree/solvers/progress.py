@@ -1,6 +1,5 @@
 """How a `progress` function is called, and the goals that end a search before its proof."""
 
-import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,28 +14,13 @@ from maxagree.problems.progress import Progress
 from maxagree.stopping import Stop
 
 
-def listener(function: Callable[..., Any] | None) -> Callable[..., None]:
-    """`tell(progress, *older)`, which calls a user's function in the form that it takes.
-
-    The first release passed several arguments, which differed between `solve`, `approximate` and
-    `compare`. A function that takes several still gets these `older` ones, unless its first is
-    called `count`: then it gets those of `solve` everywhere.
-    """
+def listener(function: Callable[[Progress], Any] | None) -> Callable[[Progress], Any]:
+    """The user's `progress` function, or one that does nothing."""
     if function is None:
-        return lambda *_: None
+        return lambda progress: None
     if not callable(function):
         raise InputError(f"progress must be a function, not {quoted(function)}")
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except ValueError:  # Some built-in functions have no signature.
-        return lambda progress, *older: function(*older)
-    needed = [p for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
-    is_like_solve = bool(parameters) and parameters[0].name == "count" and len(parameters) > 1
-    if len(needed) == 1 and needed[0].kind is not needed[0].VAR_POSITIONAL and not is_like_solve:
-        return lambda progress, *older: function(progress)
-    if is_like_solve:
-        return lambda p, *older: function(-1 if p.count is None else p.count, p.bound, p.seconds)
-    return lambda progress, *older: function(*older)
+    return function
 
 
 @dataclass(frozen=True)
@@ -76,7 +60,7 @@ class Watch:
         up = sign(self._problem)
         if count != -1 and (self.known is None or up * count > up * self.known):
             self.known = count
-        self._show(self.known, bound, seconds)
+        self._tell(Progress(self.known, bound, seconds))
         # A search whose count meets its bound is about to end, and may yet write its proof.
         if bound not in (count, -1) and self.goal.reached(self._problem, self.known, bound):
             raise Stop
@@ -86,12 +70,9 @@ class Watch:
         bound = -1 if result.bound is None else result.bound
         try:
             if math.isfinite(bound):
-                self._show(result.count, bound, result.seconds)
+                self._tell(Progress(result.count, bound, result.seconds))
         except Stop:
             pass
         except KeyboardInterrupt:
             return result._with(interrupted=True)
         return result
-
-    def _show(self, count: int | None, bound: int, seconds: float) -> None:
-        self._tell(Progress(count, bound, seconds), -1 if count is None else count, bound, seconds)
