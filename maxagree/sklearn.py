@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Sequence
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, Self
@@ -14,16 +15,23 @@ from scipy.sparse import issparse
 from maxagree.constraints import IntegerWeights, MaxFeatures, Signs
 from maxagree.errors import InputError, require
 from maxagree.exact.numbers import quoted, whole_number
+from maxagree.formats.new_rows import encode_rows, fit_encoding
 from maxagree.limits import MAX_COLUMNS, MAX_INTEGER_WEIGHT
-from maxagree.solvers.tolerant import fit_hyperplane, integer_weights
+from maxagree.problems import BSH, BSHH, Halfspace, Result
+from maxagree.problems.base import Provenance
+from maxagree.problems.columns import default_names
+from maxagree.solvers.ties import checked_tolerance
+from maxagree.solvers.tolerant import Table, fit_hyperplane, integer_weights, scores
 
 require("sklearn", "sklearn")
 
 from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
 from sklearn.exceptions import ConvergenceWarning  # noqa: E402
-from sklearn.utils import check_array, class_weight, multiclass, validation  # noqa: E402
+from sklearn.utils import _safe_indexing, check_array, class_weight, multiclass, validation  # noqa: E402
 
 __all__ = ["MaxAgreementClassifier"]
+
+_FLOATS = [np.float64, np.float32]
 
 
 class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
@@ -31,32 +39,35 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
 
     It takes two classes; wrap it in `OneVsRestClassifier` for more.
 
-    Scaling in floating point opens slivers between points that were tied. So the status and the
-    bound describe this problem: a point counts only if it stays on its own side when each feature
-    moves by its tolerance. That is `tie_tolerance` times the feature's range, plus 16 units in the
-    last place of its largest value.
+    Scaling in floating point opens slivers between points that were tied. The fit undoes such
+    rounding, so it gives scaled data the optimum of the raw data.
 
     Args:
         fit_intercept: If false, the hyperplane passes through the origin.
+        thresholds: Turn each numeric feature into at most this many yes/no conditions, such as
+            `age<=30`. X may then have text and gaps too, which get conditions of their own.
         max_features: At most this many coefficients are not 0. None sets no limit.
         max_weight: The coefficients are integers from minus this to this, in the features' own
             units. The intercept is any number.
         nonnegative: Features whose coefficients are at least 0: names, or positions from 0.
+            With `thresholds`, the names of conditions.
         nonpositive: Features whose coefficients are at most 0.
         class_weight: A dict from class to weight, or "balanced". It multiplies `sample_weight`.
-        tie_tolerance: See above. With 0, the floats are taken exactly as they are.
+        tie_tolerance: None undoes only rounding. A number also lets each value move by that share
+            of its feature's range, except that 0 takes the floats exactly as they are.
         time_limit: Seconds, or None. A fit that runs out keeps its best hyperplane, and warns.
         method: As in `solve`.
         threads: As in `solve`.
         seed: As in `solve`.
 
     Attributes:
-        coef_: Shape (1, n_features). Without `max_weight`, it has length 1 when each feature's
-            range is the unit.
+        coef_: Shape (1, n_features), or one for each condition. Without `max_weight`, it has
+            length 1 when each feature's range is the unit.
+        conditions_: With `thresholds`, the names of the yes/no conditions. Otherwise None.
         intercept_: Shape (1,).
         classes_: The two classes; the second is on the positive side.
         count_: The training weight that `predict` gets right.
-        bound_: No allowed hyperplane gets more training weight right with the tolerance to spare.
+        bound_: No allowed hyperplane gets more training weight right, but through slivers.
         status_: "optimal" if `count_` reaches `bound_`, otherwise "stopped".
 
     >>> X, y = [[0, 0], [1, 1], [0, 1], [1, 0]], [1, 1, 0, 0]
@@ -74,18 +85,20 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         fit_intercept: bool = True,
+        thresholds: int | None = None,
         max_features: int | None = None,
         max_weight: int | None = None,
         nonnegative: Any = None,
         nonpositive: Any = None,
         class_weight: dict[Any, float] | str | None = None,
-        tie_tolerance: float = 1e-9,
+        tie_tolerance: float | None = None,
         time_limit: float | None = 10.0,
         method: str = "auto",
         threads: int = 1,
         seed: int = 0,
     ) -> None:
         self.fit_intercept = fit_intercept
+        self.thresholds = thresholds
         self.max_features = max_features
         self.max_weight = max_weight
         self.nonnegative = nonnegative
@@ -99,13 +112,15 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the hyperplane. Weights may be fractions, and rows of weight 0 are ignored."""
-        if not (isinstance(self.tie_tolerance, Real) and 0 <= self.tie_tolerance < 1):
-            raise InputError(
-                f"tie_tolerance: {quoted(self.tie_tolerance)} is not from 0 to below 1"
-            )
-        X, y = validation.validate_data(
-            self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32]
-        )
+        self._check_parameters()
+        if self.thresholds is None:
+            given = X
+            X, y = validation.validate_data(self, X, y, accept_sparse="csr", dtype=_FLOATS)
+            _check_whole_numbers(given, X)
+        else:
+            y = validation.validate_data(self, y=y)
+            X = self._raw_rows(X, reset=True)
+            validation.check_consistent_length(X, y)
         multiclass.check_classification_targets(y)
         classes, sides = np.unique(y, return_inverse=True)
         if len(classes) == 1:
@@ -118,39 +133,85 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         weights = self._weights(classes, sides, sample_weight)
         used = weights > 0
         whole = integer_weights(weights[used])
+        self._encoding = self.conditions_ = None
+        if self.thresholds is not None:
+            # Quantiles count a row as often as its sample weight says, whatever its class.
+            repeats = integer_weights(_sample_weights(sample_weight, len(y))[used])
+            self._encoding = fit_encoding(_safe_indexing(X, used), self.thresholds, repeats)
+            self.conditions_ = np.array(self._encoding.names, dtype=object)
+            X = encode_rows(X, self._encoding).floats()
+        training = Table(
+            X[used], 2 * sides[used] - 1, whole, self.fit_intercept, self._constraints()
+        )
         fitted = fit_hyperplane(
-            X[used],
-            sides[used],
-            whole,
-            intercept=self.fit_intercept,
-            tolerance=float(self.tie_tolerance),
+            training,
+            tolerance=None if self.tie_tolerance is None else float(self.tie_tolerance),
             time_limit=self.time_limit,
-            constraints=self._constraints(),
             method=self.method,
             threads=self.threads,
             seed=self.seed,
         )
+        self._training, self._fitted = training, fitted
         self.classes_ = classes
         self.coef_, self.intercept_ = fitted.w[None, :], np.array([0.0 - fitted.t])
 
         right = (self._values(X) > 0) == sides
-        gap = max(fitted.bound - int(whole[right[used]].sum()), 0)
+        gap = max(fitted.search.bound - int(whole[right[used]].sum()), 0)
         self.count_, self.bound_ = _in_own_weights(weights[used], whole, right[used], gap)
         is_open = gap > 0 or self.bound_ > self.count_
         self.status_ = "stopped" if is_open else "optimal"
         if is_open:
-            cause = "Either the time_limit ran out, or tie_tolerance is too small"
+            if not gap:
+                cause = "The weights are too large to be exact"
+            elif fitted.search.status == "optimal":
+                cause = "The best hyperplane needs more digits than floats have"
+            else:
+                cause = "The time_limit ran out"
             warnings.warn(
                 f"the fit is not proved optimal: it gets {self.count_} right, and the bound is "
-                f"{self.bound_}. {cause if gap else 'The weights are too large to be exact'}",
+                f"{self.bound_}. {cause}",
                 ConvergenceWarning,
                 stacklevel=2,
             )
         return self
 
+    @property
+    def result_(self) -> Result:
+        """The fit as a `Result`, which prints as a summary or a scorecard and can be saved.
+
+        Its rows are the training rows of positive weight, and its weights are whole numbers.
+        """
+        validation.check_is_fitted(self, "coef_")
+        table, (w, t, search, is_tolerant) = self._training, self._fitted
+        names = self._names() or default_names(len(w))
+        problem = (BSH if table.intercept else BSHH)(
+            table.X,
+            np.array(self.classes_.tolist(), dtype=object)[(table.labels + 1) // 2],
+            table.weights,
+            positive=self.classes_.tolist()[1],
+            columns=names,
+        )
+        problem._set(_provenance=Provenance(encoding=self._encoding))
+        problem = problem.subject_to(*(_renamed(each, names) for each in table.constraints))
+        solution = Halfspace(w.tolist(), float(t))
+        settings = dict(search.settings)
+        if is_tolerant:
+            settings["tie_tolerance"] = float(self.tie_tolerance or np.finfo(table.X.dtype).eps)
+        return Result(
+            problem,
+            solution,
+            max(search.bound, problem.count(solution)),
+            method=search.method,
+            route=search.route,
+            seconds=search.seconds,
+            settings=settings,
+        )
+
     def decision_function(self, X: Any) -> np.ndarray:
         """`X @ coef_[0] + intercept_[0]`, which is positive for the second class."""
         validation.check_is_fitted(self, "coef_")
+        if self._encoding is not None:
+            return self._values(encode_rows(self._raw_rows(X, False), self._encoding).floats())
         return self._values(validation.validate_data(self, X, accept_sparse="csr", reset=False))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -159,13 +220,34 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[positive.astype(int)]
 
     def _values(self, X: Any) -> np.ndarray:
-        if issparse(X):  # scipy adds up each row by itself, in the order of its entries.
-            return X.sorted_indices().astype(np.float64) @ self.coef_[0] + self.intercept_[0]
-        # Column by column, so that a row's rounding does not depend on its batch, as in BLAS.
-        values = np.zeros(len(X))
-        for column, weight in zip(X.T, self.coef_[0], strict=True):
-            values += column.astype(np.float64) * weight
-        return values + self.intercept_[0]
+        return scores(X, self.coef_[0]) + self.intercept_[0]
+
+    def _check_parameters(self) -> None:
+        """`solve` checks the parameters that it is given, and each constraint its own."""
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise InputError(f"fit_intercept: {quoted(self.fit_intercept)} is not True or False")
+        if self.thresholds is not None:
+            whole_number(self.thresholds, "thresholds", 1, MAX_COLUMNS)
+        if self.tie_tolerance is not None:
+            checked_tolerance(self.tie_tolerance, "tie_tolerance")
+        if not (isinstance(self.class_weight, dict | None) or self.class_weight == "balanced"):
+            raise InputError(
+                f'class_weight: {quoted(self.class_weight)} is not a dict, "balanced" or None'
+            )
+
+    def _raw_rows(self, X: Any, reset: bool) -> Any:
+        """A data frame keeps the types of its columns, and so its categories."""
+        if not hasattr(X, "columns"):
+            X = X.toarray() if issparse(X) else X
+            kind = None if isinstance(X, np.ndarray) else object
+            X = check_array(X, dtype=kind, ensure_all_finite=False)
+        return validation.validate_data(self, X, skip_check_array=True, reset=reset)
+
+    def _names(self) -> list[str]:
+        """The names of the coefficients, if they have any."""
+        if self.conditions_ is not None:
+            return list(self.conditions_)
+        return list(getattr(self, "feature_names_in_", ()))
 
     def _constraints(self) -> list[Any]:
         constraints: list[Any] = []
@@ -182,16 +264,21 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
 
     def _columns(self, parameter: str) -> tuple[str, ...]:
         """The features that a parameter lists, as the columns x1, x2, ... of the fit."""
-        given, names = getattr(self, parameter), list(getattr(self, "feature_names_in_", ()))
+        given, names = getattr(self, parameter), self._names()
         if given is None:
             return ()
         columns = []
         for feature in [given] if isinstance(given, str) or not np.iterable(given) else given:
+            if self.conditions_ is not None and feature not in names:
+                raise InputError(
+                    f"{parameter}: with thresholds, name conditions such as {quoted(names[0])}, "
+                    f"not {quoted(feature)}"
+                )
             j = names.index(feature) if isinstance(feature, str) and feature in names else feature
             if (
                 isinstance(j, bool)
                 or not isinstance(j, Integral)
-                or not 0 <= int(j) < self.n_features_in_
+                or not 0 <= int(j) < (len(names) or self.n_features_in_)
             ):
                 raise InputError(
                     f"{parameter}: {quoted(feature)} is neither the name of a feature of X nor "
@@ -201,12 +288,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         return tuple(columns)
 
     def _weights(self, classes: np.ndarray, sides: np.ndarray, given: Any) -> np.ndarray:
-        weights = np.ones(len(sides))
-        if given is not None:
-            given = given * weights if isinstance(given, Real) else given
-            weights = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
-        if weights.shape != sides.shape:
-            raise InputError(f"sample_weight has shape {weights.shape}, for {len(sides)} rows")
+        weights = _sample_weights(given, len(sides))
         if self.class_weight == "balanced":
             totals = np.bincount(sides, weights)
             factors = totals.sum() / (2 * np.where(totals, totals, 1))
@@ -224,10 +306,41 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = tags.input_tags.string = self.thresholds is not None
         tags.classifier_tags.multi_class = False
         # Only the training count is promised. Equally optimal hyperplanes can differ on new data.
         tags.classifier_tags.poor_score = True
         return tags
+
+
+def _sample_weights(given: Any, rows: int) -> np.ndarray:
+    if given is None or isinstance(given, Real):
+        given = np.full(rows, 1 if given is None else given)
+    weights = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}, for {rows} rows")
+    return weights
+
+
+def _check_whole_numbers(given: Any, X: Any) -> None:
+    """Past 2^53, converting to floats can give different whole numbers the same value."""
+    if issparse(X):
+        return
+    for j in np.flatnonzero(np.abs(X).max(axis=0) >= 2**53):
+        own = given[given.columns[j]] if hasattr(given, "columns") else [row[j] for row in given]
+        if len(set(own)) > len(np.unique(X[:, j])):
+            raise InputError(
+                f"feature {j} has values that floats cannot tell apart: subtract a constant from it"
+            )
+
+
+def _renamed(constraint: Any, names: Sequence[str]) -> Any:
+    """A constraint on the columns x1, x2, ..., for columns of these names."""
+    if not isinstance(constraint, Signs):
+        return constraint
+    name = dict(zip(default_names(len(names)), names, strict=True))
+    sides = constraint.nonnegative, constraint.nonpositive
+    return Signs(*(tuple(name[column] for column in side) for side in sides))
 
 
 def _in_own_weights(

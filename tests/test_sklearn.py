@@ -1,11 +1,13 @@
 """The scikit-learn estimator."""
 
+import pickle
 import subprocess
 import sys
 import warnings
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.decomposition import PCA
@@ -79,6 +81,58 @@ def test_tied_data_scores_as_it_does_raw(disguise):
         X = DISGUISES[disguise](raw)
         model = MaxAgreementClassifier().fit(X, y)
         assert model.count_ == model.bound_ == right(model, X, y).sum() == optimum(raw, y), seed
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("code", [999999999, -999999999, 1e18, -9.96921e36])
+@pytest.mark.parametrize("scale", [1, np.pi])
+def test_a_code_for_missing_values_merges_nothing(code, scale):
+    X = np.array([[0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, code]]).T * scale
+    y = [0, 0, 0, 0, 1, 1, 1, 1, int(code > 0)]
+    model = MaxAgreementClassifier().fit(X, y)
+    assert (model.count_, model.status_, model.score(X, y)) == (9, "optimal", 1)
+
+
+def test_whole_numbers_are_never_merged():
+    for tolerance in (None, 0.01):
+        X = np.array([[0, 10**15, 10**15 + 1, 2 * 10**15]]).T
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            assert MaxAgreementClassifier(tie_tolerance=tolerance).fit(X, [0, 0, 1, 1]).bound_ == 4
+    with pytest.raises(ma.InputError, match="cannot tell apart"):
+        MaxAgreementClassifier().fit(10**17 + np.arange(4)[:, None], [0, 0, 1, 1])
+
+
+def test_the_result_is_the_fitted_classifier_on_the_training_rows(tmp_path):
+    frame = pd.DataFrame({"age": [30, 50, 40, 60, 45], "dose": [0.1, 0.2, 0.3, 0.1, 0.2]})
+    y = ["no", "yes", "no", "yes", "no"]
+    model = MaxAgreementClassifier(nonpositive="age").fit(frame, y)
+    result = model.result_
+    assert (result.count, result.status) == (model.count_, "optimal")
+    assert result.wrong == np.flatnonzero(model.predict(frame) != y).tolist()
+    assert list(result.predict(frame)) == list(model.predict(frame))
+    ma.write(result, tmp_path / "result.json")
+    assert ma.read_result(tmp_path / "result.json").problem.columns == ("age", "dose")
+
+
+@pytest.mark.filterwarnings("ignore:.*is new")
+def test_thresholds_take_raw_rows_with_text_and_gaps():
+    frame = pd.DataFrame(
+        {
+            "age": [20, 30, 40, 50, 60, 70, np.nan, np.nan],
+            "town": ["a", "b", "a", "b", "a", None, "b", "a"],
+        }
+    )
+    y = np.array([0, 0, 0, 1, 1, 1, 0, 0])
+    new = pd.DataFrame({"age": [25, 65, np.nan], "town": ["elsewhere", "a", "b"]})
+    for rows, unseen in ((frame, new), (frame.to_numpy().tolist(), new.to_numpy().tolist())):
+        model = MaxAgreementClassifier(thresholds=5, max_features=2, max_weight=1).fit(rows, y)
+        assert (model.count_, model.status_, model.score(rows, y)) == (8, "optimal", 1)
+        assert model.predict(unseen).tolist() == model.result_.predict(unseen).tolist() == [0, 1, 0]
+    model = pickle.loads(pickle.dumps(model.fit(frame, y)))
+    assert set(model.conditions_[model.coef_[0] != 0]) == {"age<=40", "age missing"}
+    assert "40" in str(model.result_)
+    assert model.set_params(nonnegative=["age<=40"]).fit(frame, y).count_ < 8
 
 
 def test_slivers_are_shut_when_no_lattice_is_there():
@@ -169,10 +223,17 @@ def test_a_time_limit_warns_and_keeps_its_promises():
     ("settings", "weights", "message"),
     [
         ({"tie_tolerance": -1}, None, "tie_tolerance"),
+        ({"fit_intercept": "False"}, None, "fit_intercept"),
+        ({"thresholds": 0}, None, "thresholds"),
+        ({"thresholds": 2, "nonnegative": [0]}, None, "name conditions"),
+        ({"class_weight": "even"}, None, "class_weight"),
+        ({"threads": "2"}, None, "threads"),
+        ({"seed": 0.5}, None, "seed"),
+        ({"time_limit": "1"}, None, "time limit"),
         ({"class_weight": {0: -1}}, None, "not negative"),
         ({}, [1, 1, -1, 1, 1], "not negative"),
         ({}, [1, 1], "shape"),
-        ({"method": "boxes"}, None, "does not solve"),
+        ({"method": "clauses"}, None, "does not solve"),
     ],
 )
 def test_bad_settings_are_named(settings, weights, message):

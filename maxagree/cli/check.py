@@ -25,6 +25,13 @@ def add_commands(commands: Any) -> None:
     add("result", metavar="RESULT.json", help="what `solve --json` prints, or a bare solution")
     add("--certificate", metavar="FILE", help="the proof that `solve --certificate` wrote")
     add("--margin", metavar="MU", help="count with this margin (default: the result's, else 0)")
+    add(
+        "--tie-tolerance",
+        type=float,
+        default=0,
+        metavar="T",
+        help="accept a result for points that were moved within T (default: the file as given)",
+    )
     add("--threads", type=int, default=1, metavar="N", help="check on N threads (default 1)")
     add("--reference", action="store_true", help="use only the plain checker, which is far slower")
     options.add_json(parser)
@@ -33,91 +40,148 @@ def add_commands(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from maxagree.display.wording import constraints_text
     from maxagree.exact.margin import Margin
-    from maxagree.formats.documents import has_no_solution, solution_for
+    from maxagree.formats.documents import has_no_solution, settings_in, solution_for
     from maxagree.formats.json_objects import member, read_json
-    from maxagree.formats.results import (
-        trained_in,
-        under_constraints_of,
-        with_tolerance_of,
-    )
     from maxagree.formats.source import naming
     from maxagree.problems.objective import is_feasible, sign
-    from maxagree.proofs.checking import check_certificate
-    from maxagree.proofs.stream import ProofError
+    from maxagree.solvers.ties import checked_tolerance, with_ties_restored
 
+    allowed = checked_tolerance(args.tie_tolerance, "--tie-tolerance")
     options.loaded_reductions(args)
     claims = read_json(args.result)
+    given, numbers = _question(claims, args)
     with naming(args.result):
-        # The result says which question it answers, unless the command line does.
+        # A result may ask for its points to be moved, but only the caller can allow that.
+        asked = settings_in(claims).get("tie_tolerance", 0) if "settings" in claims else allowed
+        asked = checked_tolerance(asked)
+        problem = with_ties_restored(given, asked) if asked <= allowed else given
+        margin = Margin.of(args.margin or member(claims, "margin", object, 0))
+        solution = None if has_no_solution(claims) else solution_for(claims, problem)
+        count = None if solution is None else problem.count(solution, margin)
+        size = problem.size if problem.has_size() else None
+        faults, needed = _test_claims(claims, size, count, sign(problem))
+        faults = faults or _false_objectives(claims, problem, count)
+    if solution is not None and not is_feasible(problem, solution, margin):
+        faults += _broken(problem, solution, margin, numbers)
+
+    checked, bound = _proved_bound(problem, margin, args, faults)
+    if bound is not None and needed is not None and bound > needed:
+        claim = "infeasibility" if needed < 0 else f"the bound {needed}"
+        faults.append(f"the result claims {claim}, but the proof gives only {bound}")
+    if faults and asked > allowed:
+        cause = "the result is for moved points, but the file is judged as given"
+        faults.insert(0, f"{cause}; --tie-tolerance {asked!r} allows the move")
+
+    report = {"ok": not faults, "size": size, "count": count, "bound": bound}
+    report |= {"optimal": bound is not None and bound == count and not faults, "faults": faults}
+    report |= _question_fields(problem, margin, numbers)
+    if problem is not given:
+        report["tie_tolerance"] = asked
+    if problem.constraints:
+        report["infeasible"] = checked and bound is None
+    print(json.dumps(report) if args.json else _text(report, problem, args.certificate))
+    return options.FAILED_CHECK if faults else 0
+
+
+def _question(claims: dict[str, Any], args: argparse.Namespace) -> tuple[Any, Any]:
+    """The problem that the result answers, unless the command line differs, and its row numbers."""
+    from maxagree.formats.results import trained_in, under_constraints_of
+    from maxagree.formats.source import naming
+
+    with naming(args.result):
         named = str(claims.get("problem")).casefold()
         if args.problem is None and named in inputs.PROBLEM_NAMES:
             args.problem = named
         if args.radius is None and args.problem == "dob":
             args.radius = claims.get("radius")
         args.trained = trained_in(claims)
-    _, given, numbers = inputs.load(args.input, args)
-    with naming(args.result):
-        problem = given if constraints.any_given(args) else under_constraints_of(claims, given)
-        problem = with_tolerance_of(claims, problem)
-        moved = getattr(problem, "points", None) != getattr(given, "points", None)
-        margin = Margin.of(args.margin or member(claims, "margin", object, 0))
-        solution = None if has_no_solution(claims) else solution_for(claims, problem)
-        count = None if solution is None else problem.count(solution, margin)
-        size = problem.size if problem.has_size() else None
-        faults, needed = _test_claims(claims, size, count, sign(problem))
-    if solution is not None and not is_feasible(problem, solution, margin):
-        faults += _broken(problem, solution, margin, numbers)
+    _, problem, numbers = inputs.load(args.input, args)
+    if not constraints.any_given(args):
+        with naming(args.result):
+            problem = under_constraints_of(claims, problem)
+    return problem, numbers
 
-    if moved:
-        options.note("all of this is for the points as moved within the result's tie tolerance")
 
-    checked, bound = False, None
-    if args.certificate is not None:
-        try:
-            with share_line("checking the certificate") as show:
-                how = {"threads": args.threads, "reference": args.reference, "progress": show}
-                bound = check_certificate(problem, args.certificate, margin=margin, **how)
-            checked = True
-        except ProofError as error:
-            faults.append(escaped(str(error)))
-    if bound is not None and needed is not None and bound > needed:
-        claim = "infeasibility" if needed < 0 else f"the bound {needed}"
-        faults.append(f"the result claims {claim}, but the proof gives only {bound}")
-    optimal, infeasible = (
-        bound is not None and bound == count and not faults,
-        checked and bound is None,
-    )
+def _question_fields(problem: Any, margin: Any, numbers: Any) -> dict[str, Any]:
+    """The result has a say in the question, so the verdict repeats what was judged."""
+    from maxagree.display.wording import constraints_text
+    from maxagree.formats.instance_documents import exact_json
 
-    if args.json:
-        report: dict[str, Any] = {
-            "ok": not faults,
-            "size": size,
-            "count": count,
-            "bound": bound,
-        }
-        report |= {"optimal": optimal, "faults": faults}
-        if problem.constraints:
-            report |= {"infeasible": infeasible, "subject_to": constraints_text(problem, numbers)}
-        print(json.dumps(report))
-        return options.FAILED_CHECK if faults else 0
-    if count is None:
-        print(f"count  none in {problem!r}: the result has no solution")
-    else:
-        with_margin = f" with margin {margin}" if margin else ""
-        of_size = "" if size is None else f" of {size}"
-        print(f"count  {count}{of_size}{with_margin} in {problem!r}, recounted exactly")
+    fields = {"problem": problem.name, "margin": str(margin)}
+    if hasattr(problem, "columns"):
+        fields["columns"] = list(problem.columns)
+    if hasattr(problem, "radius"):
+        fields["radius"] = exact_json(problem.radius)
     if problem.constraints:
-        print(f"       subject to: {constraints_text(problem, numbers)}")
-    if infeasible:
-        print("bound  none: it is proved that no solution meets the constraints")
-    elif checked:
-        print(f"bound  {bound}, proved" + ": the solution is optimal" * optimal)
-    elif args.certificate is None:
-        print("bound  not checked: that needs --certificate")
-    print("\n".join(f"FAILED {fault}" for fault in faults) or "ok")
-    return options.FAILED_CHECK if faults else 0
+        fields["subject_to"] = constraints_text(problem, numbers)
+    return fields
+
+
+def _proved_bound(
+    problem: Any, margin: Any, args: argparse.Namespace, faults: list[str]
+) -> tuple[bool, int | None]:
+    """Whether a certificate holds, and its bound. If it fails, that is added to the faults."""
+    from maxagree.proofs.checking import check_certificate
+    from maxagree.proofs.stream import ProofError
+
+    if args.certificate is None:
+        return False, None
+    try:
+        with share_line("checking the certificate") as show:
+            how = {"threads": args.threads, "reference": args.reference, "progress": show}
+            bound = check_certificate(problem, args.certificate, margin=margin, **how)
+    except ProofError as error:
+        faults.append(escaped(str(error)))
+        return False, None
+    # The proof for a QUBO is about a graph, which has more weight.
+    return True, bound and min(bound, problem.size)
+
+
+def _text(report: dict[str, Any], problem: Any, certificate: str | None) -> str:
+    from maxagree.display.wording import number_text
+
+    def with_objective(count: int) -> str:
+        if problem.objective_name == "count":
+            return ""
+        return f" ({problem.objective_name} {number_text(problem.objective_at(count))})"
+
+    count, size, bound = report["count"], report["size"], report["bound"]
+    if count is None:
+        lines = [f"count  none in {problem!r}: the result has no solution"]
+    else:
+        margin = "" if report["margin"] == "0" else f" with margin {report['margin']}"
+        of_size = "" if size is None else f" of {size}"
+        counted = f"{count}{of_size}{with_objective(count)}{margin}"
+        lines = [f"count  {counted} in {problem!r}, recounted exactly"]
+    if "subject_to" in report:
+        lines.append(f"       subject to: {report['subject_to']}")
+    if "tie_tolerance" in report:
+        lines.append(
+            f"       for the points as moved within the tie tolerance {report['tie_tolerance']!r}, "
+            "and not for the file as given"
+        )
+    if report.get("infeasible"):
+        lines.append("bound  none: it is proved that no solution meets the constraints")
+    elif bound is not None:
+        verdict = ": the solution is optimal" if report["optimal"] else ""
+        lines.append(f"bound  {bound}{with_objective(bound)}, proved{verdict}")
+    elif certificate is None:
+        lines.append("bound  not checked: that needs --certificate")
+    return "\n".join([*lines, *([f"FAILED {fault}" for fault in report["faults"]] or ["ok"])])
+
+
+def _false_objectives(claims: dict[str, Any], problem: Any, count: int | None) -> list[str]:
+    """The numbers that go into a paper must follow from the count and the bound."""
+    from maxagree.exact.numbers import brief, to_fraction
+
+    faults = []
+    for key, value in (("objective", count), ("objective_bound", claims.get("bound"))):
+        if claims.get(key) is not None and value is not None:
+            claimed, true = to_fraction(claims[key], key), problem.objective_at(value)
+            if claimed != true:
+                faults.append(f"the result's {key} is {brief(claimed)}, and not {brief(true)}")
+    return faults
 
 
 def _test_claims(

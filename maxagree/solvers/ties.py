@@ -5,21 +5,26 @@ hyperplane then leave thin gaps, and an exact search makes use of those.
 """
 
 import copy
-import math
+from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.matrix import Matrix, times
-from maxagree.exact.numbers import quoted
+from maxagree.exact.matrix import Matrix, dot, times
+from maxagree.exact.numbers import over_one_denominator, quoted
 from maxagree.problems import BSH, DOB, HalfspaceProblem, Problem, known_class, shipped_class
-from maxagree.solvers.processing.snapping import Snapped, snap
+from maxagree.solvers.processing.snapping import Column, Lattice, find_lattices
 
 _INVISIBLE = 1e-13
 """Floats are good to 1e-16, and a few steps of scaling and summing lose three more digits."""
+
+_WELL_CONDITIONED = 1e-6
+"""Rows are far from dependent if their Gram matrix has eigenvalues in no smaller ratio."""
 
 _SAMPLE = 200_000
 """The sizes of the columns are judged from no more entries than this."""
@@ -52,12 +57,15 @@ def thin_gap_notes(problem: Problem, solution: Any, advise: bool) -> list[str]:
     else:
         return []
     count = int((thin & problem.satisfied(solution)).sum()) if thin.any() else 0
+    if not count:
+        return []
     note = (
         f"{count} of the points are right only by gaps that floats cannot see, under {_INVISIBLE} "
         "of the numbers' size, so the count may rest on rounding errors in the data"
     )
-    advice = "; --tie-tolerance 1e-9 closes such gaps" * (advise and not isinstance(problem, DOB))
-    return [note + advice] * bool(count)
+    if advise and not isinstance(problem, DOB):
+        note += "; --tie-tolerance 1e-9 closes such gaps"
+    return [note]
 
 
 def _noise_column(problem: HalfspaceProblem, used: np.ndarray) -> str | None:
@@ -74,44 +82,48 @@ def _is_long(points: Matrix, j: int) -> bool:
     return any(abs(_entry(points, i, j).numerator) > 10**10 for i in range(min(len(points), 5)))
 
 
-def with_ties_restored(problem: Problem, tolerance: Any) -> Problem:
-    """The problem on a lattice near its points; itself, if they are on that lattice already.
+def checked_tolerance(tolerance: Any, name: str = "tie tolerance") -> float:
+    if not (
+        isinstance(tolerance, Real | Decimal) and tolerance == tolerance and 0 <= tolerance < 1
+    ):
+        raise InputError(f"{name}: {quoted(tolerance)} is not from 0 to below 1")
+    return float(tolerance)
 
-    No value moves by more than `tolerance` times its column's range, plus 16 units in the last
-    place of the column's largest value.
+
+def with_ties_restored(problem: Problem, tolerance: Any) -> Problem:
+    """The problem on the lattice that its points are near; itself, if they are on it or near none.
+
+    No value moves by more than its rounding error plus `tolerance` times its column's range.
     """
-    if not (isinstance(tolerance, Real) and not tolerance < 0 and tolerance < 1):
-        raise InputError(f"tie tolerance: {quoted(tolerance)} is not from 0 to below 1")
+    share = checked_tolerance(tolerance)
     if not tolerance:
         return problem
     if not isinstance(problem, HalfspaceProblem):
         raise InputError(f"a tie tolerance is for halfspaces, not for {type(problem).__name__}")
     affine = known_class(problem, "given a tie tolerance").name == "bsh"
-    points, X = problem.points, problem.points.floats()
-    lowest, highest = X.argmin(axis=0), (X if affine else np.abs(X)).argmax(axis=0)
-    origin = [_entry(points, i, j) * affine for j, i in enumerate(lowest)]
-    ranges = [abs(_entry(points, i, j) - origin[j]) or Fraction(1) for j, i in enumerate(highest)]
-    scales = np.array(ranges, dtype=float)
-    unit = (X - np.array(origin, dtype=float)) / scales
-    slacks = np.minimum(tolerance + 16 * np.finfo(float).eps * np.abs(X).max(axis=0) / scales, 1)
-    finest = 2 ** min(max(math.ceil(math.log2(1000 / slacks.min())), 20), 52)
-    lattice = snap(unit, slacks / 4, finest, affine=affine, keep_axes=bool(problem.constraints))
-    moved = _in_own_units(lattice, origin, ranges)
-    if (np.abs(moved.floats() - X) > slacks * scales).any():
-        lattice = snap(unit, slacks / 4, finest, affine=affine, keep_axes=True)
-        moved = _in_own_units(lattice, origin, ranges)
-    if moved == points:
+    points = problem.points
+    if not points.fits_dense or (not problem.constraints and _has_independent_rows(points)):
+        return problem
+    columns = [Column(_floats(points, j), share, affine) for j in range(problem.dimension)]
+    ratios = [(above, points.denominators) for above in points.numerators.T]
+    is_moved = False
+    for lattice in find_lattices(columns, partial(_entry, points), affine, problem.constraints):
+        if all(_floats_tell_apart(*ratios[j], columns[j].values) for j in lattice.columns):
+            for j, moved in zip(lattice.columns, _in_own_units(lattice), strict=True):
+                is_moved = is_moved or not _are_equal(*ratios[j], *moved)
+                ratios[j] = moved
+    if not is_moved:
         return problem
     restored = copy.copy(problem)
-    restored._set(points=moved)
+    restored._set(points=Matrix.of_ratios(ratios))
     return restored
 
 
-def moved_note(given: Problem, solution: Any, margin: Any, tolerance: float) -> str:
+def moved_note(given: Problem, solution: Any, margin: Any, tolerance: Any) -> str:
     """Which data the result speaks of."""
     note = (
         "the count, the bound and the proof are for the points moved to a lattice, by at most "
-        f"{tolerance:g} of each column's range"
+        f"{float(tolerance):g} of each column's range"
     )
     if solution is None:
         return note
@@ -119,25 +131,43 @@ def moved_note(given: Problem, solution: Any, margin: Any, tolerance: float) -> 
     return f"{note}; on the data as given this solution counts {count}, and another may count more"
 
 
+def _has_independent_rows(points: Matrix) -> bool:
+    """Whether some columns of a wide table show that its rows have no ties, not even near ones."""
+    rows, width = points.shape
+    if not 1 < rows <= width:
+        return False
+    some = Matrix(points.numerators[:, : rows + rows // 4], points.denominators).directions()
+    sizes = np.linalg.eigvalsh(some @ some.T)
+    return bool(sizes[0] > _WELL_CONDITIONED * sizes[-1])
+
+
+def _floats(points: Matrix, j: int) -> np.ndarray:
+    try:
+        return (points.numerators[:, j] / points.denominators).astype(np.float64)
+    except OverflowError:  # Such values did not come from floats, and zeros are never moved.
+        return np.zeros(len(points))
+
+
+def _floats_tell_apart(above: np.ndarray, below: np.ndarray, floats: np.ndarray) -> bool:
+    """Values that differ past the last digit of a float do not differ by a float's rounding."""
+    _, first, group = np.unique(floats, return_index=True, return_inverse=True)
+    return _are_equal(above, below, above[first][group], below[first][group])
+
+
+def _are_equal(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> bool:
+    """Whether a/b is c/d in every row."""
+    return np.array_equal(times(a, d), times(c, b))
+
+
 def _entry(points: Matrix, i: int, j: int) -> Fraction:
-    return Fraction(int(points.take([i]).numerators[0, j]), int(points.denominators[i]))
+    is_dense = isinstance(points.stored, np.ndarray)
+    row = points.numerators[i] if is_dense else points.take([i]).numerators[0]
+    return Fraction(int(row[j]), int(points.denominators[i]))
 
 
-def _in_own_units(lattice: Snapped, origin: list[Fraction], ranges: list[Fraction]) -> Matrix:
-    """An exact affine image of the lattice's integers, so it has all of their ties."""
-    integers, axes = lattice.integers, lattice.axes
-    on_axes = axes.dtype.kind == "i"
-    steps = None if on_axes else np.linalg.pinv(axes)
-    columns = []
-    for j, (start, size) in enumerate(zip(origin, ranges, strict=True)):
-        start += size * Fraction(lattice.origin[j])
-        if steps is None:
-            factors = {j: size / int(axes[j, j])}
-        else:
-            factors = {k: size * Fraction(step) for k, step in enumerate(steps[:, j])}
-        below = math.lcm(start.denominator, *(factor.denominator for factor in factors.values()))
-        above = np.full(len(integers), int(start * below), dtype=object)
-        for k, factor in factors.items():
-            above += times(integers[:, k], int(factor * below)).astype(object)
-        columns.append((above, np.full(len(integers), below, dtype=object)))
-    return Matrix.of_ratios(columns)
+def _in_own_units(lattice: Lattice) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each column's numerators and denominators: an exact image of the integers, ties and all."""
+    for start, steps in zip(lattice.origin, zip(*lattice.basis, strict=True), strict=True):
+        (offset, *factors), below = over_one_denominator((start, *steps))
+        above = dot(lattice.integers, factors).astype(object) + offset
+        yield above, np.full(len(above), below, dtype=object)

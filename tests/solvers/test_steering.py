@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,6 +147,57 @@ def test_the_tie_tolerance_gives_back_the_optimum_of_the_raw_data():
     assert gained
 
 
+@pytest.mark.parametrize("tolerance", [1e-30, 1e-9, Fraction(1, 10**9)])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [10**17 + k for k in range(4)],
+        [0, 1, 2, 10**12],
+        [0.1, 0.15, 0.2, 999999999],
+        [-1e30, 0.1, 0.15, 0.2],
+        [1e-12, 2e-12, 3e-12, 1.0],
+        [1 + Fraction(k, 10**20) for k in (0, 1, 2, 10**20)],
+        [Fraction(k, 10**400) for k in range(4)],
+        [Fraction(k, 7) for k in (1, 2, 3, 5)],
+        [-1.7e308, 0.5, 1e308, 1.7e308],
+        [0, 0.5, 10**400, 2 * 10**400],
+    ],
+)
+def test_a_tolerance_leaves_what_is_not_rounding(values, tolerance):
+    for split in (1, 2, 3):
+        problem = ma.BSH([[value] for value in values], [0] * split + [1] * (4 - split))
+        result = ma.solve(problem, "brute", tie_tolerance=tolerance)
+        assert result.count == 4 and result.problem is problem
+
+
+def test_a_wide_tolerance_merges_measurements_but_never_whole_numbers():
+    def best(*values):
+        problem = ma.BSH([[value] for value in values], [0, 0, 1, 1])
+        return ma.solve(problem, "brute", tie_tolerance=0.01).count
+
+    assert best(0, 0.5001, 0.5002, 1) == 3
+    assert best(0, 5001, 5002, 10000) == best(0.5, 5001, 5002, 10000.5) == 4
+
+
+def test_a_tolerance_restores_rotated_ties_and_leaves_a_wide_table():
+    raw = blurred(0)[0]
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    rotated = ma.BSH(raw.points.floats() @ turn, raw.labels)
+    assert ma.solve(rotated, tie_tolerance=1e-9).count == ma.solve(raw).count
+    wide = ma.BSH(np.random.default_rng(0).normal(size=(10, 50)), [0, 1] * 5)
+    assert ma.solve(wide, tie_tolerance=1e-9).problem is wide
+
+
+def test_check_recounts_the_objective(in_an_empty_folder, capsys):
+    ma.write(formula(4), "f.cnf")
+    main(["solve", "f.cnf", "--json"])
+    claims = json.loads(capsys.readouterr().out)
+    for change in (0, 1):
+        Path("r.json").write_text(json.dumps(claims | {"objective": claims["objective"] - change}))
+        assert main(["check", "f.cnf", "r.json"]) == change
+        assert f"(cost {claims['objective']})" in capsys.readouterr().out
+
+
 def test_a_proof_under_a_tolerance_is_checked_on_the_moved_points(in_an_empty_folder, capsys):
     scaled = blurred(0)[1]
     ma.write(scaled, "t.csv")
@@ -154,8 +207,15 @@ def test_a_proof_under_a_tolerance_is_checked_on_the_moved_points(in_an_empty_fo
     with open("r.json", "w") as file:
         file.write(text := capsys.readouterr().out)
     assert json.loads(text)["settings"]["tie_tolerance"] == 1e-9
-    assert main(["check", "t.csv", "r.json", "--certificate", "proof"]) == 0
-    assert "as moved" in capsys.readouterr().err
+    check = ["check", "t.csv", "r.json", "--certificate", "proof", "--json"]
+    for allowed in ([], ["--tie-tolerance", "1e-12"]):
+        assert main([*check, *allowed]) == 1
+        report = json.loads(capsys.readouterr().out)
+        assert (report["ok"], report["bound"]) == (False, None)
+        assert "--tie-tolerance 1e-09" in report["faults"][0]
+    assert main([*check, "--tie-tolerance", "1e-9"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["optimal"] and report["tie_tolerance"] == 1e-9
     assert ma.read_result("r.json", scaled).problem != scaled
     with pytest.raises(ma.ProofError):
         ma.check_certificate(scaled, "proof")

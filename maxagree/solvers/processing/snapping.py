@@ -1,5 +1,10 @@
-"""Put numbers back on the grid that they were on before floating point blurred it."""
+"""Finding the lattice that numbers were on before floating point blurred it.
 
+A tolerance of 0 undoes rounding and nothing else. A greater one also lets a value move by that
+share of its column's range. Whatever the tolerance, distinct whole numbers stay distinct.
+"""
+
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -7,82 +12,241 @@ import numpy as np
 from flint import fmpz_mat
 
 from maxagree.numerics.independence import independent_rows
-from maxagree.solvers.processing.region import simplest
+from maxagree.problems.constraints import Constraint, IntegerWeights
 
+ROUNDING = 32
+"""The error of a computed value is up to this many epsilons of its size. That covers a few steps
+of scaling, and a file that has only 15 digits."""
+_SAME_NUMBER = 4
+"""Two computed values that are within this many epsilons of their size stand for one number."""
+_CANCELLATION = 1e-11
+"""Subtracting a large mean leaves a greater error, of up to this share of a column's spread."""
+
+_BY_CHANCE = 0.1
+"""A lattice is believed only if arbitrary values would fit it with less than this probability."""
+_MOST_MISS = 0.02
+"""No value is farther from its grid than this share of a step."""
 _DEPENDENT = 1e-6
 """A point this near to the span of the others would make an ill-conditioned basis."""
+_MOST_ROTATED = 64
+"""No lattice in general position is sought among more columns than this."""
+_SAMPLE = 1000
+
+Entry = Callable[[int, int], Fraction]
+"""The exact value in a row and a column."""
 
 
-class Snapped(NamedTuple):
-    """Integer coordinates for points x: nearly `(x - origin) @ axes`."""
+class Lattice(NamedTuple):
+    """The values in `columns` belong at exactly `origin + integers @ basis`."""
 
+    columns: list[int]
     integers: np.ndarray
-    origin: np.ndarray
-    axes: np.ndarray
+    origin: list[Fraction]
+    basis: list[list[Fraction]]
 
 
-def snap(
-    points: np.ndarray, slacks: np.ndarray, finest: int, *, affine: bool, keep_axes: bool = False
-) -> Snapped:
-    """Move points in [-1, 1]^d onto a coarse lattice, column j by at most `slacks[j]`.
+class Column:
+    """One column of floats, and how much of each value may be noise."""
 
-    A column that shows no pattern gets the step 1 / `finest`. Unless `affine`, 0 stays in place.
-    With `keep_axes` the columns are only scaled, which keeps the signs and zeros of weights.
-    """
-    steps = np.array([grid(points[:, j], slack, finest) for j, slack in enumerate(slacks)])
-    patternless = steps.max() == finest
-    if patternless and not keep_axes and (general := _general_lattice(points, slacks, affine)):
-        return general
-    return Snapped(np.rint(points * steps).astype(np.int64), np.zeros(len(steps)), np.diag(steps))
+    def __init__(self, values: np.ndarray, tolerance: float, affine: bool) -> None:
+        self.precision = np.finfo(values.dtype)
+        self.tolerance = tolerance
+        self._given = np.unique(values)
+        self.values, self.distinct = values.astype(np.float64), self._given.astype(np.float64)
+        self.origin = self.distinct[0] if affine else 0.0
+        with np.errstate(over="ignore"):
+            self.range = max(self.distinct[-1] - self.origin, self.origin - self.distinct[0])
+        self.typical = np.sort(np.abs(self.distinct))[len(self.distinct) // 2]
+        """The size of a value, which a code for missing values does not change."""
+        self.is_whole = bool((self.distinct == np.rint(self.distinct)).all())
+        some = self._given[:: 1 + len(self._given) // _SAMPLE]
+        is_written = not tolerance and all(map(self._is_short, some))
+        self.is_exact = self.is_whole or is_written or not 0 < self.range < np.inf
+        """Whether the values are to be taken as they are."""
+
+    @property
+    def spread(self) -> float:
+        """The median distance of the distinct values from their median."""
+        middle = len(self.distinct) // 2
+        return np.sort(np.abs(self.distinct - self.distinct[middle]))[middle]
+
+    @property
+    def noise(self) -> float:
+        """The farthest that a value may move."""
+        rounding = ROUNDING * float(self.precision.eps) * np.abs(self.distinct).max()
+        return rounding + _CANCELLATION * self.spread + self.tolerance * self.range
+
+    def may_merge(self, values: np.ndarray) -> bool:
+        """Whether these distinct values, in ascending order, can all stand for one number."""
+        size, width = np.abs(values).max(), values[-1] - values[0]
+        short = [value for value in values if self._is_short(self.precision.dtype.type(value))]
+        if np.count_nonzero(values == np.rint(values)) > 1:
+            return False
+        if short and short[-1] - short[0] > 2 * self.tolerance * size:
+            return False  # Someone wrote these down as different, however small they are.
+        return width <= self.rounding(size) + 2 * self.tolerance * self.range
+
+    def rounding(self, size: float) -> float:
+        """How far apart two computations of one number of this size may come out."""
+        return _SAME_NUMBER * float(self.precision.eps) * max(size, self.typical)
+
+    def fits(self, step: float) -> bool:
+        """Whether moving to this grid merges only what may be merged."""
+        places = np.rint((self.distinct - self.origin) / step)
+        if np.diff(places).all():
+            return True
+        groups = np.split(self.distinct, np.flatnonzero(np.diff(places)) + 1)
+        return all(self.may_merge(group) for group in groups if len(group) > 1)
+
+    def _is_short(self, value: np.floating) -> bool:
+        """Rounding errors fill every digit of a float, so a value with fewer digits has none."""
+        return type(value)(f"{value:.{self.precision.precision - 1}g}") == value
 
 
-def _general_lattice(points: np.ndarray, slacks: np.ndarray, affine: bool) -> Snapped | None:
+def find_lattices(
+    columns: Sequence[Column], entry: Entry, affine: bool, constraints: Sequence[Constraint]
+) -> list[Lattice]:
+    """The lattices of the columns that rounding has moved off one. No column is in two."""
+    blurred = [j for j, column in enumerate(columns) if not column.is_exact]
+    if any(isinstance(each, IntegerWeights) for each in constraints):
+        # Integer weights do not survive a change of units, so all columns get the same step.
+        return _one_grid(columns, range(len(columns)), entry, affine) if blurred else []
+    lattices, rest = [], []
+    for j in blurred:
+        if found := _one_grid(columns, [j], entry, affine):
+            lattices += found
+        else:
+            rest.append(j)
+    if 2 <= len(rest) <= _MOST_ROTATED and not constraints:
+        lattices += _rotated_lattice([columns[j] for j in rest], rest, affine)
+    return lattices
+
+
+def _one_grid(
+    columns: Sequence[Column], chosen: Sequence[int], entry: Entry, affine: bool
+) -> list[Lattice]:
+    """A lattice for each chosen column, all with the same step, if there is such a step."""
+    widest = max(chosen, key=lambda j: columns[j].range)
+    column = columns[widest]
+    if column.range == np.inf:
+        return []
+    if affine and len(chosen) == 1 and column.range <= column.rounding(column.typical):
+        if column.may_merge(column.distinct):
+            zeros = np.zeros((len(column.values), 1), dtype=np.int64)
+            return [Lattice([widest], zeros, [entry(0, widest)], [[Fraction(1)]])]
+        return []
+    offsets = [columns[j].distinct - columns[j].origin for j in chosen]
+    noise = max(columns[j].noise for j in chosen)
+    steps = believable_grid(np.concatenate(offsets) / column.range, noise / column.range)
+    if steps is None or not all(columns[j].fits(column.range / steps) for j in chosen):
+        return []
+
+    def origin(j: int) -> Fraction:
+        return entry(int(columns[j].values.argmin()), j) if affine else Fraction(0)
+
+    farthest = int(np.abs(column.values - column.origin).argmax())
+    step = abs(entry(farthest, widest) - origin(widest)) / steps
+    lattices = []
+    for j in chosen:
+        places = np.rint((columns[j].values - columns[j].origin) / column.range * steps)
+        lattices.append(Lattice([j], places.astype(np.int64)[:, None], [origin(j)], [[step]]))
+    return lattices
+
+
+def _rotated_lattice(columns: list[Column], numbers: list[int], affine: bool) -> list[Lattice]:
     """A lattice in any position: with some of its points as a basis, the rest are rational."""
-    origin = points[0] * affine
-    spanning = independent_rows(points - origin, _DEPENDENT)
-    edges = points[spanning] - origin
-    inverse = np.linalg.pinv(edges)
-    coordinates = (points - origin) @ inverse
-    steps = np.array([grid(column, slacks.min(), 2**30) for column in coordinates.T])
-    integers = np.rint(coordinates * steps)
-    moved = np.abs(origin + (integers / steps) @ edges - points)
-    if not spanning or steps.max() == 2**30 or (moved > slacks).any():
-        return None
+    ranges = np.array([column.range for column in columns])
+    values = np.column_stack([column.values for column in columns])
+    slacks = np.array([column.noise for column in columns]) / ranges
+    origin = values[0] * affine
+    points = (values - origin) / ranges
+    spanning = independent_rows(points, _DEPENDENT)
+    if not spanning or len(np.unique(points, axis=0)) <= len(spanning) + affine:
+        return []
+    edges = points[spanning]
+    coordinates = points @ np.linalg.pinv(edges)
+    steps = []
+    for along in coordinates.T:
+        if (found := grid(along, slacks.max())) is None:
+            return []
+        steps.append(found)
+    integers = np.rint(coordinates * steps).astype(np.int64)
+    basis = edges / np.array(steps)[:, None]
+    if (np.abs(integers @ basis - points) > slacks).any():
+        return []
+    if not _merges_only_twins(columns, integers):
+        return []
     # In a basis of the lattice itself the search sees the original columns, with all their ties.
-    integers, axes = integers.astype(np.int64), inverse * steps
     some = integers[[*spanning, *range(0, len(points), len(points) // 100 + 1)]]
-    basis: Any = fmpz_mat(fmpz_mat(some.tolist()).hnf().tolist()[: len(spanning)]).lll()
-    above = basis.inv().numer_denom()[0]
-    change = np.array([[int(x) for x in row] for row in above.tolist()], dtype=object)
-    return Snapped(integers @ change, origin, axes @ change.astype(float))
+    reduced: Any = fmpz_mat(fmpz_mat(some.tolist()).hnf().tolist()[: len(spanning)]).lll()
+    change, below = reduced.inv().numer_denom()
+    basis = (_as_array(reduced) @ basis).astype(np.float64) / int(below) * ranges
+    exact = [list(map(Fraction, row)) for row in basis.tolist()]
+    return [Lattice(numbers, integers @ _as_array(change), list(map(Fraction, origin)), exact)]
 
 
-def grid(values: np.ndarray, slack: float, finest: int) -> int:
+def _as_array(matrix: Any) -> np.ndarray:
+    return np.array([[int(x) for x in row] for row in matrix.tolist()], dtype=object)
+
+
+def _merges_only_twins(columns: list[Column], integers: np.ndarray) -> bool:
+    _, first, group = np.unique(integers, axis=0, return_index=True, return_inverse=True)
+    for column in columns:
+        pairs = np.column_stack([column.values, column.values[first][group.ravel()]])
+        different = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0)
+        if not all(map(column.may_merge, different)):
+            return False
+    return True
+
+
+def believable_grid(values: np.ndarray, slack: float) -> int | None:
+    """As `grid`, but None if the values are so few that they may fit it by chance."""
+    steps = grid(values, slack)
+    if steps is None:
+        return None
+    places = np.rint(values * steps)
+    miss = float(np.abs(values * steps - places).max())
+    # The two ends fit any grid, and each other value fits with a probability of 2 * miss.
+    others = max(len(np.unique(places)) - 2, 0)
+    return steps if (steps - 1) * (2 * miss) ** others < _BY_CHANCE else None
+
+
+def grid(values: np.ndarray, slack: float, finest: int = 2**30) -> int | None:
     """A small N such that the values, of size about 1, are within `slack` of multiples of 1/N.
 
-    If they show no such pattern, the answer is `finest`. The noise in them is unknown, and
-    allowing for too much of it finds false patterns, so several levels are tried.
+    The noise in them is unknown, and allowing for too much of it finds false patterns, so several
+    levels are tried.
 
-    >>> grid(np.array([0, 0.1 + 0.2, 1 / 3]), 1e-9, 2**40)
+    >>> grid(np.array([0, 0.1 + 0.2, 1 / 3]), 1e-9)
     30
     """
-    values = np.unique(values)
     best, noise = finest, 1e-15
     while True:
         best = _coarser_grid(values, min(noise, slack), best)
         if noise >= slack:
-            return best
+            return best if best < finest else None
         noise *= 16
 
 
 def _coarser_grid(values: np.ndarray, noise: float, known: int) -> int:
     """Refine a grid by the denominator of each value that misses it, until `known` is no worse."""
     steps = 1
-    while steps < known and steps * noise < 0.01:
+    while steps < known and steps * noise < _MOST_MISS:
         scaled = values * steps
-        missed = np.flatnonzero(np.abs(scaled - np.rint(scaled)) > steps * noise)
-        if not len(missed):
+        misses = np.abs(scaled - np.rint(scaled))
+        worst = float(misses.max())
+        if worst <= steps * noise:
             return steps
-        value, error = Fraction(scaled[missed[0]]), Fraction(steps * noise)
-        steps *= max(simplest(value - error, value + error).denominator, 2)
+        steps *= _least_denominator(worst, steps * noise)
     return known
+
+
+def _least_denominator(value: float, error: float) -> int:
+    """That of the first convergent of the value's continued fraction that is within the error."""
+    above, below = value.as_integer_ratio()
+    p, q, old_p, old_q = 1, 0, 0, 1
+    while not q or (below and abs(value * q - p) > error * q):
+        term, rest = divmod(above, below)
+        p, q, old_p, old_q = term * p + old_p, term * q + old_q, p, q
+        above, below = below, rest
+    return q
