@@ -3,9 +3,11 @@
 from maxagree.problems.balls import DOB
 from maxagree.problems.base import GeometricProblem, Problem
 from maxagree.problems.boolean import BooleanProblem, Formula, MaxE2Sat
+from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem, HalfspaceProblem, LabelledProblem
 from maxagree.problems.meaning import means
+from maxagree.problems.parity import Parity
 from maxagree.problems.qubo import QUBO
 from maxagree.problems.registry import PROBLEMS, known_class, problem_class, shipped_class
 from maxagree.problems.result import Result
@@ -23,6 +25,7 @@ __all__ = [
     "Ball",
     "BooleanProblem",
     "DHem",
+    "Decision",
     "Formula",
     "GeometricProblem",
     "Halfspace",
@@ -30,6 +33,7 @@ __all__ = [
     "LabelledProblem",
     "MaxCut",
     "MaxE2Sat",
+    "Parity",
     "Problem",
     "Result",
     "Solution",

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from maxagree.problems.base import Problem
+from maxagree.problems.decision import Decision
 
 
 def sign(problem: Problem | type[Problem]) -> int:
@@ -18,5 +19,7 @@ def is_feasible(problem: Problem, solution: Any, margin: Any = 0) -> bool:
 
 def plain_bound(problem: Problem) -> Any:
     """The bound on the optimum that needs no search. It is infinite if there is none."""
+    if isinstance(problem, Decision):
+        return 1
     counts_up = problem.has_items() and problem.sense == "max"
     return problem.size if counts_up else sign(problem) * math.inf

@@ -10,10 +10,11 @@ from maxagree.problems.boolean import MaxE2Sat
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem
 from maxagree.problems.meaning import means, overridden
+from maxagree.problems.qubo import QUBO
 
 # The classes by the names that files and the command line use.
 PROBLEMS: dict[str, type[Problem]] = {
-    kind.name: kind for kind in (BSH, BSHH, BSHem, DHem, DOB, MaxE2Sat, MaxCut)
+    kind.name: kind for kind in (BSH, BSHH, BSHem, DHem, DOB, MaxE2Sat, MaxCut, QUBO)
 }
 
 
