@@ -35,9 +35,9 @@ class Task:
         self.problem, self.margin, self.budget = problem, margin, budget
         self.solution: Any = None
         self.count = -1
-        self.bound: Any = math.inf
+        self.bound = problem.size
         """The least that a race has proved, here or in the run that wrote the checkpoint."""
-        self.reported_bound = math.inf
+        self.reported_bound = problem.size
         """The least that a running engine has reported, which is only for showing progress."""
 
     def offer(self, solution: Any) -> None:
