@@ -15,7 +15,7 @@ _MOST_NAMED = 30  # vertices
 
 def clause_text(literals: Sequence[int]) -> str:
     """Such as `x1 ∨ ¬x2`."""
-    return " ∨ ".join(f"{'¬' * (v < 0)}x{abs(v)}" for v in dict.fromkeys(map(int, literals)))
+    return " ∨ ".join(f"¬x{-v}" if v < 0 else f"x{v}" for v in dict.fromkeys(map(int, literals)))
 
 
 def formula_figure(
@@ -65,7 +65,7 @@ def _name_grid(
         f"x{v}" + ("" if values is None else f"\n{words[int(values[v - 1])]}") for v in variables
     ]
     beside = [
-        clause_text(clause) + f"  ×{weight}" * int(weight > 1)
+        clause_text(clause) + (f"  ×{weight}" if weight > 1 else "")
         for clause, weight in zip(clauses, weights, strict=True)
     ]
     axes.set_xticks(range(len(below)), below, size=14 if len(below) <= 7 else 9)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from fractions import Fraction
 from functools import singledispatch
 from typing import Any
@@ -14,6 +15,7 @@ from maxagree.display.canvas import check_picture_path, label, save
 from maxagree.display.points import points_figure
 from maxagree.display.problems import tally
 from maxagree.display.scene import Plane, Scene, Sphere
+from maxagree.display.wording import number_text
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
@@ -52,17 +54,29 @@ def plot(subject: Problem | Result, path: FilePath | None = None, *, solution: A
         raise InputError(f"plot takes a problem or a result, not {quoted(subject)}")
     if path is not None:
         check_picture_path(path)
-    if isinstance(subject, Problem):
-        figure = picture(subject, solution, Margin.of(0))
-    elif solution is None:
-        verdict = "proved optimal" if subject.status == "optimal" else f"bound {subject.bound}"
-        verdict = "infeasible" if subject.bound is None else verdict
-        figure = picture(subject.problem, subject.solution, subject.margin, f", {verdict}")
-    else:
-        raise InputError("a result has its own solution: plot result.problem to draw another")
+    problem, margin, verdict = subject, Margin.of(0), ""
+    if isinstance(problem, Result):
+        if solution is not None:
+            raise InputError("a result has its own solution: plot result.problem to draw another")
+        solution, margin, verdict = problem.solution, problem.margin, f", {_verdict(problem)}"
+        problem = problem.problem
+    figure = problem.picture(solution, margin, _title(problem, solution, margin, _found) + verdict)
     if path is not None:
         save(figure, path)
     return figure
+
+
+def _verdict(result: Result) -> str:
+    if result.status in ("optimal", "infeasible"):
+        return "proved optimal" if result.status == "optimal" else "infeasible"
+    return f"bound {label(number_text(result.objective_bound), 24)}"
+
+
+def _found(problem: Problem, count: int, margin: Margin) -> str:
+    """In the units of the field. A lesson keeps to counts, since its reductions speak of those."""
+    if problem.objective_name == "count":
+        return tally(problem, count, margin)
+    return f"{problem.objective_name} {label(number_text(problem.objective_at(count)), 24)}"
 
 
 def picture(problem: Problem, solution: Any, margin: Margin, verdict: str = "") -> Any:
@@ -151,11 +165,13 @@ def _class_names(problem: LabelledProblem) -> tuple[str, str]:
     return f"+ class {label(str(problem.positive), 22)}", f"− {label(negative, 28)}"
 
 
-def _title(problem: Problem, solution: Any, margin: Margin) -> str:
+def _title(
+    problem: Problem, solution: Any, margin: Margin, words: Callable[..., str] = tally
+) -> str:
     limited = ", under constraints" if problem.constraints else ""
     if solution is None:
         return label(repr(problem), 100) + limited
     if problem.constraints and not problem.feasible(solution, margin):
         limited = ", but a constraint is broken"
     count = problem.count(solution, margin)
-    return f"{type(problem).__name__}: {tally(problem, count, margin)}{limited}"
+    return f"{type(problem).__name__}: {words(problem, count, margin)}{limited}"

@@ -59,7 +59,7 @@ def plain(text: str, width: int = 92) -> str:
         if lines and marker in ("", "1."):
             lines.append("")
         in_step = in_step if marker == "-" else bool(marker)
-        first = "   " * (in_step and marker == "-") + (marker and f"{marker} ")
+        first = "   - " if in_step and marker == "-" else marker and f"{marker} "
         words = _FORMULA.sub(
             lambda formula: formulas.plain(_latex(formula)), _BOLD.sub(r"\1", words)
         )

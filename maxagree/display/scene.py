@@ -143,7 +143,7 @@ def draw_points(axes: Any, scene: Scene, places: np.ndarray) -> None:
 
     wrong = np.zeros(len(places), bool) if scene.wrong is None else scene.wrong
     if scene.signs is None and wrong.sum() > max(_MOST_ANNOTATED, len(places) / 3):
-        # So many rings would hide the few points that are right, so wrong points turn grey.
+        # The rings would hide the few points that are right, so wrong points turn grey.
         draw(wrong, 0.7, c=GREY, ec="white", lw=0.6, label=scene.wrong_name)
         draw(~wrong, 1, c=BLUE, ec="white", lw=0.6, label="right")
         return

@@ -22,7 +22,7 @@ from maxagree.solvers.solving import solve
 from maxagree.stopping import Stop
 
 _REPORTS = 40
-"""A search is stopped after so many reports, by when it has used its heuristic too."""
+"""A search is stopped after this number of reports, by when it has used its heuristic too."""
 
 
 def _search(problem: Problem, method: str, **options: Any) -> None:

@@ -32,6 +32,8 @@ _SHARE_OF_ONE_SEARCH = 0.25
 """Of the time limit. One hard margin must not keep all the others from their turn."""
 _MOST_UNPROVED_STEPS = 1000
 """A guess has a step for every row. To keep them all would overrun the time limit."""
+_SWEEP_PER_ROW = 3e-5
+"""The seconds that it takes to begin a sweep and to read off its steps, whatever the limit."""
 _RECOUNTS = 6
 """A search costs about this many exact counts of a solution, which are slow on a large table."""
 _SHORT_SEARCH = 0.2
@@ -78,13 +80,14 @@ class Tracer:
         known.bound(result.margin, result.bound)
         clock = Budget()
         right = problem.satisfied(solution, result.margin)
-        self._overhead = _RECOUNTS * clock.elapsed()
+        recount = clock.elapsed()
         known.reach(result.margin, int(problem.weights[right].sum()), solution)
         if result.margin:
             known.reach(Margin.of(0), problem.count(solution), solution)
         if widen and right.any() and is_quick_to_widen(problem):
             margin, solution = widened(problem, right, solution)
             known.reach(margin, problem.count(solution, margin), solution)
+        self._overhead = _RECOUNTS * recount + clock.elapsed()
 
     def solution(self, margin: Margin) -> Halfspace | Ball | None:
         """The best that is known at this margin."""
@@ -112,8 +115,9 @@ class Tracer:
         for done, margin in enumerate(grid):
             if self.has_time(budget):  # Each leaves a share of the time to all that follow.
                 self.solve(margin, min(each, budget.remaining() / (len(grid) - done + 1)))
-        if self.known.reached and self.has_time(budget):
-            self._sweep(grid, budget)
+        sweeping = budget.child(max(budget.remaining() - _SWEEP_PER_ROW * len(self.problem), 0))
+        if self.known.reached and self.has_time(sweeping):
+            self._sweep(grid, sweeping)
         tried: set[int] = set()
         while counts := [count for count in self.open_steps(last) if count not in tried]:
             for count in counts:

@@ -27,8 +27,7 @@ def small(seed):
     return ma.BSH(rows, labels, weights), lambda mu: oracle.bsh(rows, labels, weights, mu**2)
 
 
-def assert_true(seed):
-    problem, truth = small(seed)
+def assert_true(problem, truth):
     curve = ma.margin_curve(problem, time_limit=None)
     assert curve.complete
     assert curve.optimum == (truth(0), truth(0))
@@ -44,13 +43,14 @@ def assert_true(seed):
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 3, 5, 7, 9, 10])
 def test_every_step_agrees_with_the_brute_force(seed):
-    assert_true(seed)
+    assert_true(*small(seed))
 
 
-@pytest.mark.parametrize("seed", [2, 3, 5])
-def test_so_does_a_curve_that_is_found_one_step_at_a_time(seed, monkeypatch):
-    monkeypatch.setattr("maxagree.solvers.engines.cones.margin.sweep.sweep_of", lambda *_: None)
-    assert_true(seed)
+@pytest.mark.parametrize("seed", [2, 6])
+def test_so_does_a_curve_in_too_many_dimensions_for_one_tree(seed):
+    rows, weights, _ = tied_rows(seed)
+    padded = ma.DHem([[*row, *[0] * 8] for row in rows], weights)
+    assert_true(padded, lambda mu: oracle.dhem(rows, weights, mu**2))
 
 
 def test_the_curve_of_a_table_agrees_with_single_searches():
