@@ -11,6 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from maxagree.problems.constraint_arrays import ConstraintArrays
+from maxagree.proofs.cliques import CliquePart
+from maxagree.proofs.cycles import CyclePart
+from maxagree.proofs.elimination import EliminatedPart, presolved
 from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.semidefinite import SemidefinitePart
 from maxagree.proofs.statement import Statement
@@ -20,23 +24,38 @@ Clause = tuple[int, int]
 Node = tuple[int, ...]
 """The literals assumed true."""
 
+_SEARCHES = {
+    "s": SemidefinitePart,
+    "order": EliminatedPart,
+    "cliques": CliquePart,
+    "cycles": CyclePart,
+}
+"""The searches other than the clause search. None of them uses the part's assumption."""
+
 
 def check(statement: Statement, lines: Lines) -> int:
-    """The parts share no clause, so their bounds add up. Clauses in no part count in full."""
     pairs, weights = statement.rows.tolist(), statement.weights.tolist()
-    rules = _Rules(statement, lines)
+    rules = _Rules(weights, statement.constraints, lines)
     if lines.tag == "contradiction":
         required = [pair for pair, needed in zip(pairs, rules.required, strict=True) if needed]
         (variable,) = lines.take("contradiction", 1)
         lines.require(_is_contradictory(required, variable), "the required clauses allow a value")
         return -1
     penalty = lines.take("penalty", 1)[0] if lines.tag == "penalty" else 0
+    return _check_parts(pairs, rules, penalty, ("part", "presolve"))
+
+
+def _check_parts(
+    pairs: list[list[int]], rules: "_Rules", penalty: int, tags: tuple[str, ...]
+) -> int:
+    """The parts share no clause, so their bounds add up. Clauses in no part count in full."""
+    lines, weights = rules.lines, rules.weights
     unclaimed = defaultdict(list)
     for row, (a, _) in enumerate(pairs):
         unclaimed[abs(a)].append(row)
     bound = sum(weights)
-    while lines.tag == "part":
-        variables = lines.take("part")
+    while (tag := lines.tag) in tags:
+        variables = lines.take(tag)
         literal = {s * v: 2 * k + (s < 0) for k, v in enumerate(variables) for s in (1, -1)}
         lines.require(len(literal) == 2 * len(variables), "a variable is repeated or zero")
         rows = {
@@ -45,28 +64,43 @@ def check(statement: Statement, lines: Lines) -> int:
             for row in unclaimed.pop(v, ())
             if pairs[row][1] in literal
         }
-        assumed, total = tuple(lines.take("assume")), sum(weights[row] for row in rows)
+        assumed = tuple(lines.take("assume")) if tag == "part" else ()
+        total = sum(weights[row] for row in rows)
         if lines.tag == "objective":
             own = _CappedPart(len(variables), rows, total, rules, lines).check(assumed)
         else:
             clauses, _ = rules.weigh(rows, [1, penalty])
             added = sum(clauses.values()) - total  # A feasible assignment gets all the penalties.
-            own = _check_part(len(variables), clauses, assumed, lines) - added
+            if tag == "part":
+                own = _check_part(len(variables), clauses, assumed, lines) - added
+            else:
+                own = _check_presolved(variables, literal, clauses, lines) - added
         if own < 0:
             return -1
         bound -= total - own
     return bound
 
 
+def _check_presolved(
+    variables: list[int], literal: dict[int, int], clauses: Counter[Clause], lines: Lines
+) -> int:
+    """The parts that follow are those of the clauses that are left."""
+    left, offset = presolved(literal, clauses, lines)
+    signed = [sign * v for v in variables for sign in (1, -1)]
+    pairs = [[signed[a], signed[b]] for a, b in left]
+    return offset + _check_parts(pairs, _Rules(list(left.values()), None, lines), 0, ("part",))
+
+
 class _Rules:
     """The constraints of a statement."""
 
-    def __init__(self, statement: Statement, lines: Lines) -> None:
-        arrays, self.lines, self.weights = statement.constraints, lines, statement.weights.tolist()
+    def __init__(self, weights: list[int], arrays: ConstraintArrays | None, lines: Lines) -> None:
+        self.lines, self.weights = lines, weights
         self.caps = arrays.caps if arrays else ()
-        required = arrays.required if arrays else np.zeros(len(self.weights), bool)
+        required = arrays.required if arrays else np.zeros(len(weights), bool)
+        sizes = np.array(weights) if self.caps else np.zeros(0)
         for cap in self.caps:  # A clause that would pass a cap by itself must be right.
-            required = required | (cap.rows & (statement.weights > cap.most))
+            required = required | (cap.rows & (sizes > cap.most))
         self.required = required.tolist()
 
     def weigh(self, rows: dict[int, Clause], numbers: list[int]) -> tuple[Counter[Clause], int]:
@@ -106,13 +140,13 @@ def _is_contradictory(clauses: list[list[int]], variable: int) -> bool:
 
 
 def _check_part(variables: int, clauses: Counter[Clause], assumed: Node, lines: Lines) -> int:
-    """The root's piece shows which search proved the part. A semidefinite one starts with `s`."""
+    """The first line of the root's piece shows which search proved the part."""
     search: Any = None
 
     def check_job(node: Any) -> tuple[int, list[Any]]:
         nonlocal search
-        if search is None and lines.tag == "s":  # It needs no assumption.
-            search, node = SemidefinitePart(variables, clauses, lines), ()
+        if search is None and lines.tag in _SEARCHES:
+            search, node = _SEARCHES[lines.tag](variables, clauses, lines), ()
         elif search is None:
             search = _Part(2 * variables, clauses, lines)
             lines.require(len(node) <= search.is_symmetric(), "no symmetry allows the assumption")

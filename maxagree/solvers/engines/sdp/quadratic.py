@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 Ints = NDArray[np.int64]
 
@@ -36,17 +37,22 @@ class Quadratic:
         self.rows = np.arange(n).repeat(np.diff(self.couplings.indptr))
 
     @classmethod
-    def of_formula(cls, variables: int, clauses: Ints, weights: Ints) -> tuple[Quadratic, Ints]:
-        """The form, and the vertex of "true" and of each variable.
-
-        In a cut, nothing depends on the sign of "true", so it shares the first variable's vertex.
-        """
+    def of_clauses(cls, variables: int, clauses: Ints, weights: Ints) -> Quadratic:
+        """The form in which variable v has vertex v."""
         (a, b), (s, t) = np.abs(clauses).T, np.sign(clauses).T
         zero = np.zeros_like(a)
         rows, columns = np.concatenate([zero, zero, a, a]), np.concatenate([zero, b, zero, b])
         entries = np.concatenate([weights, -t * weights, -s * weights, s * t * weights])
         both = np.concatenate([rows, columns]), np.concatenate([columns, rows])
-        form, vertices = cls(variables + 1, *both, np.tile(entries, 2)), np.arange(variables + 1)
+        return cls(variables + 1, *both, np.tile(entries, 2))
+
+    @classmethod
+    def of_formula(cls, variables: int, clauses: Ints, weights: Ints) -> tuple[Quadratic, Ints]:
+        """The form, and the vertex of "true" and of each variable.
+
+        In a cut, nothing depends on the sign of "true", so it shares the first variable's vertex.
+        """
+        form, vertices = cls.of_clauses(variables, clauses, weights), np.arange(variables + 1)
         if form.couplings.indptr[1]:
             return form, vertices
         vertices = np.maximum(vertices - 1, 0)
@@ -57,6 +63,13 @@ class Quadratic:
         a, b = literals[self.rows], literals[self.couplings.indices]
         entries = self.couplings.data * (1 - 2 * ((a ^ b) & 1))
         return Quadratic(int(literals.max()) // 2 + 1, a >> 1, b >> 1, entries, self.trace)
+
+    @cached_property
+    def edges(self) -> tuple[Ints, Ints]:
+        """The pairs i < j that have a coupling, in increasing order, and those couplings."""
+        is_upper = self.rows < self.couplings.indices
+        pairs = np.column_stack([self.rows[is_upper], self.couplings.indices[is_upper]])
+        return pairs, self.couplings.data[is_upper]
 
     @cached_property
     def norms(self) -> NDArray[np.float64]:
@@ -106,3 +119,15 @@ class Quadratic:
 def merging(n: int, removed: int, literal: int) -> Ints:
     """The substitution that sets one of n vertices equal to a literal of an earlier vertex."""
     return np.insert(2 * np.arange(n - 1), removed, literal)
+
+
+def signed_components(n: int, pairs: Ints, differ: np.ndarray) -> tuple[Ints, Ints]:
+    """A label for each vertex's component, and signs that differ on just the marked pairs.
+
+    If no such signs exist in a component, its signs are all -1.
+    """
+    tails, heads = 2 * pairs[:, 0], 2 * pairs[:, 1] + differ
+    arcs = np.concatenate([tails, tails ^ 1]), np.concatenate([heads, heads ^ 1])
+    literals = sparse.csr_array((np.ones(2 * len(pairs)), arcs), shape=(2 * n, 2 * n))
+    labels = connected_components(literals, directed=False)[1].reshape(n, 2)
+    return labels.min(axis=1), np.where(labels[:, 0] < labels[:, 1], 1, -1)

@@ -1,0 +1,79 @@
+"""Checking the odd-cycle search. docs/structured-formulas.md describes the lines.
+
+The form's edges are numbered in increasing order. Edge e has the literal 2e, which is true if its
+ends differ, and its negation 2e + 1. An even number of a cycle's edges have ends that differ. So
+of literals that run round a cycle with an odd number of negations, one at least is true.
+"""
+
+from fractions import Fraction
+
+from maxagree.proofs.forms import Clauses, Costs, Form
+from maxagree.proofs.stream import Lines
+
+Node = tuple[int, ...]
+"""The literals of edges that are assumed true."""
+
+_MOST_SHIFT = 64
+
+
+class CyclePart:
+    def __init__(self, variables: int, clauses: Clauses, lines: Lines) -> None:
+        form = Form(variables, clauses)
+        self.lines, self.total = lines, sum(clauses.values())
+        self.edges, self.costs = form.edges(), Costs(form)
+        self.uncut = form.constant + sum(q for _, _, q in self.edges)
+        """The form's value if no ends differ. An edge whose ends do adds -2q."""
+
+    def check_job(self, node: Node) -> tuple[int, list[Node]]:
+        lines = self.lines
+        lines.take("cycles", 0)
+        if lines.tag == "b":
+            (literal,) = lines.take("b", 1)
+            lines.require(0 <= literal < 2 * len(self.edges), "no such edge")
+            return -1, [(*node, literal ^ 1), (*node, literal)]
+        if lines.tag == "y":
+            return self.total - self._leaf(node), []
+        return -1, [node]
+
+    def _leaf(self, node: Node) -> int:
+        """A cost that no assignment at this node goes below, by Lagrangian relaxation."""
+        lines = self.lines
+        (shift,) = lines.take("y", 1)
+        lines.require(0 <= shift <= _MOST_SHIFT, "the scale is out of range")
+        reduced, bound = [-q << shift for _, _, q in self.edges], 0
+        while lines.tag == "c":
+            multiplier, *literals = lines.take("c") or [-1]
+            lines.require(multiplier >= 0, "the multiplier is negative")
+            lines.require(all(0 <= a < 2 * len(self.edges) for a in literals), "no such edge")
+            odd_ends: set[int] = set()
+            for literal in literals:
+                odd_ends.symmetric_difference_update(self.edges[literal // 2][:2])
+                reduced[literal // 2] += multiplier if literal % 2 else -multiplier
+            negations = sum(literal % 2 for literal in literals)
+            lines.require(not odd_ends and negations % 2, "expected an odd cycle")
+            bound += multiplier * (1 - negations)
+        tied = self._tied(node)
+        for (i, j, _), cost in zip(self.edges, reduced, strict=True):
+            (first, side), (second, other_side) = tied.get(i, (i, 0)), tied.get(j, (j, 0))
+            bound += cost * (side ^ other_side) if first == second else min(cost, 0)
+        return self.costs.at_least(self.uncut + Fraction(2 * bound, 1 << shift))
+
+    def _tied(self, node: Node) -> dict[int, tuple[int, int]]:
+        """For the vertices that assumptions tie, one of their group and whether they differ from it.
+
+        An assumption that closes a cycle is ignored, which can only weaken the bound.
+        """
+        neighbours: dict[int, list[tuple[int, int]]] = {}
+        for literal in node:
+            i, j, _ = self.edges[literal // 2]
+            neighbours.setdefault(i, []).append((j, 1 - literal % 2))
+            neighbours.setdefault(j, []).append((i, 1 - literal % 2))
+        tied: dict[int, tuple[int, int]] = {}
+        for root in neighbours:
+            stack = [(root, 0)]
+            while stack:
+                vertex, side = stack.pop()
+                if vertex not in tied:
+                    tied[vertex] = root, side
+                    stack += [(other, side ^ differ) for other, differ in neighbours[vertex]]
+        return tied

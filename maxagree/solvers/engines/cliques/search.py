@@ -1,0 +1,143 @@
+"""The search for a heaviest independent set, as a tree for the driver to explore."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from maxagree.proofs.stream import line
+from maxagree.solvers.engines.clauses.search import ClauseSearch
+from maxagree.solvers.engines.cliques.branching import (
+    BEST,
+    BEST_DEPTH,
+    CLOSE,
+    DEPTH,
+    MOVES,
+    WORK,
+    Graph,
+    Stack,
+    as_sets,
+    probe,
+    search_depth_first,
+)
+from maxagree.solvers.engines.cliques.graph import ConflictGraph
+from maxagree.solvers.engines.cliques.ordering import by_cliques, by_degeneracy
+from maxagree.solvers.engines.cliques.tabu import tabu_search
+from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
+from maxagree.solvers.runtime import Found, Job, Step
+
+_WORK_PER_MILLISECOND = 1_000_000
+_TABU_PER_MILLISECOND = 400_000
+"""Steps of the tabu search times vertices."""
+_FIRST_STEPS_PER_VERTEX, _MOST_FIRST_TABU, _LATER_TABU = 20, 10, 30
+"""The tabu search before the tree: its steps, and its most milliseconds. Then those of a round."""
+_PROBES = 100
+
+
+class CliqueSearch:
+    """A job's node is the words of its set of candidates, and then the chosen vertices.
+
+    Here a vertex is a place in `vertices`, which holds those of the form that have a gain.
+    """
+
+    checkpoint_key = "CliqueSearch"
+
+    def __init__(self, formula: ClauseSearch, conflicts: ConflictGraph, seed: int) -> None:
+        self.formula, self.conflicts, self.seed = formula, conflicts, seed
+        adjacent = np.zeros((len(conflicts.gains),) * 2, bool)
+        adjacent[tuple(conflicts.conflicts.T)] = adjacent[tuple(conflicts.conflicts.T[::-1])] = True
+        useful = np.flatnonzero(conflicts.gains > 0)
+        adjacent, gains = adjacent[useful][:, useful], conflicts.gains[useful]
+        self._everything = as_sets(np.ones(len(gains), bool))
+
+        # The numbering gives a checkpoint's nodes their meaning, so it must not depend on the seed.
+        steps = min(_FIRST_STEPS_PER_VERTEX * len(gains), _tabu_steps(len(gains), _MOST_FIRST_TABU))
+        first = tabu_search(Graph(as_sets(adjacent), gains), useful[:0], steps, 0) > 0
+        options = []
+        for ordering in (by_degeneracy, by_cliques):
+            order = ordering(adjacent, gains)
+            graph = Graph(as_sets(adjacent[order][:, order]), gains[order])
+            options.append((self._estimate(graph, int(gains[first].sum())), graph, order))
+        self.cost, self.graph, order = min(options, key=lambda option: option[0])
+        """`cost` is an estimate of the milliseconds that the whole search takes."""
+        self.vertices = useful[order]
+        self._empty_count = self._found([]).count
+        self._first = self._found(np.flatnonzero(first[order]))
+
+    @classmethod
+    def of(cls, formula: ClauseSearch, seed: int) -> CliqueSearch | None:
+        """The search, or None if the formula does not ask for an independent set."""
+        form = Quadratic.of_clauses(len(formula.variables), formula.clauses, formula.weights)
+        conflicts = ConflictGraph.of(form)
+        return None if conflicts is None else cls(formula, conflicts, seed)
+
+    def identity(self) -> Sequence[Any]:
+        return *self.formula.identity(), self.vertices
+
+    def roots(self) -> list[Job]:
+        stack = Stack.of(self.graph, self._everything, 0, 0)
+        search_depth_first(self.graph, stack, 0)
+        return self._left_open(stack, ())
+
+    def improve(self, round: int, incumbent: Found) -> Found:
+        """Every other round starts afresh, and the others from the incumbent."""
+        signs = np.where(np.append(True, self.formula.values(incumbent)), 1, -1)
+        is_flipped = signs * self.conflicts.base != signs[self.conflicts.reference]
+        start = np.flatnonzero(is_flipped[self.vertices] & (round % 2 == 0))
+        seed = int(np.random.default_rng([self.seed, round]).integers(2**32))
+        steps = _tabu_steps(len(self.vertices), _LATER_TABU)
+        return self._found(np.flatnonzero(tabu_search(self.graph, start, steps, seed)))
+
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+        words, known = len(self._everything), int(best[0])
+        candidates, chosen = np.array(job.node[:words]), job.node[words:]
+        weight = int(self.graph.gains[list(chosen)].sum())
+        to_beat = max(known, self._first.count) - self._empty_count
+        stack = Stack.of(self.graph, candidates, weight, to_beat)
+        search_depth_first(self.graph, stack, 1 + int(effort * _WORK_PER_MILLISECOND))
+        counters = stack.counters
+        found = self._first if self._first.count > known else None
+        if counters[BEST] > to_beat:
+            found = self._found([*chosen, *stack.best_chosen[: counters[BEST_DEPTH]]])
+        moves = stack.moves[: counters[MOVES]]
+        proof = b""
+        if proving:
+            is_root = job.node == tuple(self._everything.tolist())
+            proof = (self._header() if is_root else b"") + line("k", moves)
+        nodes = int((moves == CLOSE).sum())
+        spent = int(counters[WORK]) / _WORK_PER_MILLISECOND
+        return Step(self._left_open(stack, chosen), found, nodes, proof, spent)
+
+    def _left_open(self, stack: Stack, chosen: tuple[int, ...]) -> list[Job]:
+        jobs = []
+        for depth in range(stack.counters[DEPTH] + 1):
+            has_branches = stack.end[depth] > stack.first[depth]
+            bound = (
+                stack.branches[stack.end[depth] - 1, 1] if has_branches else stack.counters[BEST]
+            )
+            node = (*stack.candidates[depth].tolist(), *chosen, *stack.chosen[:depth].tolist())
+            jobs.append(Job(node, self._empty_count + int(bound)))
+        return jobs
+
+    def _estimate(self, graph: Graph, known: int) -> float:
+        n, random = len(graph.gains), np.random.default_rng(0)
+        stack, works = Stack.of(graph, self._everything, 0, known), []
+        for _ in range(min(_PROBES, 1 + 10**7 // (n * n + 1))):
+            stack.candidates[0] = self._everything
+            works.append(probe(graph, stack, random.random(n + 1)))
+        return sum(works) / len(works) / _WORK_PER_MILLISECOND
+
+    def _found(self, chosen: Sequence[int] | Ints) -> Found:
+        signs = self.conflicts.base.copy()
+        signs[self.vertices[np.array(chosen, np.int64)]] *= -1
+        return self.formula.found(signs[1:] == signs[0])
+
+    def _header(self) -> bytes:
+        reference, base = self.conflicts.reference, self.conflicts.base
+        return line("cliques", [reference, *self.vertices]) + line("base", base)
+
+
+def _tabu_steps(n: int, milliseconds: float) -> int:
+    return int(milliseconds * _TABU_PER_MILLISECOND) // (n + 50) if n else 0

@@ -1,0 +1,151 @@
+"""Branch and cut on odd cycles, as a tree for the driver to explore.
+
+The quadratic form is a graph with signed weights, in which z_e says whether an edge's ends differ.
+A branching decides one edge. That ties its ends together, and so may decide other edges too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from maxagree.proofs.stream import line
+from maxagree.solvers.engines.clauses.search import ClauseSearch
+from maxagree.solvers.engines.cycles.relaxation import Relaxation
+from maxagree.solvers.engines.cycles.separation import Floats, Graph
+from maxagree.solvers.engines.sdp.quadratic import Quadratic, signed_components
+from maxagree.solvers.runtime import Found, Job, Step
+
+MOST_CLAUSES = 1_000_000
+"""A round then takes about a second, in which nothing can stop it."""
+_PATIENCE, _LEAST_PROGRESS = 4, 0.1
+"""The cutting has stalled if this number of rounds closes less than this share of the gap."""
+_MOST_ROUNDS = 300
+_SMALL_GAP = 1
+"""In mean weights of an edge. If the cutting stalls this close, the simplex method gets a turn."""
+_ROUND_WORK, _EDGES_PER_MILLISECOND = 2.0, 700
+"""The milliseconds of a round apart from the separation and the linear program."""
+
+
+@dataclass
+class _Node:
+    """The state of a job, or of its parent if the assumptions differ."""
+
+    assumed: tuple[int, ...]
+    relaxation: Relaxation
+    bounds: list[float] = field(default_factory=list)
+    """The bound on c.z after each round of the present method."""
+    should_branch: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        return self.relaxation.nbytes
+
+
+class CycleSearch:
+    """A job's node is the number of rounds that it has had, and then its assumed edge literals.
+
+    A job without a hint starts cold, and the count of rounds makes sure that it still ends.
+    """
+
+    checkpoint_key = "CycleSearch"
+
+    def __init__(self, formula: ClauseSearch, seed: int) -> None:
+        self.formula, self.seed = formula, seed
+        self.form = Quadratic.of_clauses(len(formula.variables), formula.clauses, formula.weights)
+        pairs, couplings = self.form.edges
+        self.graph, self.costs = Graph.of(self.form.n, pairs), -couplings
+        self._uncut = 2 * int(couplings.sum())
+        """x'Qx is this plus 4 c.z."""
+
+    @classmethod
+    def of(cls, formula: ClauseSearch, seed: int) -> CycleSearch | None:
+        """The search, or None if the formula is too large."""
+        return cls(formula, seed) if len(formula.clauses) <= MOST_CLAUSES else None
+
+    def identity(self) -> Sequence[Any]:
+        return self.formula.identity()
+
+    def roots(self) -> list[Job]:
+        return [Job((0,), self.formula.total - self.form.plain_bound())]
+
+    def improve(self, round: int, incumbent: Found) -> Found:
+        return self.formula.improve(round, incumbent)
+
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+        """Rounds of cutting at one node."""
+        rounds, assumed, node = job.node[0], job.node[1:], job.hint
+        if node is None or node.assumed != assumed:
+            node = _Node(assumed, self._relaxation(assumed, node and node.relaxation))
+        relaxation, total, bound = node.relaxation, self.formula.total, job.bound
+        random = np.random.default_rng([self.seed, *job.node])
+        count, found, spent = int(best[0]), None, 0.0
+        while True:
+            if (rounded := self._rounded(relaxation, random)).count > count:
+                count, found = rounded.count, rounded
+            dual = relaxation.dual()
+            own = total - self.form.cost_at_least(self._uncut + 4 * dual.bound)
+            if own <= count:
+                proof = line("cycles") + dual.lines() if proving else b""
+                return Step([], found, 1, proof, spent + _ROUND_WORK)
+            bound = min(bound, own)
+            if node.should_branch or rounds >= _MOST_ROUNDS:
+                literal = self._branching_literal(relaxation)
+                children = [Job((0, *assumed, a), bound, node) for a in (literal ^ 1, literal)]
+                return Step(children, found, 1, line("cycles") + line("b", [literal]), spent)
+            if spent > effort:
+                return Step([Job((rounds, *assumed), bound, node)], found, 0, line("cycles"), spent)
+            rounds += relaxation.is_solved
+            spent += self._cut(node, float(dual.bound), total - count, random)
+
+    def _cut(self, node: _Node, bound: float, cutoff: int, random: np.random.Generator) -> float:
+        """One round, unless it is time to branch. `cutoff` is the incumbent's cost."""
+        relaxation, bounds = node.relaxation, node.bounds
+        spent = _ROUND_WORK + len(self.costs) / _EDGES_PER_MILLISECOND
+        if relaxation.is_solved:
+            bounds.append(max([bound, *bounds[-1:]]))
+            gap = (self.form.threshold(cutoff) - self._uncut) / 4 - bounds[-1]
+            progress = bounds[-1] - bounds[-1 - _PATIENCE] if len(bounds) > _PATIENCE else np.inf
+            added, work = relaxation.separate(self.graph, random)
+            spent += work
+            if not added or progress <= _LEAST_PROGRESS * gap:
+                is_near = gap < _SMALL_GAP * np.abs(self.costs).mean()
+                if relaxation.uses_simplex or (added and not is_near):
+                    node.should_branch = True
+                    return spent
+                relaxation.uses_simplex = True
+                bounds.clear()
+        return spent + relaxation.optimise(2 * (cutoff - self.form.plain_bound()) + 2)
+
+    def _relaxation(self, assumed: tuple[int, ...], parent: Relaxation | None) -> Relaxation:
+        literals, pairs = np.array(assumed, np.int64), self.graph.pairs
+        group, signs = signed_components(self.form.n, pairs[literals >> 1], literals & 1 == 0)
+        is_free = group[pairs[:, 0]] != group[pairs[:, 1]]
+        differ = signs[pairs[:, 0]] != signs[pairs[:, 1]]
+        return Relaxation(self.costs, 1 * (differ & ~is_free), 1 * (differ | is_free), parent)
+
+    def _rounded(self, relaxation: Relaxation, random: np.random.Generator) -> Found:
+        """Round the surest edges that make a spanning tree, and improve that by local search."""
+        n, pairs, z = self.form.n, self.graph.pairs, relaxation.z
+        order = np.lexsort((-np.abs(self.costs), relaxation.upper - relaxation.lower + _doubt(z)))
+        ranks = sparse.csr_array(
+            (np.arange(1.0, len(z) + 1), pairs[order].T.astype(np.int32)), (n, n)
+        )
+        tree = order[minimum_spanning_tree(ranks).data.astype(np.int64) - 1]
+        signs = signed_components(n, pairs[tree], z[tree] > 0.5)[1]
+        return self.formula.local_search(signs[1:] == signs[0], int(random.integers(2**32)))
+
+    def _branching_literal(self, relaxation: Relaxation) -> int:
+        """The likelier literal of a free edge that is heavy and in doubt."""
+        scores = np.abs(self.costs) * (_doubt(relaxation.z) + 1e-6)
+        edge = int(np.where(relaxation.lower < relaxation.upper, scores, -1).argmax())
+        return 2 * edge + int(relaxation.z[edge] < 0.5)
+
+
+def _doubt(z: Floats) -> Floats:
+    return np.minimum(z, 1 - z)
