@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.proofs.cliques import CliquePart
 from maxagree.proofs.cycles import CyclePart
 from maxagree.proofs.elimination import EliminatedPart, presolved
@@ -34,27 +33,20 @@ _SEARCHES = {
 
 
 def check(statement: Statement, lines: Lines) -> int:
-    pairs, weights = statement.rows.tolist(), statement.weights.tolist()
-    rules = _Rules(weights, statement.constraints, lines)
+    """The parts share no clause, so their bounds add up. Clauses in no part count in full."""
+    pairs, rules = statement.rows.tolist(), _Rules(statement, lines)
+    weights = rules.weights
     if lines.tag == "contradiction":
         required = [pair for pair, needed in zip(pairs, rules.required, strict=True) if needed]
         (variable,) = lines.take("contradiction", 1)
         lines.require(_is_contradictory(required, variable), "the required clauses allow a value")
         return -1
     penalty = lines.take("penalty", 1)[0] if lines.tag == "penalty" else 0
-    return _check_parts(pairs, rules, penalty, ("part", "presolve"))
-
-
-def _check_parts(
-    pairs: list[list[int]], rules: "_Rules", penalty: int, tags: tuple[str, ...]
-) -> int:
-    """The parts share no clause, so their bounds add up. Clauses in no part count in full."""
-    lines, weights = rules.lines, rules.weights
     unclaimed = defaultdict(list)
     for row, (a, _) in enumerate(pairs):
         unclaimed[abs(a)].append(row)
     bound = sum(weights)
-    while (tag := lines.tag) in tags:
+    while (tag := lines.tag) in ("part", "presolve"):
         variables = lines.take(tag)
         literal = {s * v: 2 * k + (s < 0) for k, v in enumerate(variables) for s in (1, -1)}
         lines.require(len(literal) == 2 * len(variables), "a variable is repeated or zero")
@@ -66,42 +58,41 @@ def _check_parts(
         }
         assumed = tuple(lines.take("assume")) if tag == "part" else ()
         total = sum(weights[row] for row in rows)
-        if lines.tag == "objective":
+        if tag == "part" and lines.tag == "objective":
             own = _CappedPart(len(variables), rows, total, rules, lines).check(assumed)
         else:
             clauses, _ = rules.weigh(rows, [1, penalty])
             added = sum(clauses.values()) - total  # A feasible assignment gets all the penalties.
             if tag == "part":
                 own = _check_part(len(variables), clauses, assumed, lines) - added
-            else:
-                own = _check_presolved(variables, literal, clauses, lines) - added
+            else:  # The clauses that are left take the place of these, for later parts to claim.
+                left, offset = presolved(literal, clauses, lines)
+                own = sum(left.values()) + offset - added
+                for pair, weight in left.items():
+                    pairs.append([variables[a // 2] * (1 - 2 * (a % 2)) for a in pair])
+                    unclaimed[abs(pairs[-1][0])].append(rules.add_row(weight))
         if own < 0:
             return -1
         bound -= total - own
     return bound
 
 
-def _check_presolved(
-    variables: list[int], literal: dict[int, int], clauses: Counter[Clause], lines: Lines
-) -> int:
-    """The parts that follow are those of the clauses that are left."""
-    left, offset = presolved(literal, clauses, lines)
-    signed = [sign * v for v in variables for sign in (1, -1)]
-    pairs = [[signed[a], signed[b]] for a, b in left]
-    return offset + _check_parts(pairs, _Rules(list(left.values()), None, lines), 0, ("part",))
-
-
 class _Rules:
     """The constraints of a statement."""
 
-    def __init__(self, weights: list[int], arrays: ConstraintArrays | None, lines: Lines) -> None:
-        self.lines, self.weights = lines, weights
+    def __init__(self, statement: Statement, lines: Lines) -> None:
+        arrays, self.lines, self.weights = statement.constraints, lines, statement.weights.tolist()
         self.caps = arrays.caps if arrays else ()
-        required = arrays.required if arrays else np.zeros(len(weights), bool)
-        sizes = np.array(weights) if self.caps else np.zeros(0)
+        required = arrays.required if arrays else np.zeros(len(self.weights), bool)
         for cap in self.caps:  # A clause that would pass a cap by itself must be right.
-            required = required | (cap.rows & (sizes > cap.most))
-        self.required = required.tolist()
+            required = required | (cap.rows & (statement.weights > cap.most))
+        self.required, self.given = required.tolist(), len(required)
+
+    def add_row(self, weight: int) -> int:
+        """The number of a new row, which no constraint binds."""
+        self.weights.append(weight)
+        self.required.append(False)
+        return len(self.weights) - 1
 
     def weigh(self, rows: dict[int, Clause], numbers: list[int]) -> tuple[Counter[Clause], int]:
         """An objective, which is at most scale * cost + offset if feasible, and that offset.
@@ -118,7 +109,7 @@ class _Rules:
             weight = scale * self.weights[row]
             if self.required[row]:
                 weight += penalty
-            elif caps:
+            elif caps and row < self.given:
                 weight += self.weights[row] * sum(price for cap, price in caps if cap.rows[row])
             clauses[clause] += weight
         return clauses, sum(price * cap.most for cap, price in caps)

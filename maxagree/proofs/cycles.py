@@ -59,7 +59,7 @@ class CyclePart:
         return self.costs.at_least(self.uncut + Fraction(2 * bound, 1 << shift))
 
     def _tied(self, node: Node) -> dict[int, tuple[int, int]]:
-        """For the vertices that assumptions tie, one of their group and whether they differ from it.
+        """For each vertex that assumptions tie, its group's root and whether they differ.
 
         An assumption that closes a cycle is ignored, which can only weaken the bound.
         """

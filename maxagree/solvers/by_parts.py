@@ -1,4 +1,4 @@
-"""Presolve for formulas: pure literals are set, and the engines race on each connected part.
+"""Presolve for formulas: easy variables are eliminated, and the engines race on each part left.
 
 Parts take turns, so that a stopped run has a fair bound on each. Their losses add up.
 """
@@ -22,6 +22,7 @@ from maxagree.solvers.engines.clauses.network import Ints
 from maxagree.solvers.engines.clauses.parts import independent_parts, without_pure_literals
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.clauses.two_sat import satisfy
+from maxagree.solvers.engines.elimination.presolve import Reduced, presolve
 from maxagree.solvers.race import race
 from maxagree.solvers.runtime.draft import Draft
 from maxagree.solvers.task import PartTask, Task
@@ -36,6 +37,8 @@ _FIRST_TURN = 50
 
 
 def start(task: Task, options: Options, budget: Budget, *, engines: Sequence[Engine]) -> Run:
+    if any(engine.parameters.get("heuristics") is False for engine in engines):
+        options = replace(options, heuristics=False)
     return _Formula(task, engines, options, budget).solve()
 
 
@@ -55,6 +58,9 @@ class _Formula:
         """In the parts under a cap, and in the others."""
         self.lost_at_root = 0
         """In all those others together, which holds even if there is no time to visit each."""
+        self.reduced: Reduced | None = None
+        self.lost_in_presolve = 0
+        """What those others lose beyond the clauses that presolve left. It may be negative."""
         self.outcomes: list[tuple[int, Outcome]] = []
         """Of each part, after the number of its variables."""
 
@@ -90,7 +96,11 @@ class _Formula:
 
     @property
     def _bound(self) -> int:
-        return self.problem.size - self.lost[True] - max(self.lost[False], self.lost_at_root)
+        return self.bound_after(self.lost)
+
+    def bound_after(self, lost: dict[bool, int]) -> int:
+        free = self.lost_in_presolve + max(lost[False], self.lost_at_root)
+        return self.problem.size - lost[True] - max(free, 0)
 
     def _satisfied(self, clauses: Ints) -> np.ndarray:
         return (self.values[np.abs(clauses) - 1] == (clauses > 0)).any(axis=1)
@@ -114,9 +124,12 @@ class _Formula:
 
     def _free_parts(self, clauses: Ints, weights: Ints) -> Iterator[PartTask]:
         """From the smallest to the largest, after a little annealing and the root of the whole."""
-        if not len(clauses):
-            return
         try:
+            # A checkpoint's searches are known by their clauses, so those must stay as given.
+            if len(clauses) and self.options.heuristics and self.options.checkpoint is None:
+                clauses, weights = self._presolved(clauses, weights)
+            if not len(clauses):
+                return
             whole = ClauseSearch(clauses, weights, self.options.seed, self._poll(clauses))
             found = given = whole.found(self.values[whole.variables - 1])
             if self.options.heuristics:
@@ -141,6 +154,17 @@ class _Formula:
         except Stop:
             return
 
+    def _presolved(self, clauses: Ints, weights: Ints) -> tuple[Ints, Ints]:
+        self.reduced = left = presolve(clauses, weights, self._poll(clauses))
+        if left is None:
+            return clauses, weights
+        if self.options.proof:
+            self.options.proof.raw(left.proof())
+        self.count += left.offset + int(left.weights[self._satisfied(left.clauses)].sum())
+        self.count -= int(weights[self._satisfied(clauses)].sum())
+        self.lost_in_presolve = int(weights.sum()) - left.offset - int(left.weights.sum())
+        return left.clauses, left.weights
+
     def _take_turns(self, tasks: Iterator[PartTask]) -> Resumable[bool]:
         """Whether every part may be feasible. Each is prepared only when its first turn comes."""
         options, budget, turn = self.options, self.budget, float(_FIRST_TURN)
@@ -164,6 +188,8 @@ class _Formula:
 
     def _outcome(self, bound: int) -> Outcome:
         """The method is that of the largest part."""
+        if self.reduced:
+            self.reduced.extend(self.values)
         outcomes = [outcome for _, outcome in sorted(self.outcomes, key=lambda pair: pair[0])]
         details = {"nodes": sum(each.details.get("nodes", 0) for each in outcomes)}
         if len(self.engines) > 1:
@@ -175,7 +201,7 @@ class _Formula:
             bound,
             tuple(dict.fromkeys(note for each in outcomes for note in each.notes)),
             details,
-            method=outcomes[-1].method if outcomes else _for_caps(self.engines)[0].name,
+            method=outcomes[-1].method if outcomes else self.engines[0].name,
         )
 
 
@@ -217,10 +243,9 @@ class _Race:
     def _progress(self, count: int, bound: int) -> tuple[int, int]:
         formula, task = self._formula, self._task
         lost = {**formula.lost, task.is_capped: formula.lost[task.is_capped] + self._bound - bound}
-        whole_bound = formula.problem.size - lost[True] - max(lost[False], formula.lost_at_root)
         is_feasible = count >= 0 and formula.lacking == (self._count < 0)
         whole_count = formula.count + count - self._count if is_feasible else -1
-        return whole_count, whole_bound if bound >= 0 else -1
+        return whole_count, formula.bound_after(lost) if bound >= 0 else -1
 
 
 def _for_caps(engines: Sequence[Engine]) -> Sequence[Engine]:

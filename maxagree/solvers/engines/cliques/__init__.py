@@ -1,5 +1,34 @@
-"""Formulas that encode a heaviest independent set or clique, by branch and bound on clique covers.
+"""Formulas that encode a heaviest clique or independent set, by clique covers: `method="cliques"`.
 
 `graph` recognises such a formula, `branching` bounds and searches, and `ordering` numbers the
 vertices for it. `tabu` finds the incumbents, and `search` is the tree.
 """
+
+import math
+
+from maxagree.problems import MaxE2Sat
+from maxagree.problems.constraints import Required
+from maxagree.solvers.engine import Engine
+from maxagree.solvers.task import PartTask
+
+MOST_VARIABLES = 5000
+"""A node takes time in the square of this, and so does numbering the vertices."""
+
+
+def cost(task: PartTask) -> float:
+    """The cost of recognising the formula. Random paths down the tree then tell its size."""
+    fits = len(task.part.variables) <= MOST_VARIABLES
+    return 1 + len(task.part.clauses) / 5000 if fits else math.inf
+
+
+ENGINE = Engine(
+    "cliques",
+    MaxE2Sat,
+    summary="branch and bound on clique covers; for cliques and independent sets",
+    module=f"{__name__}.running",
+    cost=cost,
+    constraints=(Required,),
+    tree=True,
+    certificates=True,
+    by_parts=True,
+)

@@ -14,9 +14,6 @@ import numpy as np
 
 from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic, signed_components
 
-MOST_VERTICES = 5000
-"""A node takes time in the square of this, and so does numbering the vertices."""
-
 
 class ConflictGraph(NamedTuple):
     reference: int
@@ -30,9 +27,7 @@ class ConflictGraph(NamedTuple):
 
     @staticmethod
     def of(form: Quadratic) -> ConflictGraph | None:
-        """The graph, or None if the form is of another kind or too large."""
-        if form.n > MOST_VERTICES + 1:
-            return None
+        """The graph, or None if the form is of another kind."""
         # A cut has no use for "true". If it encodes such a problem, a hub plays that part.
         degrees = np.diff(form.couplings.indptr)
         reference = 0 if degrees[0] else int(degrees.argmax())

@@ -1,7 +1,5 @@
 """The search for a heaviest independent set, as a tree for the driver to explore."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,7 +23,7 @@ from maxagree.solvers.engines.cliques.branching import (
 from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.cliques.ordering import by_cliques, by_degeneracy
 from maxagree.solvers.engines.cliques.tabu import tabu_search
-from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
+from maxagree.solvers.engines.sdp.quadratic import Ints
 from maxagree.solvers.runtime import Found, Job, Step
 
 _WORK_PER_MILLISECOND = 1_000_000
@@ -60,18 +58,14 @@ class CliqueSearch:
             order = ordering(adjacent, gains)
             graph = Graph(as_sets(adjacent[order][:, order]), gains[order])
             options.append((self._estimate(graph, int(gains[first].sum())), graph, order))
-        self.cost, self.graph, order = min(options, key=lambda option: option[0])
-        """`cost` is an estimate of the milliseconds that the whole search takes."""
+        _, self.graph, order = min(options, key=lambda option: option[0])
         self.vertices = useful[order]
         self._empty_count = self._found([]).count
-        self._first = self._found(np.flatnonzero(first[order]))
+        self.first = self._found(np.flatnonzero(first[order]))
 
-    @classmethod
-    def of(cls, formula: ClauseSearch, seed: int) -> CliqueSearch | None:
-        """The search, or None if the formula does not ask for an independent set."""
-        form = Quadratic.of_clauses(len(formula.variables), formula.clauses, formula.weights)
-        conflicts = ConflictGraph.of(form)
-        return None if conflicts is None else cls(formula, conflicts, seed)
+    def cost(self, count: int) -> float:
+        """An estimate of the milliseconds that the whole search takes, with this incumbent."""
+        return self._estimate(self.graph, count - self._empty_count)
 
     def identity(self) -> Sequence[Any]:
         return *self.formula.identity(), self.vertices
@@ -91,14 +85,12 @@ class CliqueSearch:
         return self._found(np.flatnonzero(tabu_search(self.graph, start, steps, seed)))
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
-        words, known = len(self._everything), int(best[0])
+        words, to_beat = len(self._everything), int(best[0]) - self._empty_count
         candidates, chosen = np.array(job.node[:words]), job.node[words:]
         weight = int(self.graph.gains[list(chosen)].sum())
-        to_beat = max(known, self._first.count) - self._empty_count
         stack = Stack.of(self.graph, candidates, weight, to_beat)
         search_depth_first(self.graph, stack, 1 + int(effort * _WORK_PER_MILLISECOND))
-        counters = stack.counters
-        found = self._first if self._first.count > known else None
+        counters, found = stack.counters, None
         if counters[BEST] > to_beat:
             found = self._found([*chosen, *stack.best_chosen[: counters[BEST_DEPTH]]])
         moves = stack.moves[: counters[MOVES]]

@@ -4,8 +4,6 @@ The quadratic form is a graph with signed weights, in which z_e says whether an 
 A branching decides one edge. That ties its ends together, and so may decide other edges too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,8 +19,6 @@ from maxagree.solvers.engines.cycles.separation import Floats, Graph
 from maxagree.solvers.engines.sdp.quadratic import Quadratic, signed_components
 from maxagree.solvers.runtime import Found, Job, Step
 
-MOST_CLAUSES = 1_000_000
-"""A round then takes about a second, in which nothing can stop it."""
 _PATIENCE, _LEAST_PROGRESS = 4, 0.1
 """The cutting has stalled if this number of rounds closes less than this share of the gap."""
 _MOST_ROUNDS = 300
@@ -62,11 +58,6 @@ class CycleSearch:
         self.graph, self.costs = Graph.of(self.form.n, pairs), -couplings
         self._uncut = 2 * int(couplings.sum())
         """x'Qx is this plus 4 c.z."""
-
-    @classmethod
-    def of(cls, formula: ClauseSearch, seed: int) -> CycleSearch | None:
-        """The search, or None if the formula is too large."""
-        return cls(formula, seed) if len(formula.clauses) <= MOST_CLAUSES else None
 
     def identity(self) -> Sequence[Any]:
         return self.formula.identity()

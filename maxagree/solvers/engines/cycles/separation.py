@@ -2,8 +2,8 @@
 
 Edge e has the literal 2e, with the value z_e, and its negation 2e + 1, with the value 1 - z_e. In a
 cut, z_e says whether the ends differ, and that is so for an even number of a cycle's edges. So the
-literals round a cycle add up to 1 or more, if an odd number of them are negations. With their values
-as lengths, a violated inequality is a short cycle, and Dijkstra's algorithm finds it.
+literals round a cycle add up to 1 or more, if an odd number of them are negations. With their
+values as lengths, a violated inequality is a short cycle, and Dijkstra's algorithm finds it.
 """
 
 from __future__ import annotations

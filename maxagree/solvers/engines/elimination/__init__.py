@@ -1,5 +1,36 @@
-"""Weighted MAX-2-SAT by variable elimination, for formulas and graphs of small width.
+"""Weighted MAX-2-SAT by variable elimination, for a small width: `method="elimination"`.
 
 `ordering` finds an order, `tables` eliminates in it, and `search` does that in slices. `presolve`
 eliminates only what leaves clauses of two literals, and hands the rest to any engine.
 """
+
+import math
+
+from maxagree.problems import MaxE2Sat
+from maxagree.problems.constraints import Required
+from maxagree.solvers.engine import Engine
+from maxagree.solvers.task import PartTask
+
+_MOST_CLAUSES_PER_VARIABLE = 100
+"""Unless clauses repeat, a denser formula has too great a width."""
+
+
+def cost(task: PartTask) -> float:
+    """The cost of finding an order, which then tells the rest exactly."""
+    variables, clauses = len(task.part.variables), len(task.part.clauses)
+    if clauses > _MOST_CLAUSES_PER_VARIABLE * variables:
+        return math.inf
+    return 1 + variables / 300 + clauses / 3000
+
+
+ENGINE = Engine(
+    "elimination",
+    MaxE2Sat,
+    summary="dynamic programming on formulas and graphs of small width",
+    module=f"{__name__}.running",
+    cost=cost,
+    constraints=(Required,),
+    tree=True,
+    certificates=True,
+    by_parts=True,
+)

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from maxagree.limits import MAX_REDUCED_WEIGHT
 from maxagree.proofs.stream import line
+from maxagree.solvers.engines import cliques
 from maxagree.solvers.engines.clauses.search import Part
 from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
@@ -59,8 +60,7 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
     part = Part(clauses, weights)
     n = len(part.variables)
     form = Quadratic.of_clauses(n, part.clauses, weights)
-    # A triangle in place of a star would hide an independent set from the search for it.
-    with_stars = ConflictGraph.of(form) is None
+    conflicts = ConflictGraph.of(form) if n <= cliques.MOST_VARIABLES else None
     is_left = np.arange(n + 1) > 0
     priority = np.random.default_rng(0).permutation(n + 1)
     rounds = []
@@ -68,7 +68,9 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
         poll()
         leader = _dominant_arcs(form)
         degree = np.diff(form.couplings.indptr)
-        is_easy = is_left & ((leader >= 0) | (degree == 0) | (with_stars & (degree == 3)))
+        is_easy = is_left & ((leader >= 0) | (degree == 0) | (degree == 3))
+        if conflicts is not None:
+            is_easy &= _adds_no_edge(form, leader, conflicts.reference)
         chosen = _independent(form, is_easy, priority)
         if len(chosen) < _LEAST_SHARE * is_left.sum():
             break
@@ -103,6 +105,16 @@ def _dominant_arcs(form: Quadratic) -> Ints:
     arcs = np.flatnonzero(2 * sizes >= sums[form.rows])
     np.maximum.at(leader, form.rows[arcs], arcs)
     return leader
+
+
+def _adds_no_edge(form: Quadratic, leader: Ints, reference: int) -> np.ndarray:
+    """Whether a vertex is simply fixed, or has one neighbour at most besides the reference.
+
+    Any other step could hide an independent set from the search for it, which gains far more.
+    """
+    heads = form.couplings.indices
+    is_fixed = np.isin(leader, np.flatnonzero(heads == reference))
+    return is_fixed | (np.bincount(form.rows[heads != reference], minlength=form.n) <= 1)
 
 
 def _independent(form: Quadratic, is_candidate: np.ndarray, priority: Ints) -> Ints:

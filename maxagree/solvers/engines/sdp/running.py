@@ -1,8 +1,6 @@
 """The semidefinite search on one part of a formula, or its plain bound if that is too large."""
 
-import math
 from contextlib import suppress
-from dataclasses import replace
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
@@ -50,9 +48,5 @@ def _bound_only(task: PartTask, options: Options, budget: Budget) -> Run:
             bound = min(bound, part.total - cost)
             budget.report(task.count, bound)
     task.bound = min(task.bound, bound)
-    yield math.inf
-    if budget.should_stop():
-        return Outcome(None, bound)
-    outcome = yield from clauses.start(task, options, budget)
-    note = f"a part has more than {MOST_VARIABLES} variables, so the clause search branched on it"
-    return replace(outcome, notes=(*outcome.notes, note))
+    fault = f"has more than {MOST_VARIABLES} variables"
+    return (yield from clauses.in_place_of(fault, task, options, budget))
