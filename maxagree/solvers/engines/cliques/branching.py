@@ -75,7 +75,8 @@ class Stack(NamedTuple):
 def as_sets(members: np.ndarray) -> Ints:
     """Each row of truth values as words."""
     padding = np.zeros((*members.shape[:-1], 64 - members.shape[-1] % 64), bool)
-    return np.packbits(np.concatenate([members, padding], -1), -1, "little").view("<i8")
+    packed = np.packbits(np.concatenate([members, padding], -1), -1, "little")
+    return np.ascontiguousarray(packed).view("<i8")
 
 
 @kernel
