@@ -29,9 +29,9 @@ def add_commands(commands: Any) -> None:
     add(
         "--time-limit",
         type=float,
-        default=10,
+        default=30,
         metavar="S",
-        help="for everything (default 10; inf for none); an unproved value shows as an interval",
+        help="for everything (default 30; inf for none); an unproved value shows as an interval",
     )
     add("--threads", type=int, default=1, metavar="N", help="for the exact searches (default 1)")
     options.add_json(parser)

@@ -20,6 +20,7 @@ from maxagree.problems import (
     QUBO,
     Assignment,
     Ball,
+    Decision,
     Formula,
     GeometricProblem,
     Halfspace,
@@ -60,7 +61,7 @@ def vector(values: Sequence[Fraction], width: int = 48) -> str:
 def tally(problem: Problem, count: int, margin: Margin) -> str:
     """Such as `7 of 9 points right`."""
     if not problem.has_items():
-        return f"the value {count}"
+        return "accepted" if isinstance(problem, Decision) else f"the value {count}"
     by_weight = ", by weight" if problem.size != len(problem) else ""
     at = f" with margin {label(str(margin), 24)}" if margin else ""
     return f"{count} of {problem.size} {problem.items} {verb_of(problem)}{at}{by_weight}"

@@ -15,7 +15,7 @@ from maxagree.display.wording import (
     printable,
     scorecard,
 )
-from maxagree.problems import QUBO, LabelledProblem, Result
+from maxagree.problems import QUBO, Decision, LabelledProblem, Result
 
 _Facts = list[tuple[str, str]]
 
@@ -49,13 +49,22 @@ def _facts(result: Result, numbers: Numbers) -> _Facts:
         facts.append(("subject to", constraints_text(problem, numbers)))
     if "clash" in result.details:
         facts.append(("clash", clash_text(result, numbers)))
-    if result.solution is not None:
+    if isinstance(problem, Decision):
+        facts += _answer(result)
+    elif result.solution is not None:
         facts += [_objective(result), _bound(result), *_solution(result, numbers)]
     elif result.bound is not None:
         facts += [_bound(result), ("solution", "none that is feasible was found")]
     route = f" ({' -> '.join(result.route)})" if len(result.route) > 1 else ""
     facts.append(("method", f"{result.method}{route}, {result.seconds:.3f} s"))
     return facts + [("note", note) for note in result.notes]
+
+
+def _answer(result: Result) -> _Facts:
+    if result.solution is not None:
+        return [("answer", "yes"), *_solution(result, None)]
+    answers = {"infeasible": "no", "solver-infeasible": "no, by a float solver"}
+    return [("answer", answers.get(result.status, "unknown"))]
 
 
 def _objective(result: Result) -> tuple[str, str]:

@@ -46,7 +46,7 @@ def row_of(run: Run, document: Mapping[str, Any]) -> Row:
     row = {name: document.get(name) for name in _COLUMNS}
     if document.get("solver_optimal") and document["count"] is None and status == "stopped":
         status = "solver-optimal"  # A peer that gives the optimum, but no solution.
-    finished = status in ("optimal", "solver-optimal", "infeasible")
+    finished = status not in ("stopped", "declined", "failed")
     if run.method.is_scheme:
         finished = document.get("details", {}).get("guarantee_reached", False)
         if not finished:  # The best so far is not what the algorithm would have answered.
@@ -195,8 +195,9 @@ class Benchmark(Shown):
                 cases[row["instance"], row["seed"]],
                 found[row["instance"], row["margin"]],
             )
-            is_claim = row["status"] == "solver-optimal" and row["solver_bound"] is not None
-            is_refuted = is_claim and any(x > _merit(row, "solver_objective_bound") for x in others)
+            is_refuted = row["status"] == "solver-infeasible" and bool(others)
+            if row["status"] == "solver-optimal":
+                is_refuted = any(x > _merit(row, "solver_objective_bound") for x in others)
             if row["finished"] and not is_refuted:
                 case[row["method"]] = max(row["seconds"], _INSTANT)
         return list(cases.values())
@@ -267,15 +268,15 @@ def _cells(runs: list[Row]) -> tuple[str, str, str]:
     bound = _span(made, "objective_bound")
     if claimed := _span(made, "solver_objective_bound"):
         bound = f"{bound} ({claimed})".strip()
-    if all(row["status"] == "infeasible" for row in made):
-        bound = "infeasible"
+    if all(row["status"].endswith("infeasible") for row in made):
+        bound = "infeasible" if made[0]["status"] == "infeasible" else "(infeasible)"
     return _span(made, "objective") or "none", bound, seconds
 
 
 def _one_cell(runs: list[Row]) -> str:
     found, bound, seconds = _cells(runs)
     text = found if bound in ("", found) else f"{found} to {bound}"
-    if bound == "infeasible" or bound.startswith(f"{found} ("):
+    if "infeasible" in bound or bound.startswith(f"{found} ("):
         text = bound
     elif found == "none" and bound:
         limit = "at most" if runs[0]["sense"] == "max" else "at least"

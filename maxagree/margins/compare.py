@@ -37,7 +37,7 @@ def compare(
     margins: Iterable[Any] | None = None,
     *,
     standardize: bool = False,
-    time_limit: float | None = 10,
+    time_limit: float | None = 30,
     threads: int = 1,
     progress: Callable[[Progress], Any] | None = None,
 ) -> Comparison:
@@ -129,17 +129,26 @@ class _Searches:
         for done, margin in enumerate(margins):
             report(done)
             self._settle(margin, exact.remaining() / (len(margins) - done))
+        self._find_legal_margin(self._part(1 / 4))
         # An algorithm that is stopped has no result, so each may use all of their time.
-        algorithms = self._part(3 / 4)
+        algorithms = self._part(3 / 4 if self._unsettled(margins) else 1)
         for done, margin in enumerate(margins, start=len(margins)):
             report(done)
             if self.tracer.has_time(algorithms):
                 self._approximate(margin, algorithms)
-        unsettled = [mu for mu in (*margins, _ZERO) if len(set(self.tracer.known.at(mu))) > 1]
+        unsettled = self._unsettled(margins)
         for done, margin in enumerate(unsettled):
             self._settle(margin, self._budget.remaining() / (len(unsettled) - done))
+        if _ZERO in unsettled:
+            self._find_legal_margin(self._budget)
+
+    def _unsettled(self, margins: list[Margin]) -> list[Margin]:
+        known = {margin: self.tracer.known.at(margin) for margin in (*margins, _ZERO)}
+        return [margin for margin, (low, high) in known.items() if low < high]
+
+    def _find_legal_margin(self, budget: Budget) -> None:
         spent = sum(self.exact_seconds.values())
-        self.tracer.find_legal_margin(self._budget.child(max(spent, _LEGAL_MARGIN_SECONDS)))
+        self.tracer.find_legal_margin(budget.child(max(spent, _LEGAL_MARGIN_SECONDS)))
 
     def _part(self, fraction: float) -> Budget:
         return self._budget.child(fraction * self._budget.remaining())

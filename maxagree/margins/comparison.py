@@ -187,7 +187,7 @@ class Comparison(Shown):
             "-" if error is None else error.text(lambda end: f"{float(end):.1%}"),
             {True: "yes", False: "no", None: "?"}[row.legal],
             guarantee if row.guarantee_reached else "not reached",
-            f"{'' if row.guarantee_reached else '>'}{row.approximate_seconds:.3f}",
+            f"{row.approximate_seconds:.3f}" if row.guarantee_reached else "-",
             f"{row.opt_mu_seconds:.3f}",
             f"{self.optimum_seconds:.3f}",
             PageOnly(partial(_bar, row)),

@@ -21,7 +21,7 @@ from maxagree.problems.objective import is_feasible, sign
 from maxagree.problems.predicting import predict
 from maxagree.problems.registry import shipped_class
 
-Status = Literal["optimal", "solver-optimal", "stopped", "infeasible"]
+Status = Literal["optimal", "solver-optimal", "stopped", "solver-infeasible", "infeasible"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,16 +95,16 @@ class Result:
 
     @property
     def status(self) -> Status:
-        """`optimal` and `infeasible` are proved. `solver-optimal` is a float solver's word.
+        """`optimal` and `infeasible` are proved. The rest is `stopped`, or a float solver's word.
 
-        The rest is `stopped`.
+        That word is `solver-optimal`, or `solver-infeasible` if its model has no solution.
         """
         if self.bound is None:
             return "infeasible"
         if self.count == self.bound:
             return "optimal"
-        if self.solver_optimal and self.count is not None and self.count == self.solver_bound:
-            return "solver-optimal"
+        if self.solver_optimal and self.count == self.solver_bound:
+            return "solver-infeasible" if self.count is None else "solver-optimal"
         return "stopped"
 
     @property

@@ -49,3 +49,12 @@ def test_a_labelled_table_has_each_classs_errors_and_the_constant_classifier():
     assert said["errors"] == "0 of 3 in class no; 1 of 2 in class ill"
     assert said["constant"] == "6 right (66.7%), by always answering class ill"
     assert all(text in Page(result._repr_html_()).text for text in said.values())
+
+
+@pytest.mark.parametrize(("k", "answer"), [(1, "yes"), (2, "no")])
+def test_a_yes_or_no_question_gets_its_answer(k, answer):
+    question = ma.Decision.of(ma.MaxE2Sat)(ma.MaxE2Sat(1, [(1,), (-1,)]), k)
+    assert facts(ma.solve(question))["answer"] == answer
+    claimed = ma.Result(question, None, 1, method="given", solver_optimal=True)
+    assert claimed.status == "solver-infeasible" and "float solver" in facts(claimed)["answer"]
+    assert facts(ma.Result(question, None, 1, method="given"))["answer"] == "unknown"
