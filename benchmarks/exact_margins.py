@@ -7,9 +7,6 @@ them. Times are CPU seconds on one thread. `crossover` is the evidence for `meth
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -67,23 +64,6 @@ def curves(problems: dict[str, ma.BSH], limit: float) -> None:
     print()
 
 
-def compare(problems: dict[str, ma.BSH], limit: float) -> None:
-    """The whole command, from the start of Python."""
-    for step in 0.01, 0.05, 0.1:
-        margins = ",".join(f"{step * n:.2f}" for n in range(1, 11))
-        command = ["maxagree", "compare", "haberman", "--standardize", "--margins", margins]
-        times = []
-        for _ in range(3):
-            before = os.times()
-            table = subprocess.run(
-                [sys.executable, "-m", *command], capture_output=True, check=True
-            )
-            times.append(sum(os.times()[2:4]) - sum(before[2:4]))
-        intervals = "some intervals" if b".." in table.stdout else "no interval"
-        print(f"compare haberman at {margins}: {min(times):.2f} s, {intervals}")
-    print()
-
-
 def crossover(problems: dict[str, ma.BSH], limit: float) -> None:
     show("m", "n", "distance", "margin", "cones", "conflicts")
     for n in 4, 5, 6:
@@ -97,7 +77,7 @@ def crossover(problems: dict[str, ma.BSH], limit: float) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (ratios, curves, compare, crossover)}
+    parts = {part.__name__: part for part in (ratios, curves, crossover)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--only", default=",".join(parts))

@@ -43,7 +43,7 @@ _INSTANT = 1e-4  # Seconds. A clock's noise must not make a ratio infinite.
 
 def row_of(run: Run, document: Mapping[str, Any]) -> Row:
     problem, status = run.problem, document["status"]
-    row = {name: document.get(name) for name in _COLUMNS}
+    row: Row = {name: document.get(name) for name in _COLUMNS}
     if document.get("solver_optimal") and document["count"] is None and status == "stopped":
         status = "solver-optimal"  # A peer that gives the optimum, but no solution.
     finished = status not in ("stopped", "declined", "failed")

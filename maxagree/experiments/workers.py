@@ -13,7 +13,8 @@ from maxagree.solvers.runtime.child import ChildDied, Link, messages
 from maxagree.solvers.runtime.cluster import MOST_LOSSES
 from maxagree.stopping import Poll, Stop, never
 
-Key, Answer = TypeVar("Key"), TypeVar("Answer")
+Key = TypeVar("Key")
+Answer = TypeVar("Answer")
 Tasks = Mapping[Key, Callable[[Poll], Answer]]
 """Functions that can be pickled. Each calls its `Poll` now and then, so that it can be ended."""
 Arrivals = Generator[tuple[Key, Answer | None], None, None]

@@ -133,6 +133,7 @@ class Target:
 
     def pull_back(self, solution: Any) -> Halfspace | Ball:
         if self._of_rays:
+            assert isinstance(self.problem, DHem)
             solution = CapToBall().forward(self.problem, solution, Margin.of(0))
         for reduced in reversed(self._steps):
             solution = reduced.pull_back(solution)

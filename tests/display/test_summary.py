@@ -8,6 +8,7 @@ import pytest
 from pages import Page
 
 import maxagree as ma
+from maxagree.problems import Decision
 
 
 def facts(result):
@@ -53,7 +54,7 @@ def test_a_labelled_table_has_each_classs_errors_and_the_constant_classifier():
 
 @pytest.mark.parametrize(("k", "answer"), [(1, "yes"), (2, "no")])
 def test_a_yes_or_no_question_gets_its_answer(k, answer):
-    question = ma.Decision.of(ma.MaxE2Sat)(ma.MaxE2Sat(1, [(1,), (-1,)]), k)
+    question = Decision.of(ma.MaxE2Sat)(ma.MaxE2Sat(1, [(1,), (-1,)]), k)
     assert facts(ma.solve(question))["answer"] == answer
     claimed = ma.Result(question, None, 1, method="given", solver_optimal=True)
     assert claimed.status == "solver-infeasible" and "float solver" in facts(claimed)["answer"]
