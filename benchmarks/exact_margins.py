@@ -1,6 +1,6 @@
 """Exact margins: beside margin 0, beside the conflict search, and as a whole curve.
 
-    python benchmarks/exact_margins.py [FOLDER] [--only ratios,curves,compare,crossover]
+    python benchmarks/exact_margins.py [FOLDER] [--only ratios,curves,crossover]
 
 It takes the folder's CSV files with 2 to 4 features, or else seeded instances, and standardises
 them. Times are CPU seconds on one thread. `crossover` is the evidence for `method="auto"`.
