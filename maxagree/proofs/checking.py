@@ -26,6 +26,7 @@ _KINDS = {
     "subspaces": ("rays",),
     "conflicts": ("rays", "points"),
     "integer": ("rays",),
+    "contingency": ("rays",),
     "boxes": ("points",),
     "clauses": ("clauses",),
 }
@@ -81,10 +82,8 @@ def check_certificate(
             with gzip.open(watched) as stream:  # type: ignore[call-overload]
                 cost = 1 + len(statement.rows) / _ROWS_PER_LEAF_COST
                 is_small = watched.size is not None and watched.size * cost < _LEAST_COMPILED_BYTES
-                if reference or is_small:
-                    bound = proved_bound(statement, Lines(stream))
-                else:
-                    bound = proved_bound(statement, BlockLines(stream), threads)
+                lines = Lines(stream) if reference or is_small else BlockLines(stream)
+                bound = proved_bound(statement, lines, threads, reference=reference)
     except OSError as error:
         raise InputError(f"{certificate}: {error.strerror}") from None
     except ProofError as error:
@@ -118,15 +117,18 @@ class _Watched:
         return self._file.read(size)
 
 
-def proved_bound(statement: Statement, lines: Lines, threads: int = 1) -> int:
-    """The compiled checker is used where it applies, if the lines come in blocks."""
+def proved_bound(
+    statement: Statement, lines: Lines, threads: int = 1, *, reference: bool = False
+) -> int:
+    """The compiled checker of cones is used where it applies, if the lines come in blocks."""
     header, kind = lines.header, str(lines.header.get("kind"))
     lines.require(header.get("margin") == str(statement.margin), "it is for another margin")
     lines.require(header.get("instance") == statement.fingerprint, "it is for another instance")
     proved = statement.plain_bound
     if kind != "plain":
         lines.require(statement.shape in _KINDS.get(kind, ()), "no such kind of proof applies")
-        proved = min(proved, _check_steps(kind, statement, lines, threads) - statement.shift)
+        steps = _check_steps(kind, statement, lines, threads, reference)
+        proved = min(proved, steps - statement.shift)
     proved = max(proved, -1)  # Every solution counts at least 0, so -1 says that there is none.
     (claimed,) = lines.take("end", 1)
     lines.require(not lines.tag, "there is more after the end")
@@ -134,11 +136,15 @@ def proved_bound(statement: Statement, lines: Lines, threads: int = 1) -> int:
     return proved
 
 
-def _check_steps(kind: str, statement: Statement, lines: Lines, threads: int) -> int:
+def _check_steps(kind: str, statement: Statement, lines: Lines, threads: int, reference: bool) -> int:
     check: Callable[..., int] = import_module(f"maxagree.proofs.{kind}").check
+    if kind == "contingency" and not reference:  # Its file is short however long its check is.
+        from maxagree.proofs.compiled.tables import passing_pairs
+
+        return check(statement, lines, passing_pairs)
     if kind not in _COMPILED_KINDS or not isinstance(lines, BlockLines):
         return check(statement, lines)
-    from maxagree.proofs.compiled.tree import Tasks  # Only this imports numba.
+    from maxagree.proofs.compiled.tree import Tasks  # Only these two imports need numba.
 
     with Tasks(threads) as tasks:
         return check(statement, lines, tasks.tree)

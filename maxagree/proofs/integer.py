@@ -7,6 +7,7 @@ Each line splits a node in two, or bounds the count in it.
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -44,12 +45,11 @@ def check(statement: Statement, lines: Lines) -> int:
     arrays = statement.constraints
     if arrays is None or arrays.max_weight is None:
         lines.fail("this kind of proof is for integer weights")
-    tree = _Tree(Points(statement, arrays), lines)
-    root = _Node(tree.points.whole_box, np.zeros(2 * len(tree.points.x), dtype=np.int8))
-    return check_jobs(lines, [root], tree.check_job)
+    tree = Tree(Points(statement, arrays), lines)
+    return check_jobs(lines, [tree.root_on(range(tree.points.x.shape[1]))], tree.check_job)
 
 
-class _Tree:
+class Tree:
     def __init__(self, points: Points, lines: Lines) -> None:
         self.points, self.lines = points, lines
         self.conflicts: dict[int, _Conflict] = {}
@@ -58,6 +58,12 @@ class _Tree:
         lighter = points.costs.min(axis=2, keepdims=True) * points.has_threshold
         self.costs = (points.costs - lighter).transpose(1, 0, 2).reshape(len(points.caps), -1)
         self.lost = points.lost + lighter.sum(axis=(0, 2))
+
+    def root_on(self, features: Container[int]) -> _Node:
+        """The node of all weights that are 0 outside these features."""
+        whole = self.points.whole_box
+        low, high = (tuple(x * (j in features) for j, x in enumerate(end)) for end in whole[:2])
+        return _Node(Box(low, high), np.zeros(2 * len(self.points.x), dtype=np.int8))
 
     def check_job(self, root: _Node) -> tuple[int, list[_Node]]:
         """Read one piece, depth first: the greatest bound, and the nodes that it leaves open."""

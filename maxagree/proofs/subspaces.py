@@ -9,6 +9,7 @@ and lies on no row's hyperplane. The inequalities thus become rows that must be 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +33,12 @@ _Node = _Subsets | tuple[Tree, Cone]
 
 def check(statement: Statement, lines: Lines, make_tree: MakeTree = Tree) -> int:
     """The upper bound on the count of a feasible solution that the lines prove; -1 for none."""
-    checker = _Checker(statement, lines, make_tree)
+    checker = Checker(statement, lines, make_tree)
     return check_jobs(lines, [checker.all_subsets()], checker.check_job)
 
 
-class _Checker:
-    def __init__(self, statement: Statement, lines: Lines, make_tree: MakeTree) -> None:
+class Checker:
+    def __init__(self, statement: Statement, lines: Lines, make_tree: MakeTree = Tree) -> None:
         self._make_tree = make_tree
         arrays = statement.constraints
         if arrays is None:
@@ -74,6 +75,11 @@ class _Checker:
 
     def all_subsets(self) -> _Node:
         return _Subsets(0, math.comb(self.features, self.size))
+
+    def root_on(self, features: Sequence[int]) -> _Node:
+        """The node of all directions on these features. It reads the lines that give its axes."""
+        chosen = [*features, *range(self.features, self.width)]
+        return self._in_own_axes([self.order.index(j) for j in chosen])
 
     def check_job(self, root: _Node) -> tuple[int, list[_Node]]:
         """Read the lines of one job, depth first: the greatest bound, and what is left open."""

@@ -1,0 +1,83 @@
+"""Caps as prices: the Lagrangian relaxation that lets one weighted majority speak for all limits.
+
+A solution that keeps to the limit on errors and to every cap also keeps to any sum of these
+inequalities with nonnegative prices. Under a cap that binds, only such a sum closes any subset.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from maxagree.numerics.alignment import aligned
+from maxagree.numerics.simd import WIDTH
+from maxagree.solvers.engines.contingency.columns import Columns
+from maxagree.solvers.engines.integer.grid import NEGATIVE, POSITIVE
+from maxagree.solvers.engines.integer.table import Table
+
+_EXACT_IN_SINGLES = 2**24
+_OBJECTIVE_PRICE = 32
+_SAMPLE = 32
+_STEPS = (2, 2, 2, 1, 1, 0.5, 0.5, 0.25, 0.25, 0.12, 0.12, 0.06)
+"""Each step multiplies or divides a cap's price by this power of two."""
+
+
+class Priced(NamedTuple):
+    """The priced costs are divided by `scale` and rounded down, so that their sums are exact."""
+
+    prices: list[int]
+    scale: int
+    costs: np.ndarray
+    """Like the table's costs, but with the priced cost before the others."""
+    nets: np.ndarray
+    """For each point and each listed value that it has, its priced cost as a positive less that
+    as a negative. The rows are padded to whole vectors."""
+
+    @staticmethod
+    def of(table: Table, columns: Columns, prices: list[int]) -> Priced:
+        exact = table.costs.transpose(0, 2, 1).astype(object) @ np.array(prices, dtype=object)
+        scale = 1 + int(exact.sum()) // _EXACT_IN_SINGLES
+        priced = (exact // scale).astype(np.int64)
+        padded = -(-int(columns.starts[-1]) // WIDTH) * WIDTH
+        nets = aligned(np.zeros, len(priced), padded, kind=np.float32)
+        points, net = np.arange(len(priced)), priced[:, POSITIVE] - priced[:, NEGATIVE]
+        for start, codes in zip(columns.starts, columns.codes, strict=False):
+            nets[points, start + codes] = net
+        return Priced(prices, scale, np.hstack([priced[:, None], table.costs]), nets)
+
+    def limits(self, table: Table, count: int) -> np.ndarray:
+        """The most that each kind of cost may reach in a solution that beats this count."""
+        limits = (table.limits(count) - table.lost).tolist()
+        priced = sum(price * limit for price, limit in zip(self.prices, limits, strict=True))
+        return np.array([min(max(priced // self.scale, -1), _EXACT_IN_SINGLES), *limits])
+
+
+def choose_prices(table: Table, columns: Columns, good: Sequence[int]) -> list[int]:
+    """Prices that give strong bounds on subsets like the `good` one, which are hardest to close."""
+    rng, caps = np.random.default_rng(0), (table.caps - table.lost)[1:]
+    tables = []
+    for _ in range(_SAMPLE):
+        others = rng.integers(len(columns.order), size=len(good))
+        subset = np.where(rng.random(len(good)) < 0.5, good, others)
+        tables.append(_contingency_table(table, columns, subset))
+    prices = np.ones(len(caps))
+    for step in _STEPS:
+        errors = np.array([_least_errors(costs, np.append(1, prices)) for costs in tables])
+        weakest = np.argsort(errors @ np.append(1, prices))[: _SAMPLE // 4]
+        prices *= 2.0 ** np.where(errors[weakest, 1:].mean(axis=0) > caps, step, -step)
+    return [_OBJECTIVE_PRICE, *np.rint(_OBJECTIVE_PRICE * prices).astype(int).tolist()]
+
+
+def _contingency_table(table: Table, columns: Columns, subset: np.ndarray) -> np.ndarray:
+    cells = np.ravel_multi_index(tuple(columns.codes[subset]), np.diff(columns.starts)[subset])
+    costs = np.zeros((cells.max() + 1, *table.costs.shape[1:]), np.int64)
+    np.add.at(costs, cells, table.costs)
+    return costs
+
+
+def _least_errors(costs: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """The errors of each kind if every cell gives up its cheaper label."""
+    cheaper = (prices @ costs).argmin(axis=1)
+    return costs[np.arange(len(costs)), :, cheaper].sum(axis=0)
