@@ -1,23 +1,22 @@
-"""From a problem to an outcome: a first solution, the prices of the caps, and the search."""
+"""From a task to an outcome: a first solution, the prices of the caps, and the search."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
-from math import comb
 
-from maxagree.problems import DHem
-from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome
+from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.contingency.search import ContingencySearch
 from maxagree.solvers.engines.contingency.subset_searches import IntegerSubsets, RealSubsets
 from maxagree.solvers.engines.integer.table import Table
-from maxagree.solvers.runtime import NOTHING, explore
+from maxagree.solvers.runtime import NOTHING, Found, explore
+from maxagree.solvers.runtime.frontier import Frontier
+from maxagree.solvers.task import Task
 
 
-def run(problem: DHem, options: Options, budget: Budget) -> Outcome:
-    arrays = ConstraintArrays.of(problem)
+def start(task: Task, options: Options, budget: Budget) -> Run:
+    problem, arrays = task.problem, task.constraints
     whole = replace(arrays, max_weight=arrays.max_weight or 0)
     table = Table.of(problem.points.numerators, problem.weights, whole, Fraction(0))
     subsets = (
@@ -27,13 +26,26 @@ def run(problem: DHem, options: Options, budget: Budget) -> Outcome:
     )
     search = ContingencySearch(table, subsets, options.seed)
     first = NOTHING if options.start is None else subsets.found(options.start)
-    effort = min(30, 1 + comb(table.dimension, table.max_features) // 20_000)
-    first = search.exchange(first, 0, effort)
+    if options.heuristics:
+        effort = min(30, 2 + task.subsets / 20_000)
+        guess = search.exchange(first._replace(count=max(first.count, task.count)), 0, effort)
+        first = guess if guess.count > task.count else first
+        budget.spend(effort)
     if len(table.caps) > 1:
         search.set_prices(first)
     if options.proof:
-        options.proof.begin("contingency", version=2)
+        options.proof.begin("contingency")
         options.proof.line("prices", search.priced.prices)
-    found, bound, nodes, notes = explore(search, first, options, budget)
-    solution = subsets.solution(found) if found.count >= 0 else None
-    return Outcome(solution, bound, notes, {"nodes": nodes})
+
+    def solution_of(found: Found) -> object:
+        return subsets.solution(found) if found.count >= 0 else None
+
+    def forecast(frontier: Frontier) -> float | None:
+        if not frontier.work:
+            return None
+        return budget.spent + frontier.work * max(task.subsets / (1 + frontier.nodes) - 1, 0)
+
+    found, bound, nodes, notes = yield from explore(
+        search, first, task, options, budget, solution_of=solution_of, forecast=forecast
+    )
+    return Outcome(solution_of(found), bound, notes, {"nodes": nodes})

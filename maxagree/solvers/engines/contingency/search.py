@@ -23,17 +23,18 @@ _RANGE, _WITHIN = 0, 1
 _MOST_SUBSETS = 2**62  # The kernel counts in machine integers, and no slice comes near this.
 _SUBSET_MS = 10  # What is left of a subset's search after this goes to the driver as jobs.
 _HANDOVER_MS = 0.3
-_HEURISTIC_MS = 30
+_HEURISTIC_MS, _SUBSETS_PER_HEURISTIC_MS = 30, 50_000_000
 _NEIGHBOURS = 100_000  # The heuristic replaces as many columns as give at most this many subsets.
 
 
 class ContingencySearch:
-    """Its witnesses are those of the search that settles the subsets."""
+    """Its nodes are subsets, and its witnesses those of the search that settles them."""
 
     checkpoint_key = "contingency tables"
 
     def __init__(self, table: Table, subsets: IntegerSubsets | RealSubsets, seed: int) -> None:
         self._table, self._subsets, self._seed = table, subsets, seed
+        self._total = comb(table.dimension, table.max_features)
         self._columns = Columns.of(table.points, table.inequalities)
         self._cells = most_cells(np.diff(self._columns.starts), table.max_features)
         self.priced = Priced.of(table, self._columns, [1] + [0] * (len(table.caps) - 1))
@@ -45,8 +46,7 @@ class ContingencySearch:
         return [*self._subsets.search.identity(), self._columns.order]
 
     def roots(self) -> list[Job]:
-        subsets = comb(self._table.dimension, self._table.max_features)
-        return [Job((_RANGE, 0, subsets), self.ceiling)]
+        return [Job((_RANGE, 0, self._total), self.ceiling)]
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
         if job.node[0] == _WITHIN:
@@ -63,7 +63,9 @@ class ContingencySearch:
         )
 
     def improve(self, round: int, incumbent: Found) -> Found:
-        return self.exchange(incumbent, round, _HEURISTIC_MS)
+        """A scan that soon ends finds the best subset sooner than any heuristic."""
+        effort = min(_HEURISTIC_MS, self._total // _SUBSETS_PER_HEURISTIC_MS)
+        return self.exchange(incumbent, round, effort)
 
     def exchange(self, best: Found, round: int, effort: float) -> Found:
         """Large-neighbourhood search: keep some of the columns, and try all choices of the rest."""
@@ -123,7 +125,7 @@ class ContingencySearch:
                 # Against the better count the bounds mostly close this subset, so it is tried again.
                 found, count = step.found, step.found.count
             else:
-                first, nodes = first + 1, nodes + 1 + step.nodes
+                first, nodes = first + 1, nodes + 1
                 left_open += step.open
                 proof += [line("subset", features), step.proof]
         first = first if count < self.ceiling else end
@@ -131,4 +133,5 @@ class ContingencySearch:
 
     def _within(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
         step = self._subsets.search.work(job, best, effort, proving)
-        return step._replace(open=[left._replace(node=(_WITHIN, *left.node)) for left in step.open])
+        jobs = [left._replace(node=(_WITHIN, *left.node)) for left in step.open]
+        return step._replace(open=jobs, nodes=0)

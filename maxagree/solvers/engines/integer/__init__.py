@@ -17,8 +17,8 @@ from maxagree.solvers.task import Task
 
 
 def cost(task: Task) -> float:
-    """Only the cost of a first look. The search then estimates the size of its own tree."""
-    return 20 + task.problem.points.entries.size / 100
+    """A first look, and a node or two for each subset of the features. It is seldom less."""
+    return 20 + task.problem.points.entries.size / 100 + task.subsets / 50
 
 
 ENGINE = Engine(

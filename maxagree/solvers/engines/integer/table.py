@@ -51,7 +51,7 @@ class Table:
 
         d, nonzero = int(arrays.counted.sum()), (rows != 0).any(axis=1)
         has_threshold = d < rows.shape[1]
-        points, negative, denominator = _points(rows[nonzero], has_threshold)
+        points, negative, denominator = points_of(rows[nonzero], has_threshold)
         firsts, _, first_of = merge_equal(np.column_stack([points, 0 * negative]), weights[nonzero])
         costs = np.zeros((len(firsts), len(tallies), 2), dtype=np.int64)
         np.add.at(
@@ -90,7 +90,7 @@ class Table:
         return low, high
 
 
-def _points(rows: np.ndarray, has_threshold: bool) -> tuple[np.ndarray, np.ndarray, int]:
+def points_of(rows: np.ndarray, has_threshold: bool) -> tuple[np.ndarray, np.ndarray, int]:
     """Rows as points over one denominator, with 1 for each point that is negative."""
     # Without a threshold any labels will do. These make opposite rows one point with two labels.
     leading = rows[:, -1] if has_threshold else rows[np.arange(len(rows)), (rows != 0).argmax(1)]
