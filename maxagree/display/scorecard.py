@@ -34,7 +34,7 @@ def scorecard(result: Result) -> list[Part]:
         return []
 
     # A condition with negative points becomes its opposite, which raises every total alike.
-    shift = -sum(min(solution.w[j], 0) for j in yes_no)
+    shift = sum((-solution.w[j] for j in yes_no if solution.w[j] < 0), Fraction(0))
     named, items = conditions(problem.columns), [("item", "points")]
     for j in sorted(used, key=lambda j: -abs(solution.w[j])):
         w = solution.w[j]
@@ -70,7 +70,7 @@ def _totals(
     keys = zip(scores, problem.points.denominators.tolist(), strict=True)
     groups = [numbers.setdefault(key, len(numbers)) for key in keys]
     rows = np.zeros((len(numbers), 2), np.int64)
-    np.add.at(rows, (groups, positive), weights)
+    np.add.at(rows, (np.array(groups), positive), weights)
     totals: dict[Fraction, np.ndarray] = {}
     for key, own in zip(numbers, rows, strict=True):
         total = Fraction(*key) + shift

@@ -136,7 +136,9 @@ def proved_bound(
     return proved
 
 
-def _check_steps(kind: str, statement: Statement, lines: Lines, threads: int, reference: bool) -> int:
+def _check_steps(
+    kind: str, statement: Statement, lines: Lines, threads: int, reference: bool
+) -> int:
     check: Callable[..., int] = import_module(f"maxagree.proofs.{kind}").check
     if kind == "contingency" and not reference:  # Its file is short however long its check is.
         from maxagree.proofs.compiled.tables import passing_pairs

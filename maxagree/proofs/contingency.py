@@ -63,7 +63,8 @@ class _Jobs:
         """Read one piece: the greatest bound in it, and the nodes that it leaves open."""
         if node is not _RANGE:
             return self._within.check_job(node)
-        lines, bound, left_open = self._lines, -1, []
+        lines, bound = self._lines, -1
+        left_open: list[Any] = []
         while lines.tag == "subset":
             subset = tuple(lines.take("subset", self.size))
             is_subset = list(subset) == sorted(set(subset) & set(range(self._features)))
@@ -131,7 +132,9 @@ class _Scan:
         places, costs, rising = self._table(subset)
         cheaper = costs.min(axis=2)
         excess = (costs - cheaper[:, :, None]).transpose(0, 2, 1).tolist()
-        cells = [(place, own) for place, own in zip(places, excess, strict=True) if own[0] != own[1]]
+        cells = [
+            (place, own) for place, own in zip(places, excess, strict=True) if own[0] != own[1]
+        ]
         cells.sort(key=lambda cell: -cell[1][0][0] - cell[1][1][0])
         room = (self._limits - cheaper.sum(axis=0)).tolist()
         stack: list[Any] = [(room, (), (), rising)] if min(room) >= 0 else []

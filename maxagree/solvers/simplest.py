@@ -58,7 +58,7 @@ def simplest(
 
 
 def _work_for_each_aim(budget: Budget) -> float:
-    """In counted milliseconds: a quick solve stays quick, unless a time limit says there is time."""
+    """In counted milliseconds. A quick solve stays quick, unless a time limit allows more."""
     allowed = 100 * budget.time_limit if budget.time_limit < math.inf else 0
     return max(min(max(20 * budget.spent, 600), 2000), 3 * budget.spent, allowed)
 
@@ -173,7 +173,7 @@ def _small_points(part: HalfspaceProblem, solution: Halfspace, largest: int) -> 
     if largest < 1 or not 0 < magnitude(rows) < 2**30:
         return
     sizes = np.indices([largest + 1] * size).reshape(size, -1)
-    weights = sizes * np.sign(solution.w).astype(np.int64)[:, None]
+    weights = sizes * np.array([[(w > 0) - (w < 0)] for w in solution.w])
     # These floats only choose candidates, which the caller counts exactly.
     scores = rows[:, :size].astype(float) @ weights
     if has_threshold:

@@ -22,6 +22,9 @@ class Columns(NamedTuple):
     """`codes[j, i]` is the number of the value that point i has in column j."""
     starts: np.ndarray
     """The values of all columns stand in one list, in which column j begins at `starts[j]`."""
+    lanes: np.ndarray
+    """The same for the lanes of the scan's vectors. Lane 0 is for all points. Each value has a
+    lane, except that a yes/no column's first value follows by subtraction."""
     offsets: np.ndarray
     """Each listed value less its column's least, in units of the column's common step."""
     spans: np.ndarray
@@ -44,6 +47,7 @@ class Columns(NamedTuple):
             order,
             np.array(codes, np.uint8),
             np.cumsum([0, *map(len, offsets)]),
+            np.cumsum([1, *(1 if len(column) == 2 else len(column) for column in offsets)]),
             np.concatenate(offsets),
             np.array([column.max() for column in offsets]),
             np.where((alone > 0).any(axis=0), 1, -1 * (alone < 0).any(axis=0)),

@@ -43,8 +43,11 @@ class Cells(NamedTuple):
             np.empty(points, np.uint16),
             np.empty((cells, kinds, 2), np.int64),
             np.empty(kinds, np.int64),
-            *(np.empty(cells + 1, np.int64) for _ in range(4)),
-            np.empty(MOST_DIFFERENCES, np.int32),
+            order=np.empty(cells, np.int64),
+            places=np.empty(cells, np.int64),
+            labels=np.empty(cells, np.int64),
+            tries=np.empty(cells + 1, np.int64),
+            seen=np.empty(MOST_DIFFERENCES, np.int32),
         )
 
 

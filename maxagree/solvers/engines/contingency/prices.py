@@ -32,20 +32,27 @@ class Priced(NamedTuple):
     costs: np.ndarray
     """Like the table's costs, but with the priced cost before the others."""
     nets: np.ndarray
-    """For each point and each listed value that it has, its priced cost as a positive less that
-    as a negative. The rows are padded to whole vectors."""
+    """For each point, in the lanes of its values: its priced cost as a positive less that as a
+    negative. The rows are padded to whole vectors."""
+    has_complement: np.ndarray
+    """1 in the lane of each yes/no column, and otherwise 0."""
 
     @staticmethod
     def of(table: Table, columns: Columns, prices: list[int]) -> Priced:
         exact = table.costs.transpose(0, 2, 1).astype(object) @ np.array(prices, dtype=object)
         scale = 1 + int(exact.sum()) // _EXACT_IN_SINGLES
         priced = (exact // scale).astype(np.int64)
-        padded = -(-int(columns.starts[-1]) // WIDTH) * WIDTH
+        padded = -(-int(columns.lanes[-1]) // WIDTH) * WIDTH
         nets = aligned(np.zeros, len(priced), padded, kind=np.float32)
-        points, net = np.arange(len(priced)), priced[:, POSITIVE] - priced[:, NEGATIVE]
-        for start, codes in zip(columns.starts, columns.codes, strict=False):
-            nets[points, start + codes] = net
-        return Priced(prices, scale, np.hstack([priced[:, None], table.costs]), nets)
+        nets[:, 0] = priced[:, POSITIVE] - priced[:, NEGATIVE]
+        has_complement = np.zeros(padded, np.float32)
+        for j, values in enumerate(np.diff(columns.starts)):
+            with_lanes = [1] if values == 2 else range(values)
+            for lane, value in enumerate(with_lanes, columns.lanes[j]):
+                nets[:, lane] = nets[:, 0] * (columns.codes[j] == value)
+                has_complement[lane] = values == 2
+        costs = np.hstack([priced[:, None], table.costs])
+        return Priced(prices, scale, costs, nets, has_complement)
 
     def limits(self, table: Table, count: int) -> np.ndarray:
         """The most that each kind of cost may reach in a solution that beats this count."""

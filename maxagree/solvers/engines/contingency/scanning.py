@@ -26,21 +26,22 @@ class Tables(NamedTuple):
     """The stack. The table at level l has the last l columns of the subset."""
 
     nets: np.ndarray
-    """`nets[l, c]` has an entry for each listed value."""
+    """`nets[l, c]` has an entry in each lane."""
     cell_of_point: np.ndarray
     cells: np.ndarray
     gains: np.ndarray
-    """For each listed value, what the majorities in the last table gain over calling all points
-    negative."""
+    """In each lane, what the last table's majorities gain over calling all points negative."""
+    has_complement: np.ndarray
 
     @staticmethod
-    def of(nets: np.ndarray, size: int, cells: int) -> Tables:
+    def of(nets: np.ndarray, has_complement: np.ndarray, size: int, cells: int) -> Tables:
         points, values = nets.shape
         tables = Tables(
             aligned(np.empty, size, cells, values, kind=np.float32),
             np.zeros((size, points), np.uint16),
             np.ones(size, np.int64),
             np.empty(values, np.float32),
+            has_complement,
         )
         tables.nets[0, 0] = nets.sum(axis=0)
         return tables
@@ -64,7 +65,7 @@ def scan(
     Returns how many were closed, whether the next one passed both bounds, and the work done.
     If it passed, it stands in `subset`.
     """
-    size, features, starts = len(subset), len(columns.order), columns.starts
+    size, features, lanes = len(subset), len(columns.order), columns.lanes
     needed = -limits[0]
     for i in range(len(costs)):
         needed += costs[i, 0, 0]
@@ -72,15 +73,15 @@ def scan(
     while True:
         while level < size - 1:
             at = size - 1 - level
-            width = starts[subset[at] if at < varying else features]
+            width = lanes[subset[at] if at < varying else features]
             work += _split(columns, nets, tables, level, subset[at], width, at > 1)
             level += 1
         end = subset[1] if varying > 1 else features
-        work += _sum_gains(tables, level, starts[end]) + 4 * end
+        work += _sum_gains(tables, level, lanes[end]) + 4 * end
         for j in range(subset[0], end):
             gain = np.float32(0)
-            for value in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
-                gain += tables.gains[value]
+            for lane in range(np.uint64(lanes[j]), np.uint64(lanes[j + 1])):
+                gain += tables.gains[lane]
             if gain >= needed:
                 subset[0] = j
                 passes, spent = has_labelling(columns, costs, subset, limits, cells)
@@ -108,7 +109,7 @@ def _split(
     width: int,
     is_split_again: bool,
 ) -> int:
-    """Make the next table, for the first `width` listed values. Returns the work done."""
+    """Make the next table, for the first `width` lanes. Returns the work done."""
     parent, child, stride = tables.nets[level], tables.nets[level + 1], nets.shape[1]
     cells, codes, cell_of = tables.cells[level], columns.codes[j], tables.cell_of_point[level]
     count = cells * (columns.starts[j + 1] - columns.starts[j])
@@ -142,8 +143,10 @@ def _split(
 def _sum_gains(tables: Tables, level: int, width: int) -> int:
     table = tables.nets[level]
     for lane in range(0, width, WIDTH):
-        gains = zeros(table, 0)
+        gains, complements = zeros(table, 0), zeros(table, 0)
         for cell in range(tables.cells[level]):
-            gains += most(load(table, cell * table.shape[1] + lane), 0)
-        store(tables.gains, lane, gains)
-    return (1 + width // WIDTH) * tables.cells[level]
+            nets = load(table, cell * table.shape[1] + lane)
+            gains += most(nets, 0)
+            complements += most(table[cell, 0] - nets, 0)
+        store(tables.gains, lane, gains + complements * load(tables.has_complement, lane))
+    return 2 * (1 + width // WIDTH) * tables.cells[level]

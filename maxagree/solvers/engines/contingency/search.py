@@ -99,18 +99,25 @@ class ContingencySearch:
     def _scan(
         self, kept: list[int], first: int, end: int, count: int, effort: float, proving: bool
     ) -> tuple[int, Step]:
-        """Go through a range of the subsets that have the `kept` columns. Returns where it ended."""
+        """Go through a range of the subsets with the `kept` columns. Returns where it ended."""
         table, priced = self._table, self.priced
         varying = table.max_features - len(kept)
-        tables = Tables.of(priced.nets, table.max_features, self._cells)
+        tables = Tables.of(priced.nets, priced.has_complement, table.max_features, self._cells)
         cells = Cells.of(priced.costs, self._cells)
         left_open: list[Job] = []
         found, nodes, proof, spent = None, 0, [], 0.0
         while first < end and count < self.ceiling and (not spent or spent < effort):
             subset = np.array([*subset_at(first, varying, table.dimension), *kept])
             closed, passed, work = scan(
-                *(self._columns, priced.nets, priced.costs, priced.limits(table, count)),
-                *(tables, cells, subset, varying, min(end - first, _MOST_SUBSETS)),
+                self._columns,
+                priced.nets,
+                priced.costs,
+                priced.limits(table, count),
+                tables,
+                cells,
+                subset,
+                varying,
+                min(end - first, _MOST_SUBSETS),
                 int((effort - spent) * WORK_PER_MILLISECOND),
             )
             first, nodes = first + closed, nodes + closed
@@ -119,10 +126,12 @@ class ContingencySearch:
                 continue
             positions = self._filled([*subset.tolist(), *range(table.max_features)])
             features = sorted(self._columns.order[positions].tolist())
-            step = self._within(self._subsets.root(features), np.array([count]), _SUBSET_MS, proving)
+            step = self._within(
+                self._subsets.root(features), np.array([count]), _SUBSET_MS, proving
+            )
             spent += step.spent or 0
             if step.found is not None and step.found.count > count:
-                # Against the better count the bounds mostly close this subset, so it is tried again.
+                # Against the better count the bounds mostly close this subset, so it comes again.
                 found, count = step.found, step.found.count
             else:
                 first, nodes = first + 1, nodes + 1
