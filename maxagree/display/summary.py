@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from maxagree.display.canvas import label
-from maxagree.display.document import Badge, Document, Facts, Heading, Part, Table
+from maxagree.display.document import Badge, Document, Facts
+from maxagree.display.scorecard import scorecard
 from maxagree.display.wording import (
     Numbers,
     clash_text,
@@ -13,7 +14,6 @@ from maxagree.display.wording import (
     listed,
     number_text,
     printable,
-    scorecard,
 )
 from maxagree.problems import QUBO, Decision, LabelledProblem, Result
 
@@ -32,10 +32,7 @@ def result_document(result: Result) -> Document:
 
 def _document(result: Result, facts: _Facts) -> Document:
     status = Badge(result.status, "good" if result.status == "optimal" else "open")
-    parts: list[Part] = [Facts([("status", status), *facts])]
-    if card := scorecard(result.problem, result.solution):
-        parts += [Heading("scorecard"), Table(card)]
-    return Document(repr(result.problem), parts)
+    return Document(repr(result.problem), [Facts([("status", status), *facts]), *scorecard(result)])
 
 
 def _facts(result: Result, numbers: Numbers) -> _Facts:

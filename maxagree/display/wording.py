@@ -205,31 +205,6 @@ def listed(texts: Sequence[str], most: int = _MOST_LISTED) -> str:
     return ", ".join(texts[:most]) + (f" and {more} more" if more > 0 else "")
 
 
-def scorecard(problem: Problem, solution: Any) -> list[tuple[str, str]]:
-    """Under `IntegerWeights`: the points for each feature, then what the total decides."""
-    if solution is None or not isinstance(problem, LabelledProblem):
-        return []
-    if ConstraintArrays.of(problem).max_weight is None:
-        return []
-    lines, whole = [], True
-    for j in np.flatnonzero(solution.w).tolist():
-        above, below = problem.points.column(j), problem.points.denominators
-        each = "if 1" if ((above == 0) | (above == below)).all() else "per unit"
-        whole &= not (above % below).any()
-        sign = "+" if solution.w[j] > 0 else ""
-        lines.append((printable(problem.columns[j]), f"{sign}{number_text(solution.w[j])} {each}"))
-    t = solution.t
-    high, low = f"above {number_text(t)}", f"below {number_text(t)}"
-    if whole and all(x.denominator == 1 for x in solution.w):
-        high, low = f"{math.floor(t) + 1} or more", f"{math.ceil(t) - 1} or less"
-    other = "the rest" if problem.negative is None else f"class {printable(problem.negative)}"
-    return [
-        *lines,
-        (f"total {high}", f"class {printable(problem.positive)}"),
-        (f"total {low}", other),
-    ]
-
-
 def soft_weights(result: Result) -> tuple[int | None, int | None, int]:
     """The count, the bound and the size without the required items, as MaxSAT has them."""
     problem = result.problem
