@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxagree.display import markup
 from maxagree.display.canvas import check_picture_path, save
-from maxagree.display.tables import table_lines
+from maxagree.display.document import Document, Lines, Table
 from maxagree.display.tradeoffs import draw_tradeoff
 from maxagree.display.wording import printable
 from maxagree.errors import InputError
@@ -19,10 +19,13 @@ from maxagree.files import FilePath
 from maxagree.problems import Problem, Result
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import Constraint, FeatureConstraint, MaxFeatures, class_cap
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.solving import solve
 
 _SIDES = {"false-positives": -1, "false-negatives": 1}
 LIMITS = ("features", *_SIDES)
+_SHARES = 4
+"""At first a search gets at most one of this many shares of the time that is left."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +38,7 @@ class Tradeoff:
     """By the value of the limit, in rising order. Each one's problem has that limit."""
     interrupted: bool = False
     """Whether Ctrl-C ended the work, so that some values are missing."""
+    notes: tuple[str, ...] = ()
 
     def plot(self, path: FilePath | None = None) -> Any:
         """Draw the curve as a matplotlib `Figure`, and write it if a path is given."""
@@ -66,21 +70,18 @@ class Tradeoff:
         used = zip(problem.columns, result.solution.w, _counted(problem), strict=False)
         return [", ".join(printable(name) for name, w, counted in used if w and counted) or "none"]
 
-    def __str__(self) -> str:
-        return "\n".join([*table_lines(self._table()), *self._notes()])
+    def _document(self) -> Document:
+        return Document(repr(self.problem), [Table(self._table()), Lines(self.notes)])
 
-    def _notes(self) -> list[str]:
-        moved = any(result.settings.get("tie_tolerance") for result in self.results.values())
-        return ["these are for the points as moved within the tie tolerance"] * moved
+    def __str__(self) -> str:
+        return self._document().text()
 
     def __repr__(self) -> str:
         counts = {k: result.count for k, result in self.results.items()}
         return f"Tradeoff({self.against!r}, {counts})"
 
     def _repr_html_(self) -> str:
-        header, *rows = self._table()
-        title = "; ".join([repr(self.problem), *self._notes()])
-        return markup.card(title, markup.table(header, rows))
+        return self._document().html()
 
 
 def tradeoff(
@@ -88,13 +89,14 @@ def tradeoff(
 ) -> Tradeoff:
     """The optimum for each value of a limit, under the problem's own constraints too.
 
-    A value whose answer follows from another's takes no search.
+    A value whose answer follows from another's takes no search. Of solutions that tie, each value
+    has the simplest.
 
     Args:
         problem: A halfspace problem; for the errors of a class, one with labels.
         against: `features`, `false-positives` or `false-negatives`.
         values: The limits to try. By default they run from 0 to where the limit costs nothing.
-        options: Those of `solve`, but for files. The time limit is for each search.
+        options: Those of `solve`, but for files. The time limit is for the whole curve.
 
     >>> from maxagree import BSH
     >>> tradeoff(BSH([[0, 0], [0, 1], [1, 0], [1, 1], [1, 1]], [0, 0, 0, 1, 1]))
@@ -110,22 +112,16 @@ def tradeoff(
         raise InputError(f"a trade-off writes no {files[0]}: solve the one value that you need")
     if values is not None and not (is_list(values) and (values := list(values))):
         raise InputError(f"values must be a list of whole numbers, not {quoted(values)}")
-    curve = _Curve(problem, _limit(problem, against), options)
+    curve = _Curve(problem, against, options)
     for k in values or [0]:  # A mistake should not wait for a search.
         problem.subject_to(curve.limit(k))
-    # Few features are quick, and may get everything right. A loose cap is quick, and its
-    # solution often meets the next few caps too.
     if values is not None:
-        order = iter(sorted(set(map(int, values)), reverse=against != "features"))
+        curve.trace(sorted(set(map(int, values))), keeps_all=True)
     elif against == "features":
-        order = curve.until_all_is_right(int(_counted(problem).sum()))
+        curve.trace_until_all_is_right()
     else:
-        order = curve.from_the_free_optimum(_SIDES[against])
-    for k in order:
-        if curve.interrupted:
-            break
-        curve.settle(k)
-    return Tradeoff(problem, against, curve.tightened(), curve.interrupted)
+        curve.trace_from_the_free_optimum()
+    return curve.finished()
 
 
 def _limit(problem: Problem, against: str) -> Callable[[int], Constraint]:
@@ -144,72 +140,137 @@ def _errors(result: Result, side: int) -> int:
     return int(problem.weights[result.wrong][problem.labels[result.wrong] == side].sum())
 
 
+def _coarse_to_fine(values: Sequence[int]) -> list[int]:
+    """The first value, the middle one, the quarters, and so on."""
+    places = sorted(range(len(values)), key=lambda at: at & -at or math.inf, reverse=True)
+    return [values[at] for at in places]
+
+
 class _Search(NamedTuple):
     limit: int
     result: Result
+    needs: float
+    """The least limit that its solution meets; infinite if it has none."""
+    merit: tuple[Any, ...]
+    """The count and then, under a limit on features or points, the simplicity."""
 
 
 class _Curve:
     """A looser limit allows more. So solutions carry upwards, and bounds carry downwards."""
 
-    def __init__(
-        self, problem: Problem, limit: Callable[[int], Constraint], options: dict[str, Any]
-    ) -> None:
-        self.problem, self.limit, self.options = problem, limit, options
-        self.searches: list[_Search] = []
-        self.values: list[int] = []
-        self.interrupted = False
+    def __init__(self, problem: Problem, against: str, options: dict[str, Any]) -> None:
+        self._problem, self._side, self._options = problem, _SIDES.get(against), options
+        self._against, self.limit = against, _limit(problem, against)
+        self._budget = Budget(options.get("time_limit"))
+        self._searches: list[_Search] = []
+        self._values: set[int] = set()
+        self._is_thinned = self._interrupted = False
 
-    def until_all_is_right(self, most: int) -> Iterator[int]:
+    def trace(self, values: Sequence[int], *, keeps_all: bool) -> None:
+        """Few features are quick. So is a loose cap, whose solution often meets the next few too.
+
+        But under a time limit the caps go from coarse to fine, to cover the whole range in time.
+        """
+        if self._side is not None:
+            is_timed = self._budget.time_limit < math.inf
+            values = _coarse_to_fine(values) if is_timed else values[::-1]
+        for done, k in enumerate(values):
+            if self._interrupted or (not keeps_all and self._is_cut_off()):
+                return
+            self._settle(k, len(values) - done)
+
+    def trace_until_all_is_right(self) -> None:
+        most = int(_counted(self._problem).sum())
         for k in range(most + 1):
-            yield k
-            if self.searches[-1].result.count == self.problem.size:
+            self._settle(k, most + 1 - k)
+            if self._interrupted or self._count(k) == self._problem.size:
+                return
+            if k < most and self._is_cut_off():
                 return
 
-    def from_the_free_optimum(self, side: int) -> Iterator[int]:
-        """Each cap from the free optimum's errors down. With weights, only the curve's corners."""
-        free = self._search(self.problem.size)
-        k = 0 if free.solution is None else _errors(free, side)
-        while k >= 0:
-            yield k
-            result = self._known(k)
-            weighted = self.problem.size > len(self.problem)
-            if weighted and result.solution is None:
+    def trace_from_the_free_optimum(self) -> None:
+        """Each cap up to the free optimum's errors. With weights, only the curve's corners."""
+        needs = self._search(self._problem.size, _SHARES).needs
+        k = 0 if needs == math.inf else int(needs)
+        self._values.add(k)
+        if self._problem.size == len(self._problem):
+            self.trace(range(k + 1), keeps_all=False)
+            return
+        while k >= 0 and not self._interrupted:
+            self._settle(k, k + 1)
+            if (best := self._best(k)) is None:
                 return
-            k = min(k - 1, _errors(result, side)) if weighted else k - 1
+            k = min(k - 1, int(best.needs))
+            if k >= 0 and self._is_cut_off():
+                return
 
-    def settle(self, k: int) -> None:
-        if not self.searches or self._known(k).status == "stopped":
-            self._search(k)
-        self.values.append(k)
+    def finished(self) -> Tradeoff:
+        """Time that is left over goes to the values that are still unproved."""
+        values = sorted(self._values)
+        if self._budget.time_limit < math.inf:
+            for k in values:
+                self._settle(k, 1)
+        notes = []
+        if self._is_thinned:
+            notes.append("the time limit left some values out")
+        if self._options.get("tie_tolerance"):
+            notes.append("these are for the points as moved within the tie tolerance")
+        results = {k: self._result(k) for k in values}
+        return Tradeoff(self._problem, self._against, results, self._interrupted, tuple(notes))
 
-    def tightened(self) -> dict[int, Result]:
-        return {k: self._known(k) for k in sorted(self.values)}
+    def _is_cut_off(self) -> bool:
+        """Whether the time is up, so that the default values which remain are left out."""
+        self._is_thinned = self._budget.should_stop()
+        return self._is_thinned
 
-    def _search(self, k: int) -> Result:
-        result = solve(self.problem.subject_to(self.limit(k)), **self.options)
-        self.searches.append(_Search(k, result))
-        self.interrupted = result.interrupted
-        return result
+    def _settle(self, k: int, values_left: int) -> None:
+        self._values.add(k)
+        may_go_on = not self._interrupted and not self._budget.should_stop()
+        if not self._searches or (may_go_on and self._count(k) < self._bound(k)):
+            self._search(k, min(values_left, _SHARES))
 
-    def _known(self, k: int) -> Result:
-        """All that the searches so far say of this value."""
-        results = [result for _, result in self.searches]
+    def _search(self, k: int, shares: int) -> _Search:
+        options = {**self._options, "time_limit": self._budget.remaining() / shares}
+        result = solve(self._problem.subject_to(self.limit(k)), **options)
+        self._interrupted = result.interrupted
+        if self._budget.time_limit < math.inf:
+            result = result._with(
+                settings={**result.settings, "time_limit": self._budget.time_limit}
+            )
+        search = _Search(k, result, math.inf, (-1,))
+        if result.solution is not None:
+            weights = zip(result.solution.w, _counted(self._problem), strict=False)
+            sizes = [abs(w) for w, counted in weights if w and counted]
+            needs = len(sizes) if self._side is None else _errors(result, self._side)
+            is_card = any(isinstance(c, FeatureConstraint) for c in result.problem.constraints)
+            simplicity = (-len(sizes), -max(sizes, default=0)) if is_card else ()
+            search = _Search(k, result, needs, (result.count, *simplicity))
+        self._searches.append(search)
+        return search
+
+    def _best(self, k: int) -> _Search | None:
+        fitting = (each for each in self._searches if each.needs <= k)
+        return max(fitting, key=lambda each: (each.merit, each.limit == k), default=None)
+
+    def _count(self, k: int) -> int:
+        return -1 if (best := self._best(k)) is None else int(best.result.count)
+
+    def _bound(self, k: int) -> int:
+        bounds = (each.result.bound for each in self._searches if each.limit >= k)
+        return min((-1 if x is None else x for x in bounds), default=self._problem.size)
+
+    def _result(self, k: int) -> Result:
+        """All that the searches say of this value."""
+        best, last = self._best(k), self._searches[-1]
         # A tie tolerance moves the points, in the same way for each search. The bounds hold there.
-        solved = results[-1].problem.unconstrained()
-        limited = solved.subject_to(*self.problem.constraints, self.limit(k))
-        own = next((result for limit, result in self.searches if limit == k), None)
-        bounds = [-1 if r.bound is None else r.bound for limit, r in self.searches if limit >= k]
-        found = (r for r in results if r.solution is not None)
-        best_first = sorted(found, key=lambda r: (r.count, r is own), reverse=True)
-        best = next((r for r in best_first if limited.feasible(r.solution, r.margin)), None)
+        solved = last.result.problem.unconstrained()
         known: dict[str, Any] = {
-            "problem": limited,
-            "solution": None if best is None else best.solution,
-            "bound": min(bounds, default=limited.size),
+            "problem": solved.subject_to(*self._problem.constraints, self.limit(k)),
+            "solution": best and best.result.solution,
+            "bound": self._bound(k),
         }
-        if own is not None:
-            return replace(own, **known)
-        source = best or results[-1]
+        if own := [each for each in self._searches if each.limit == k]:
+            return replace(own[-1].result, **known)
+        source = (best or last).result
         shared = {name: getattr(source, name) for name in ("method", "margin", "route", "settings")}
         return Result(**known, **shared)

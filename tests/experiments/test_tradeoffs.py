@@ -8,7 +8,7 @@ import pytest
 
 import maxagree as ma
 from maxagree.cli.main import main
-from maxagree.constraints import Required
+from maxagree.constraints import IntegerWeights, Required
 
 
 def case(seed):
@@ -76,3 +76,20 @@ def test_with_a_tie_tolerance_the_curve_is_of_the_moved_points():
         assert result.bound == ma.solve(result.problem, "brute").count == 3
         assert result.settings["tie_tolerance"] == 1e-9
     assert "as moved" in str(curve)
+
+
+@pytest.mark.parametrize("against", ["features", "false-positives"])
+def test_under_a_time_limit_the_curve_is_the_same_or_says_what_it_lacks(against):
+    problem = ma.BSH(*case(2)[:2])
+    counts = {k: result.count for k, result in ma.tradeoff(problem, against).results.items()}
+    timed = ma.tradeoff(problem, against, time_limit=600)
+    assert {k: result.count for k, result in timed.results.items()} == counts
+    assert {result.settings["time_limit"] for result in timed.results.values()} == {600}
+    assert "left some values out" in str(ma.tradeoff(problem, against, time_limit=0))
+    assert list(ma.tradeoff(problem, against, [0, 1, 2], time_limit=0).results) == [0, 1, 2]
+
+
+def test_a_looser_limit_that_gains_nothing_keeps_the_simpler_solution():
+    problem = ma.BSH([[0, 0, 1], [1, 1, 0], [1, 1, 0], [0, 1, 1], [0, 1, 1]], [0, 1, 1, 0, 1])
+    curve = ma.tradeoff(problem.subject_to(IntegerWeights(9)))
+    assert [sum(map(abs, result.solution.w)) for result in curve.results.values()] == [0, 1, 1, 1]
