@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from maxagree.display import markup, prose
+from maxagree.display import prose
 from maxagree.display.formulas import NO_BREAK
 from maxagree.display.markup import Html, join, tag
 from maxagree.display.tables import table_lines
@@ -22,6 +22,7 @@ from maxagree.display.tables import table_lines
 WIDTH = 92
 """Paragraphs are wrapped to this many characters."""
 
+_CELL = "text-align:left;vertical-align:top;padding:.25em .8em;overflow-wrap:break-word"
 _COLOURS = {"good": "#1a7f37", "open": "#8a6100", "bad": "#c8102e"}
 _LEAST_KEY_WIDTH = 9
 
@@ -44,6 +45,10 @@ def _text(content: object) -> str:
 
 def _html(content: object) -> Html:
     return content.html() if isinstance(content, Part) else join(content)
+
+
+def _cell(name: str, content: object) -> Html:
+    return tag(name, _html(content), style=_CELL)
 
 
 def _lines(parts: Sequence[Part]) -> str:
@@ -133,9 +138,10 @@ class Table(Part):
         return "\n".join([*lines, self.footnote]).rstrip()
 
     def html(self) -> Html:
-        header, *rows = ([_html(cell) for cell in row] for row in self.rows)
-        footnote = self.footnote and tag("p", self.footnote)
-        return tag("div", markup.table(header, rows), footnote, class_="table")
+        head = tag("thead", tag("tr", *(_cell("th", cell) for cell in self.rows[0])))
+        body = (tag("tr", *(_cell("td", cell) for cell in row)) for row in self.rows[1:])
+        table = tag("table", head, tag("tbody", *body), style="margin:.6em 0")
+        return tag("div", table, self.footnote and tag("p", self.footnote), class_="table")
 
 
 @dataclass(frozen=True)
@@ -149,7 +155,9 @@ class Facts(Part):
         return "\n".join(f"{key:<{width}} {_text(value)}" for key, value in self.pairs)
 
     def html(self) -> Html:
-        return markup.facts((key, _html(value)) for key, value in self.pairs)
+        style = f"{_CELL};white-space:nowrap"
+        rows = (tag("tr", tag("th", key, style=style), _cell("td", x)) for key, x in self.pairs)
+        return tag("table", tag("tbody", *rows), class_="facts", style="margin:.6em 0")
 
 
 @dataclass(frozen=True)
