@@ -31,7 +31,7 @@ def add_commands(commands: Any) -> None:
     add("--values", metavar="K,...", help="such as 0-4,10 (default: 0 to where it costs nothing)")
     add("--method", default="auto", metavar="M", help="auto, or one that `maxagree list` names")
     options.add_margin(parser)
-    add("--time-limit", type=float, metavar="S", help="stop each search after S seconds")
+    add("--time-limit", type=float, metavar="S", help="stop the whole curve after S seconds")
     add("--threads", type=int, default=1, metavar="N", help="search on N threads (default 1)")
     add("--seed", type=int, default=0, metavar="N", help="for the heuristics")
     add("--plot", metavar="FILE", help="draw the curve, as PNG, SVG or PDF")
