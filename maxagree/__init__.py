@@ -33,5 +33,6 @@ _hooks.HOMES.update(
     verify="maxagree.verification",
     search_gadget="maxagree.verification.gadget_search",
     textbook="maxagree",
+    solve="maxagree.solvers.solving",
     html="maxagree.display.notebook",
 )

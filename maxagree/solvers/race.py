@@ -101,7 +101,7 @@ def race(task: Any, engines: Sequence[Engine], options: Options, budget: Budget)
             each.close()
     task.bound = max(min(task.bound, outcome.bound), task.count)
     details = dict(outcome.details)
-    if len(engines) > 1:
+    if len({engine.name for engine in engines}) > 1:
         details.setdefault("chosen_because", _reason(entrants, budget))
     return replace(outcome, solution=task.solution, bound=task.bound, details=details)
 
@@ -155,7 +155,7 @@ def _last_word(entrant: _Entrant) -> Outcome:
 
 
 def _reason(entrants: list[_Entrant], budget: Budget) -> str:
-    names = [each.engine.name for each in entrants if each.run]
+    names = dict.fromkeys(each.engine.name for each in entrants if each.run)
     if len(names) == 1:
         return "it expected to be the quickest"
     ending = "had the best bound" if budget.cut_short else "finished first"

@@ -17,6 +17,7 @@ from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
 from maxagree.files import FilePath, check_writable
 from maxagree.problems import HalfspaceProblem, Problem, Result, known_class, shipped_class
+from maxagree.problems.constraints import FeatureConstraint
 from maxagree.problems.objective import is_feasible, plain_bound, sign
 from maxagree.problems.predicting import in_column_order
 from maxagree.proofs.statement import Statement
@@ -32,6 +33,7 @@ from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.rounded_weights import needs_rounding, solve_rounded
 from maxagree.solvers.routing import route
 from maxagree.solvers.searching import search
+from maxagree.solvers.simplest import simplest
 from maxagree.solvers.starting import is_small, obstacle_for
 from maxagree.solvers.ties import moved_note, thin_gap_notes, with_ties_restored
 
@@ -221,13 +223,16 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
     if (
         solution is not None
         and isinstance(problem, HalfspaceProblem)
-        and not options.margin
         and shipped_class(problem)
         and (
             is_small(problem.points.shape) or not obstacle_for(problem.points, budget.grace(GRACE))
         )
     ):
-        solution = postsolve(problem, solution, budget)
+        if any(isinstance(each, FeatureConstraint) for each in problem.constraints):
+            solution, caveats = simplest(problem, solution, bound, options, budget)
+            outcome = replace(outcome, notes=(*outcome.notes, *caveats))
+        elif not options.margin:
+            solution = postsolve(problem, solution, budget)
     engine = method if isinstance(method, Engine) else ENGINES.get(method)
     notes = [*outcome.notes, *(engine.unused_options(options) if engine else ())]
     if names := _users_own(reduced, method):
