@@ -52,12 +52,21 @@ def _cones() -> None:
     _search(haberman.subject_to(Required([0]), MaxErrors(5, range(100))), "cones")
 
 
-def _compiled_checker() -> None:
-    problem = instances.load("mammographic")  # A smaller proof would go to the plain checker.
+def _prove(problem: Problem, method: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        if solve(problem, "cones", certificate=Path(folder, "proof")).interrupted:
+        if solve(problem, method, certificate=Path(folder, "proof")).interrupted:
             raise KeyboardInterrupt
         check_certificate(problem, Path(folder, "proof"))
+
+
+def _compiled_checker() -> None:
+    _prove(instances.load("mammographic"), "cones")  # A smaller proof goes to the plain checker.
+
+
+def _contingency_tables() -> None:
+    table = _noisy(60, 8)
+    yes_no = BSH((table.points.floats() > 0).astype(int), table.labels)
+    _prove(yes_no.subject_to(MaxFeatures(3), IntegerWeights(2)), "contingency")
 
 
 def _conflicts() -> None:
@@ -108,6 +117,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "the certificate checker": _compiled_checker,
     "the conflict search": _conflicts,
     "the search for integer weights": _integer_weights,
+    "the contingency search": _contingency_tables,
     "the box search": _boxes,
     "the clause search": _clauses,
     "the semidefinite search": _semidefinite,
