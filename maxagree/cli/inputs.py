@@ -35,10 +35,14 @@ class Input(NamedTuple):
     """Each item's number among the data rows, from 1, if rows were dropped."""
 
 
-def add_input_options(parser: argparse.ArgumentParser, *, constraints: bool = True) -> None:
+def add_input_options(
+    parser: argparse.ArgumentParser, *, constraints: bool = True, formulas: bool = True
+) -> None:
+    """A command that takes only points has no use for the flags of `formulas`."""
     if constraints:
         add_constraint_options(parser)
-    names = [name for name in _OPTIONS if name not in _LAYOUT]
+    left_out = _LAYOUT if formulas else (*_LAYOUT, "maximize", "soften")
+    names = [name for name in _OPTIONS if name not in left_out]
     _add_flags(parser.add_argument_group("reading the input"), names)
     add_ambiguity_options(parser)
 
@@ -54,7 +58,9 @@ def _add_flags(group: Any, names: Sequence[str]) -> None:
 
 
 def read_options(args: argparse.Namespace) -> Options:
-    given = {field.name: getattr(args, flag, field.default) for flag, field in _OPTIONS.items()}
+    given: dict[str, Any] = {
+        field.name: getattr(args, flag, field.default) for flag, field in _OPTIONS.items()
+    }
     return Options(**given, trained=getattr(args, "trained", None))
 
 

@@ -47,34 +47,30 @@ class Numbers(NamedTuple):
 def read_numbers(table: Table, roles: Roles, options: Options) -> Numbers:
     """The coordinates and weights of the rows. Those that `drop_missing` skips leave the table."""
     trained = options.trained.encoding if options.trained and roles.features else None
-    thresholds, missing = options.thresholds, listed_spellings(options.missing)
-    if trained is not None:
-        # Rows that are encoded already have no test left to pass, and no gaps.
-        is_raw = any(f.test for f in roles.features or ()) == any(f.test for f in trained.features)
-        thresholds = trained.thresholds if is_raw else None
-        missing = trained.missing if missing is None and is_raw else missing
-    if thresholds is not None:
-        thresholds = whole_number(thresholds, "--thresholds", 1, MAX_COLUMNS)
-    others = [j for j in (roles.label, roles.weight) if j is not None]
-    table.fill_all([*others, *roles.inputs] if thresholds or missing else others)
-    listed = {spelling.casefold() for spelling in missing or ()}
-    for j in [*others, *roles.inputs] if listed else ():
-        overwrite(table, j, find_gaps(table, j, listed), "")
+    thresholds, missing = _gap_options(roles, options, trained)
+    used = [j for j in (*roles.inputs, roles.label, roles.weight) if j is not None]
+    table.fill_all(used if thresholds or missing else used[len(roles.inputs) :])
+    if missing:
+        listed = {spelling.casefold() for spelling in missing}
+        for j in used:
+            overwrite(table, j, find_gaps(table, j, listed), "")
 
     text = _text_columns(table, roles, options)
     table.fill_all(text)
-    numeric = [j for j in [*roles.inputs, roles.weight] if j is not None and j not in text]
+    numeric = [j for j in used if j not in text and j != roles.label]
     spellings = _gap_spellings(table, roles, text, missing is None)
     for j in numeric:
         if table.columns[j] and not ordinary(table.columns[j]):
             _clean(table, j)
             spellings[j] = MISSING_NUMBERS
-    gaps = {j: found for j in spellings if (found := find_gaps(table, j, spellings[j]))}
-    gaps = _settle_gaps(table, gaps, roles, text, options, keep=thresholds is not None)
-    for j in gaps:
+    found = {j: places for j in spellings if (places := find_gaps(table, j, spellings[j]))}
+    gaps = _settle_gaps(table, found, roles, text, options, keep=thresholds is not None)
+    for j in gaps:  # A gap passes no test, so any number can stand in for it.
         overwrite(table, j, gaps[j], "" if j in text else "0")
 
-    mark = settle_decimal_mark(table, numeric, options.decimal, trained and trained.decimal)
+    mark = settle_decimal_mark(
+        table, numeric, options.decimal, trained.decimal if trained else None
+    )
     weights = None if roles.weight is None else _weights(table, roles.weight)
     cells = _Cells(table, gaps)
     features = roles.features or _choose_features(cells, roles.inputs, text, thresholds, weights)
@@ -84,12 +80,27 @@ def read_numbers(table: Table, roles: Roles, options: Options) -> Numbers:
         features=tuple(features),
         named=table.names is not None and not table.positional,
         label=roles.label,
+        weight=roles.weight,
         decimal=mark,
         missing=missing,
         header=options.header,
         thresholds=thresholds,
     )
     return Numbers(_points(cells, features), weights, encoding)
+
+
+def _gap_options(
+    roles: Roles, options: Options, trained: Encoding | None
+) -> tuple[int | None, tuple[str, ...] | None]:
+    """The options `thresholds` and `missing`, which new rows take from the training rows."""
+    missing = listed_spellings(options.missing)
+    if trained is None:
+        if options.thresholds is None:
+            return None, missing
+        return whole_number(options.thresholds, "--thresholds", 1, MAX_COLUMNS), missing
+    if any(f.test for f in trained.features) and not any(f.test for f in roles.features or ()):
+        return None, missing  # These rows are encoded already.
+    return trained.thresholds, trained.missing if missing is None else missing
 
 
 def _text_columns(table: Table, roles: Roles, options: Options) -> set[int]:
@@ -130,7 +141,9 @@ def _settle_gaps(
             advice = "drop such rows"
         elif roles.features is None and refused.keys() <= set(roles.inputs):
             advice += ", and --thresholds keeps them"
-        raise refuse_gaps(table, refused, {*text, roles.label}, advice)
+        raise refuse_gaps(
+            table, refused, text if roles.label is None else text | {roles.label}, advice
+        )
     return gaps
 
 

@@ -1,6 +1,7 @@
 """Delimited text as a table. The csv module splits; this chooses the delimiter."""
 
 import csv
+import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.formats.cells import looks_numeric
+from maxagree.formats.cells import looks_numeric, ordinary
 from maxagree.formats.headers import (
     Shape,
     find_start,
@@ -24,6 +25,7 @@ from maxagree.formats.source import check_size, split_lines
 from maxagree.formats.table import LABEL, Table, are_positions
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_TOTAL = {"total", "totals", "grand total", "sum"}
 
 Row = tuple[int, list[str]]
 """A line number and the cells that start on that line."""
@@ -54,6 +56,7 @@ def read_delimited(text: str, options: Options) -> Table:
         more = f" and {start - 1} more" if start > 1 else ""
         table.notes.insert(0, f"skipped line {sample[0][0]} ({title}){more} above the table")
     _drop_empty_columns(table)
+    _drop_total(table)
     if options.header is None:
         _refuse_doubtful_header(table, line, options)
     if table.names is not None:
@@ -96,6 +99,22 @@ def _drop_empty_columns(table: Table) -> None:
         table.notes.append(f"skipped the empty columns, from column {gaps[0] + 1}, in counting too")
     table.columns = [table.columns[j] for j in kept]
     table.names = table.names and [names[j] for j in kept]
+
+
+def _drop_total(table: Table) -> None:
+    """A spreadsheet's last row is no case if it is called Total, and is the sum of a column."""
+    last = [cells[-1].strip(" :").casefold() for cells in table.columns]
+    if len(table) < 3 or _TOTAL.isdisjoint(last):
+        return
+    for cells in table.columns:
+        numbers = [cell.strip().replace(",", ".") for cell in cells if cell.strip()]
+        if cells[-1].strip() and ordinary(numbers):
+            *terms, total = map(float, numbers)
+            if total and math.isclose(math.fsum(terms), total, rel_tol=1e-9):
+                table.columns = [column[:-1] for column in table.columns]
+                table.lines = table.lines and table.lines[:-1]
+                table.notes.append("skipped the last row, which is the total of the others")
+                return
 
 
 def _sample_size(lines: list[str]) -> int:

@@ -38,6 +38,7 @@ def encoding_in(document: Mapping[str, Any], names: Sequence[str]) -> Encoding:
         tuple(map(_feature, member(stored, "features", list))),
         named=member(stored, "named", bool),
         label=member(stored, "label", int, None),
+        weight=member(stored, "weight", int, None),
         classes=_listed(stored, "classes", str),
         decimal=member(stored, "decimal", str, None),
         missing=_listed(stored, "missing", str),
@@ -45,7 +46,7 @@ def encoding_in(document: Mapping[str, Any], names: Sequence[str]) -> Encoding:
         thresholds=member(stored, "thresholds", int, None),
         class_weights=factors,
     )
-    in_range = {*inputs, encoding.label or 0} <= set(range(len(columns)))
+    in_range = {*inputs, encoding.label or 0, encoding.weight or 0} <= set(range(len(columns)))
     is_whole = in_range and {feature.column for feature in encoding.features} <= set(inputs)
     if not is_whole or encoding.names != tuple(names):
         raise InputError("'encoding' does not describe the coordinates in 'columns'")

@@ -60,7 +60,7 @@ def _mostly_distinct(cells: list[str]) -> bool:
     """A few cases may come twice, or lack their id."""
     present = [cell for cell in map(str.strip, cells) if cell]
     repeats = len(present) - len(set(present))
-    return repeats <= max(len(present) // 10, len(present) >= _FEW_ROWS)
+    return repeats <= (max(len(present) // 10, 1) if len(present) >= _FEW_ROWS else 0)
 
 
 def holds_names(table: Table, j: int) -> bool:
@@ -128,6 +128,10 @@ def guess_label(table: Table, columns: list[int], taken: Collection[int], positi
         return last
     rivals = [j for j in free if _may_name_label(table, j) and is_binary(j)]
     if last in taken or not fits(last):
+        if not rivals and positive is None and _is_measured(table, last):
+            binary = [j for j in free if is_binary(j)]
+            if len(binary) == 1 and not _FEATURE_NAME.fullmatch(table.name(binary[0])):
+                return binary[0]
         return _only(table, rivals or [last])
     first = columns[0]
     if first in free and first not in rivals and _stands_out(table, first) and is_binary(first):
@@ -164,6 +168,14 @@ def _names_label(table: Table, j: int) -> bool:
 def _may_name_label(table: Table, j: int) -> bool:
     words = _words(table.names[j]) if table.names else []
     return not _DOUBTFUL_WORDS.isdisjoint(words) or _names_label(table, j)
+
+
+def _is_measured(table: Table, j: int) -> bool:
+    """Whether a column holds too many numbers, or too fine ones, for them to be classes."""
+    values = _classes(table, j)
+    if len(values) < _FEW_ROWS or any(isinstance(value, str) for value in values):
+        return False
+    return len(values) >= _MANY_ROWS or not all(isinstance(value, int) for value in values)
 
 
 def _stands_out(table: Table, j: int) -> bool:

@@ -74,8 +74,9 @@ def _start_of_words(sample: list[list[str]], options: Options) -> tuple[int, lis
     if is_header is None and _names_a_role(names, options):
         is_header = True
     elif is_header is None and options.trained is not None:
-        features = options.trained.encoding.features
-        is_header = {value for _, _, value in features if value}.isdisjoint(names)
+        encoding, cells = options.trained.encoding, {c.strip().casefold() for c in sample[start]}
+        categories = cells & {feature.value.casefold() for feature in encoding.features} - {""}
+        is_header = len(cells & set(map(str.casefold, encoding.columns))) >= len(categories)
     elif is_header is None:
         is_header = not _recurs(sample[start:])
     return start, names if is_header else None

@@ -1,25 +1,31 @@
 """Finding, among the columns of new rows, those that a saved answer was trained on."""
 
+from typing import NamedTuple
+
 from maxagree.errors import InputError
 from maxagree.formats.table import Table
 from maxagree.problems.columns import Encoding, Feature, absent, find_by_name
 
-Match = tuple[list[Feature], int | None]
-"""The features in terms of the new table's columns, and its label column if it has that."""
+
+class Match(NamedTuple):
+    """In terms of the new table's columns."""
+
+    features: list[Feature]
+    label: int | None
+    weight: int | None
 
 
 def match_columns(table: Table, encoding: Encoding, usable: list[int]) -> Match:
     """By name. Position decides only if the new or the old table has no names to go by."""
     if table.open_ended:
-        for j in encoding.inputs:
-            name = encoding.columns[j]
-            if name[:1] == "x" and name[1:].isdecimal() and name not in (table.names or ()):
-                table.add_zeros(name)
+        wanted = {encoding.columns[j] for j in encoding.inputs} - set(table.names or ())
+        table.add_zeros([name for name in wanted if name[:1] == "x" and name[1:].isdecimal()])
     if table.names is not None:
         found = _by_name(table, encoding)
         features = [feature for feature in found if feature is not None]
         if len(features) == len(found):
-            return features, _label_by_name(table, encoding)
+            label, weight = (_find(table, encoding, j) for j in (encoding.label, encoding.weight))
+            return Match(features, label, weight)
         if not table.positional and (encoding.named or features):
             raise absent(encoding.columns[encoding.features[found.index(None)].column])
     if encoding.named or not (table.names is None or table.positional):
@@ -27,9 +33,13 @@ def match_columns(table: Table, encoding: Encoding, usable: list[int]) -> Match:
     return _by_position(encoding, usable)
 
 
+def _names(table: Table) -> list[str]:
+    return [table.name(j) for j in range(len(table.columns))]
+
+
 def _by_name(table: Table, encoding: Encoding) -> list[Feature | None]:
     """Each feature comes from its raw column, unless the table holds it encoded already."""
-    names = [table.name(j) for j in range(len(table.columns))]
+    names = _names(table)
     encoded = [None if j is None else Feature(j) for j in find_by_name(encoding.names, names)]
     if None not in encoded:
         return encoded
@@ -41,15 +51,14 @@ def _by_name(table: Table, encoding: Encoding) -> list[Feature | None]:
     ]
 
 
-def _label_by_name(table: Table, encoding: Encoding) -> int | None:
-    if encoding.label is None:
-        return None
-    return find_by_name([encoding.columns[encoding.label]], table.names or [])[0]
+def _find(table: Table, encoding: Encoding, j: int | None) -> int | None:
+    return None if j is None else find_by_name([encoding.columns[j]], _names(table))[0]
 
 
 def _by_position(encoding: Encoding, usable: list[int]) -> Match:
     """The width tells whether the rows hold the inputs alone, or all that the old table held."""
-    label, whole = encoding.label, list(range(len(encoding.columns)))
+    whole = list(range(len(encoding.columns)))
+    label = len(whole) if encoding.label is None else encoding.label
     as_trained = [whole, [j for j in whole if j != label]]
     inputs_first = [[*encoding.inputs], [*encoding.inputs, label]]
     if encoding.named:
@@ -61,8 +70,9 @@ def _by_position(encoding: Encoding, usable: list[int]) -> Match:
         if len(layout) == len(usable):
             place = dict(zip(layout, usable, strict=True))
             features = [each._replace(column=place[each.column]) for each in encoding.features]
-            matches.append((features, place.get(label)))
-    if encoding.named and any(features != matches[0][0] for features, _ in matches):
+            found = (None if j is None else place.get(j) for j in (label, encoding.weight))
+            matches.append(Match(features, *found))
+    if encoding.named and any(match.features != matches[0].features for match in matches):
         raise InputError(
             f"there are no names to say which of the {len(usable)} columns is which; add a header"
         )
@@ -70,7 +80,7 @@ def _by_position(encoding: Encoding, usable: list[int]) -> Match:
         return matches[0]
     dimension = len(encoding.features)
     if len(usable) in (dimension, dimension + 1):  # The rows are encoded already.
-        return [Feature(j) for j in usable[:dimension]], [*usable, None][dimension]
+        return Match([Feature(j) for j in usable[:dimension]], [*usable, None][dimension], None)
     raise InputError(
         f"there are {len(usable)} columns, for a solution that reads {len(encoding.inputs)}, "
         "and no names to match them by"

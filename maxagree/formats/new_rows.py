@@ -27,7 +27,7 @@ def fit_encoding(X: Any, thresholds: int, weights: Any = None) -> Encoding:
         weight = width
     roles = Roles(None, weight, list(range(width)))
     encoding = read_numbers(table, roles, Options(thresholds=thresholds)).encoding
-    return replace(encoding, columns=encoding.columns[:width])
+    return replace(encoding, columns=encoding.columns[:width], weight=None)
 
 
 def encode_rows(X: Any, encoding: Encoding) -> Matrix:
@@ -36,16 +36,17 @@ def encode_rows(X: Any, encoding: Encoding) -> Matrix:
     An array holds the columns that were read, in their order, or else the coordinates themselves.
     """
     dimension, inputs = len(encoding.features), encoding.inputs
+    is_plain = not encoding.missing and not any(feature.test for feature in encoding.features)
     if hasattr(X, "columns"):
+        if is_plain and _holds_numbers(X, encoding.names):  # Then there is no text to read.
+            return Matrix.of(X[list(encoding.names)])
         table = read_frame(X)
-        if not table.positional or len(table.columns) != len(inputs):
-            return _encoded(table, encoding)
-        if not set(encoding.columns).isdisjoint(table.names or ()):
+        is_array = table.positional and set(encoding.columns).isdisjoint(table.names or ())
+        if not is_array or len(table.columns) != len(inputs):
             return _encoded(table, encoding)
     else:
         shape = np.shape(X) if hasattr(X, "shape") else np.shape(np.array(X, dtype=object))
         width = shape[1] if len(shape) > 1 else 1
-        is_plain = not any(feature.test for feature in encoding.features)
         if is_plain or isinstance(X, Matrix) or width != len(inputs):
             points = Matrix.of(X)
             if points.shape[1] != dimension:
@@ -59,8 +60,15 @@ def encode_rows(X: Any, encoding: Encoding) -> Matrix:
     return _encoded(table, encoding)
 
 
+def _holds_numbers(frame: Any, names: tuple[str, ...]) -> bool:
+    if not set(names) <= set(frame.columns):
+        return False
+    columns = (np.asarray(frame[name]) for name in names)
+    return all(column.dtype.kind in "biuf" and np.isfinite(column).all() for column in columns)
+
+
 def _encoded(table: Table, encoding: Encoding) -> Matrix:
-    features, _ = match_columns(table, encoding, list(range(len(table.columns))))
+    features = match_columns(table, encoding, list(range(len(table.columns)))).features
     table.notes.clear()  # To go by position is no news in Python.
     roles = Roles(None, None, list(dict.fromkeys(feature.column for feature in features)), features)
     points = read_numbers(table, roles, Options(trained=Trained(encoding))).points

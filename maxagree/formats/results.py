@@ -48,11 +48,13 @@ def _expect_same_question(claims: Claims, problem: Problem) -> None:
     said = {
         "problem": member(claims, "problem", str).casefold(),
         "size": claims.get("size"),
+        "sense": claims.get("sense"),
         "radius": claims.get("radius") and to_fraction(claims["radius"], "radius"),
     }
     true = {
         "problem": problem.name.casefold(),
         "size": problem.size if problem.has_size() else None,
+        "sense": problem.objective_sense,
         "radius": getattr(problem, "radius", None),
     }
     for key, value in said.items():

@@ -38,14 +38,15 @@ def find_roles(table: Table, options: Options, labelled: bool) -> Roles:
 
     chosen = [] if options.columns is None else table.find_all(options.columns)
     chosen = [j for j in chosen if j not in skipped]
-    free = [j for j in rest if j != label and j not in chosen]
+    taken = set(chosen)
+    free = [j for j in rest if j != label and j not in taken]
     if weight is None:
         weight = _weight_by_name(table, free)
     ids = [] if chosen else [j for j in free if guessing.is_id(table, j)]
     rest = [j for j in rest if j != weight and j not in ids]
     guessed = label is None
     if guessed and labelled and rest:
-        label = guessing.guess_label(table, rest, chosen, options.positive)
+        label = guessing.guess_label(table, rest, taken, options.positive)
     elif guessed and not chosen:
         label = guessing.label_to_skip(table, rest)
     if guessed and label is not None and (label != rest[-1] or not labelled):
@@ -90,13 +91,13 @@ def _trained_roles(table: Table, options: Options, given: Roles, labelled: bool)
     assert options.trained is not None
     label, weight = given.label, given.weight
     usable = [j for j in given.inputs if j != label or options.label is None]
-    features, found = match_columns(table, options.trained.encoding, usable)
-    inputs = list(dict.fromkeys(feature.column for feature in features))
-    spare = [j for j in given.inputs if j not in inputs]
-    if options.label is None and found is not None:
-        label = found
-    if weight is None:
-        weight = _weight_by_name(table, [j for j in spare if j != label])
+    match = match_columns(table, options.trained.encoding, usable)
+    inputs = dict.fromkeys(feature.column for feature in match.features)
+    if options.label is None and match.label is not None:
+        label = match.label
+    if weight is None and match.weight in given.inputs:
+        weight = match.weight
     if label is None and labelled:
-        label = next((j for j in reversed(spare) if j != weight), None)
-    return Roles(None if label in inputs else label, weight, inputs, features)
+        spare = [j for j in given.inputs if j not in inputs and j != weight]
+        label = spare[-1] if spare else None
+    return Roles(None if label in inputs else label, weight, list(inputs), match.features)

@@ -61,7 +61,10 @@ class Table:
         return len(self.columns[0] if self.lines is None else self.lines)
 
     def name(self, j: int) -> str:
-        return (self.names[j] if self.names else "") or f"x{j + 1}"
+        if self.names and self.names[j]:
+            return self.names[j]
+        # The nameless index that pandas writes may stand beside a column that is called x1.
+        return f"column {j + 1}" if f"x{j + 1}" in (self.names or ()) else f"x{j + 1}"
 
     def column(self, j: int) -> str:
         return f"column {quoted(self.names[j]) if self.names and self.names[j] else j + 1}"
@@ -89,11 +92,12 @@ class Table:
         for j in columns:
             self.fill(j)
 
-    def add_zeros(self, name: str) -> None:
-        """Add a sparse column with no cells."""
-        self.support[len(self.columns)] = []
-        self.names = [*(self.names or [""] * len(self.columns)), name]
-        self.columns.append([])
+    def add_zeros(self, names: list[str]) -> None:
+        """Add sparse columns with no cells."""
+        self.names = [*(self.names or [""] * len(self.columns)), *names]
+        for j in range(len(self.columns), len(self.names)):
+            self.columns.append([])
+            self.support[j] = []
 
     def drop_rows(self, dropped: set[int]) -> None:
         kept = [i for i in range(len(self)) if i not in dropped]

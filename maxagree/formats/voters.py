@@ -40,9 +40,6 @@ def read_voters(path: FilePath, options: Options) -> Voters:
         named = min(others, key=lambda k: _is_numeric(table.columns[k]), default=None)
     given = [""] * len(weights) if named is None else table.columns[named]
     names = [name.strip() or f"voter {i}" for i, name in enumerate(given, start=1)]
-    if names[-1].casefold() in ("total", "sum") and weights[-1] == sum(weights[:-1]):
-        table.notes.append("skipped the last row, which is the total of the others")
-        del names[-1], weights[-1]
     return Voters(names, weights, table.notes)
 
 

@@ -44,8 +44,8 @@ def write(value: Problem | Result, path: FilePath, *, format: str | None = None)
         text = _text(value, format or suffix(path))
     # Only JSON holds all that was in the file: a table has lost its skipped columns, say.
     source = (value if isinstance(value, Problem) else value.problem)._provenance.path
-    is_whole = source is None or (suffix(source) == "json" and suffix(path) == "json")
-    with protecting([] if is_whole else [source]):
+    inputs = [source] if source and (suffix(source), suffix(path)) != ("json", "json") else []
+    with protecting(inputs):
         save(path, text)
 
 

@@ -38,6 +38,7 @@ class Encoding:
     named: bool = True
     """False if the table had no names, so that x1, x2, ... only stand for positions."""
     label: int | None = None
+    weight: int | None = None
     classes: tuple[str, ...] | None = None
     """All classes, if one was set against several."""
     decimal: str | None = None

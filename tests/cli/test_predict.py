@@ -164,6 +164,7 @@ WARDS = "@relation r\n@attribute ward {1,2,NA,'?'}\n@attribute ill {no,yes}\n@da
         ("a,ill\n0.5,no\n900,yes\n", "", "a;b\n1,200;0\n", "yes"),
         ("xnames_train.csv", "", "x2,x1\n9,1\n1,9\n", "0 1"),
         ("xnames_train.csv", "", "1,9\n9,1\n", "0 1"),
+        ("xnames_train.csv", "", ",x1,x2\n0,1,9\n1,9,1\n", "0 1"),
         ("nominal_codes.arff", "", "ward\n2.0\n3.0\n2\n", "yes no yes"),
         (WARDS + "1,no\nNA,yes\n'?',yes\n2,no\n", "", "ward\nNA\n?\n1\n", "yes yes no"),
         ("region_na.csv", "--one-hot --missing=", "region,spend\nNA,2\nEU,2\n", "yes no"),
@@ -207,6 +208,13 @@ def test_check_repeats_thresholds_and_balance(run, solved):
     result = solved(TRAIN, "--label ill --thresholds 3 --balanced --certificate proof")
     assert result["size"] == 24
     assert "24 of 24" in run("check train.csv r.json --certificate proof").out
+
+
+@pytest.mark.parametrize("flags", ["", "--skip sample_weight", "--weight n --skip sample_weight"])
+def test_check_takes_the_weights_that_the_solve_took(run, solved, flags):
+    table = pd.DataFrame({"a": [1, 2], "sample_weight": [2, 3], "n": [4, 5], "ill": [0, 1]})
+    solved(table, flags)
+    run("check train.csv r.json")
 
 
 def test_predict_in_python():

@@ -30,7 +30,7 @@ CASES = Path(__file__).parents[1] / "cases"
         ("new_form.wcnf", "objective", 7),
         ("contradiction.wcnf", "status", "infeasible"),
         ("both_ways.col", "objective", 7),
-        ("float_weights.mc --problem maxcut --method brute", "objective", "1.6023762544653506"),
+        ("float_weights.mc --problem maxcut", "objective", "1.6023762544653506"),
         ("qubo.sparse --problem qubo --maximize", "objective", 9),
         ("qubo.sparse --problem qubo", "objective", 0),
     ],
@@ -103,6 +103,7 @@ def table(header, kinds, rows=24):
         ("test_result,age,dose", "bmm", {}, "age dose"),
         ("test_result,age,outcome", "bmc", {}, "test_result age"),
         ("smoker,age,target", "bmc", {}, "smoker age"),
+        ("ill,age,dose", "btm", {}, "age dose"),
         ("sex,age,ill", "bmc", {}, "sex age"),
         ("a,Target", "mb", {"problem": "dob"}, "a"),
         ("PatientID,a,ill", "kmb", {}, "a"),
@@ -135,6 +136,8 @@ def test_roles_that_the_table_settles(reading, header, kinds, options, columns):
         ("age,test_result,ill", "mbc", {}, "--label"),
         ("class,age,smoker", "tmb", {"positive": 1}, "--label"),
         ("Died,age,smoker", "bmc", {"columns": "age"}, "--label"),
+        ("sex,age,dose", "btm", {}, "--label"),
+        ("smoker,age,grade", "bmt", {}, "--positive"),
         ("a,ill,site", "mb1", {}, "--label"),
         ("a,class", "mt", {"problem": "dob"}, "--label"),
         ("", "bmc", {}, "--label"),
@@ -191,6 +194,12 @@ def test_declared_categories_and_quotes(reading):
     frame["label"] = [0, 1]
     assert ma.read(frame).columns == ("c=1", "c=2", "r=EU", "r=NA")
     assert ma.read(frame, numeric="c").columns == ("c", "r=EU", "r=NA")
+
+
+def test_a_total_is_no_row(reading):
+    text = "id,x,y\n1,0.1,5\n2,0.2,6\nTotal,0.3,11\n"
+    assert len(reading(text, problem="dob").problem) == 2
+    assert len(reading(text.replace("0.3,11", "4,4"), problem="dob").problem) == 3
 
 
 def test_spellings_of_a_category(reading):
