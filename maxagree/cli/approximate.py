@@ -42,7 +42,7 @@ def add_commands(commands: Any) -> None:
     add("--dry-run", action="store_true", help="print the cost, and do not search")
     options.add_time_limit(parser)
     options.add_json(parser)
-    inputs.add_input_options(parser, constraints=False)
+    inputs.add_input_options(parser, constraints=False, formulas=False)
 
 
 def add_standardize(parser: argparse.ArgumentParser) -> None:

@@ -47,7 +47,7 @@ def add_commands(commands: Any) -> None:
         metavar="FILE",
         help="draw every step of opt_mu, and the counts, as PNG, SVG or PDF",
     )
-    inputs.add_input_options(parser, constraints=False)
+    inputs.add_input_options(parser, constraints=False, formulas=False)
 
 
 def run(args: argparse.Namespace) -> int:
