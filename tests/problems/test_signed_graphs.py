@@ -111,7 +111,7 @@ def test_signed_and_fractional_graphs_are_saved_with_their_cuts(tmp_path):
 
 def test_the_summary_and_the_picture_tell_the_signs():
     result = ma.solve(ma.MaxCut([[0, 1.5, -1], [0, 0, 2], [0, 0, 0]]))
-    assert "3.5, bound 3.5" in str(result)
+    assert "cut       3.5, to be maximised" in str(result)
     assert "row 2 is right" in str(ma.solve(result.problem.subject_to(Required([1]))))
     figure = ma.plot(result)
     names = {line.get_label() for line in figure.axes[0].lines}
