@@ -1,167 +1,159 @@
-"""Good assignments by simulated annealing, in runs that grow ever longer."""
+"""Good assignments by simulated annealing, in slices.
+
+The best length of a run is unknown, so the runs grow ever longer. Given a deadline, all but the
+first of the time goes to a single run, which on a large formula is far better than several.
+"""
 
 import math
-from typing import NamedTuple
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.engines.clauses.network import Costs, Ints, Network
+from maxagree.problems.constraint_arrays import Cap
+from maxagree.solvers.engines.clauses.metropolis import (
+    Floats,
+    Polynomial,
+    anneal,
+    anneal_under_caps,
+    partition_crossover,
+)
+from maxagree.solvers.engines.clauses.network import Ints
+from maxagree.stopping import Poll
 
-SLICE_WORK = 6_000_000
-"""Variables and edges visited in one slice, about 30 ms."""
-_FIRST_SWEEPS = 6
-"""The length of the first run. Most small formulas need no more."""
-_HOT = 0.4
-"""The first temperature, as a share of the typical field at a variable. Hotter sweeps are noise."""
-_COLD = 0.08
-"""The last temperature, as a share of a light coupling. Hardly any flip goes uphill below it."""
-_GREEDY_SWEEPS = 3
-"""Each run ends with so many sweeps at temperature 0, to reach a local optimum."""
-_FEWEST_SWEEPS = 30
-"""A slice of a large formula grows until it holds so many sweeps, or `_LONGEST_SLICE` work."""
-_LONGEST_SLICE = 6 * SLICE_WORK
+FIRST_WORK, SLICE_WORK = 1_500_000, 30_000_000
+"""Before a search starts, and in each later slice. A unit of work is about a nanosecond."""
+_FEWEST_SWEEPS, _LONGEST_SLICE = 30, 6 * SLICE_WORK
+"""A slice of a large formula grows until it holds this many sweeps, or this much work."""
 _MOST_SWEEPS_PER_VARIABLE = 20
 """A slice of a small formula ends sooner, because further sweeps would find nothing new."""
-_REFINING = np.concatenate([np.linspace(0.6, 0, 20), np.zeros(_GREEDY_SWEEPS)])
-"""The temperatures for improving a good assignment, as shares of the first of a whole run."""
-_STEEPEST_RISE = 16
-"""A rise of more temperatures than this is refused without drawing a random number."""
+_FIRST_SWEEPS = 12
+"""The length of the first run. Most small formulas need no more."""
+_HOT, _HOT_UNDER_CAPS = 0.27, 0.4
+"""The first temperature, over a variable's typical field. A random formula freezes near 1/4."""
+_COLD = 0.1
+"""The last temperature, over the weight of a light clause. Hardly any flip goes uphill below it."""
+_GREEDY = np.zeros(3)
+"""Each run ends with sweeps at temperature 0, to reach a local optimum."""
+_REFINING = np.concatenate([np.linspace(0.9, 0, 20), _GREEDY])
+"""The temperatures for improving a good assignment, over the first of a whole run."""
+_SHORT_RUNS, _QUENCHING = 0.05, 0.05
+"""Of the time to a deadline, what goes to short runs; of each later slice, to cooling a copy."""
+_SPARE_NOISE = 2**12
+"""The table of random numbers has this many more than one sweep reads."""
 
 
-class Qubo(NamedTuple):
-    """The cost as a quadratic unconstrained binary objective.
+class _Run(NamedTuple):
+    """A run that goes on from slice to slice. It is replaced whole, so threads need no lock."""
 
-    It is a constant, plus linear.x, plus the couplings of the pairs that are both true.
-    """
-
-    linear: Ints
-    first: Ints
-    """The neighbours of v, and its couplings with them, are at ``first[v] : first[v + 1]``."""
-    neighbour: Ints
-    coupling: Ints
-
-    @classmethod
-    def of(cls, network: Network, costs: Costs) -> "Qubo":
-        tail = np.repeat(np.arange(len(costs.unit)), np.diff(network.first_arc))
-        head, weight = network.head, costs.binary[network.clause]
-        # An arc is falsified when its tail is true and its head false.
-        linear = -costs.unit[::2]
-        np.add.at(linear, tail >> 1, weight * (1 - 2 * (tail & 1)) * (1 - (head & 1)))
-        coupling = (weight + costs.binary[network.clause ^ 1]) * (2 * (head & 1) - 1)
-        own = tail & 1 == 0
-        return cls(linear, network.first_arc[::2] // 2, head[own] >> 1, coupling[own])
-
-    def degree(self) -> Ints:
-        """The weight of each variable's edges."""
-        return self._totals(np.abs(self.coupling))
-
-    def is_symmetric(self) -> bool:
-        """Whether negating all the variables keeps every cost, as it does in a cut problem."""
-        return not (2 * self.linear + self._totals(self.coupling)).any()
-
-    def _totals(self, terms: Ints) -> Ints:
-        return np.diff(np.concatenate([[0], np.cumsum(terms)])[self.first])
+    values: Ints
+    prices: Floats
+    progress: float
+    """From 0, at the first temperature, to 1."""
+    sweeps: int | None
+    """Its length, or None if it lasts until the deadline."""
 
 
 class Annealer:
-    """A run that goes on from slice to slice, because a large formula needs very long runs."""
+    """Assignments go in and come out as arrays of truth values, and never get worse."""
 
-    def __init__(self, qubo: Qubo, seed: int) -> None:
-        self.qubo = qubo
-        self.seed = seed
-        self.values = np.zeros(len(qubo.linear), np.int64)
-        self.sweeps = _FIRST_SWEEPS
-        self.done = 0
-        sizes = np.abs(np.concatenate([qubo.coupling, [0]]))
-        sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
-        self.hot = _HOT * math.sqrt(np.square(sizes, dtype=float).sum() / max(len(self.values), 1))
-        self.cold = min(_COLD * float(np.quantile(sizes, 0.1)), self.hot)
+    def __init__(
+        self, n: int, clauses: Ints, weights: Ints, caps: Sequence[Cap], seed: int, poll: Poll
+    ) -> None:
+        self.polynomial = Polynomial.of(n, clauses, weights, caps, poll)
+        self._seed, self._has_caps = seed, bool(caps)
+        # A cap on light clauses needs a high price before it matters.
+        mean = weights.mean()
+        self.first_prices = np.array([1, *(mean / weights[cap.rows].mean() for cap in caps)])
+        if caps:  # Clauses that cancel in the cost need not do so in a cap.
+            hot = _HOT_UNDER_CAPS * math.sqrt(2 * np.square(weights, dtype=float).sum() / n)
+            light = float(np.quantile(weights, 0.1))
+        else:
+            couplings, units = abs(self.polynomial.coupling), weights[np.equal(*clauses.T)]
+            hot = _HOT * math.sqrt(np.square(couplings, dtype=float).sum() / n) or 1.0
+            light = min(map(_light, (couplings, units)))
+        self.hot, self.cold = hot, min(_COLD * light, hot)
+        fields, arcs = len(self.polynomial.linear), len(self.polynomial.target)
+        self._sweep_work = (3 * fields + arcs // 6) * (3 if caps else 1) + 20
+        self._run: _Run | None = None
+        self._long_run: tuple[float, float] | None = None
+        """When it begins and ends, on the monotonic clock."""
 
-    def advance(self, best: Ints, round: int, most_work: int) -> None:
-        """Anneal for a slice, and improve ``best`` in place with the end of each run."""
-        random = np.random.default_rng([self.seed, round])
-        sweep_work = 1 + 2 * len(self.values) + len(self.qubo.neighbour) // 4
-        most_work = max(most_work, min(_FEWEST_SWEEPS * sweep_work, _LONGEST_SLICE))
-        allowance = max(min(most_work // sweep_work, _MOST_SWEEPS_PER_VARIABLE * len(best)), 1)
-        while allowance:
-            end = min(self.done + allowance, self.sweeps)
-            progress = np.arange(self.done, end) / (self.sweeps - 1)
-            temperatures = self.hot * (self.cold / self.hot) ** progress
-            temperatures[max(self.sweeps - _GREEDY_SWEEPS - self.done, 0) :] = 0
-            _anneal(self.qubo, self.values, temperatures, int(random.integers(2**32)))
-            allowance -= end - self.done
-            self.done = end
-            if self.done == self.sweeps:
-                _partition_crossover(self.qubo, best, self.values)
-                # The best length is unknown, and geometric growth wastes only a constant factor.
-                self.sweeps, self.done = self.sweeps * 4 // 3 + 16, 0
+    def plan(self, seconds: float) -> None:
+        """Let the slices of this many seconds from now, however few they are, make one long run."""
+        now = time.monotonic()
+        begins = self._long_run[0] if self._long_run else now + _SHORT_RUNS * seconds
+        if seconds < math.inf and not self._has_caps:  # Feasible values are found by trying often.
+            self._long_run = begins, now + seconds
 
-    def refine(self, best: Ints, seed: int) -> None:
-        """Improve ``best`` in place by a run from it that is too cool to forget where it began."""
-        values = best.copy()
-        _anneal(self.qubo, values, self.hot * _REFINING, seed)
-        _partition_crossover(self.qubo, best, values)
+    def advance(self, incumbent: np.ndarray, round: int, work: int) -> np.ndarray:
+        """Anneal for a slice, and return the incumbent with what that has gained."""
+        random, best = np.random.default_rng([self._seed, round]), incumbent.astype(np.int64)
+        work = max(work, min(_FEWEST_SWEEPS * self._sweep_work, _LONGEST_SLICE))
+        sweeps = max(min(work // self._sweep_work, _MOST_SWEEPS_PER_VARIABLE * len(best)), 1)
+        run = self._run or self._new_run(random, _FIRST_SWEEPS)
+        run = run._replace(values=run.values.copy(), prices=run.prices.copy())
+        noise, now = random.standard_exponential(len(best) + _SPARE_NOISE), time.monotonic()
+        begins, ends = self._long_run or (0, 0)
+        if begins <= now < ends:
+            run = run if run.sweeps is None else self._new_run(random, None)
+            progress = (now - begins) / (ends - begins)
+            self._anneal(run, self._temperatures(run.progress, progress, sweeps), noise, best)
+            self._run = run._replace(progress=progress)
+            # The search may be stopped at any time, so a copy of the run is finished in haste.
+            copy = run._replace(values=run.values.copy())
+            self._finish(copy, self._temperatures(progress, 1, sweeps * _QUENCHING), noise, best)
+            return best > 0
+        length = run.sweeps or _FIRST_SWEEPS
+        while (left := math.ceil((1 - run.progress) * length)) <= sweeps:
+            self._finish(run, self._temperatures(run.progress, 1, left), noise, best)
+            sweeps, length = sweeps - left, length * 4 // 3 + 16
+            run = self._new_run(random, length)
+        progress = run.progress + sweeps / length
+        self._anneal(run, self._temperatures(run.progress, progress, sweeps), noise, best)
+        self._run = run._replace(progress=progress, sweeps=length)
+        return best > 0
 
+    def refine(self, values: np.ndarray, seed: int) -> np.ndarray:
+        """These values after a run from them that is too cool to forget where it began."""
+        best, other = values.astype(np.int64), values.astype(np.int64)
+        noise = np.random.default_rng(seed).standard_exponential(2 * len(best) + 1)
+        anneal(self.polynomial, other, self.hot * _REFINING, noise)
+        partition_crossover(self.polynomial, best, other)
+        return best > 0
 
-@kernel
-def _anneal(qubo: Qubo, values: Ints, temperatures: np.ndarray, seed: int) -> None:
-    """One Metropolis sweep at each temperature."""
-    np.random.seed(seed)
-    field = _field(qubo, values)
-    for temperature in temperatures:
-        for variable in range(len(values)):
-            rise = field[variable] * (1 - 2 * values[variable])
-            if rise <= 0 or (
-                rise < _STEEPEST_RISE * temperature
-                and np.random.random() < math.exp(-rise / temperature)
-            ):
-                _flip(qubo, values, field, variable)
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker of a cluster has another clock, and cannot hand its run back."""
+        return vars(self) | {"_long_run": None}
 
+    def _new_run(self, random: np.random.Generator, sweeps: int | None) -> _Run:
+        values = random.integers(0, 2, len(self.polynomial.first) - 1)
+        return _Run(values, self.first_prices.copy(), 0.0, sweeps)
 
-@kernel
-def _partition_crossover(qubo: Qubo, best: Ints, other: Ints) -> None:
-    """Copy into ``best`` each connected part of the difference that does not raise its cost.
+    def _temperatures(self, start: float, end: float, sweeps: float) -> Floats:
+        """They fall linearly, but on a curve if the weights span several orders of magnitude."""
+        power = max(math.log10(self.hot / self.cold), 1)
+        hot, cold = self.hot ** (1 / power), self.cold ** (1 / power)
+        progress = start + (end - start) / max(sweeps, 1) * np.arange(1, int(sweeps) + 1)
+        return (hot + (cold - hot) * progress) ** power
 
-    The parts share no clause, so a large formula gains from a run that is worse as a whole.
-    """
-    field = _field(qubo, best)
-    part = np.empty(len(best), np.int64)
-    seen = np.zeros(len(best), np.int64)
-    for start in range(len(best)):
-        if seen[start] or best[start] == other[start]:
-            continue
-        part[0], seen[start] = start, 1
-        size = done = rise = 0
-        while done <= size:
-            variable = part[done]
-            rise += _flip(qubo, best, field, variable)
-            done += 1
-            for place in range(qubo.first[variable], qubo.first[variable + 1]):
-                neighbour = qubo.neighbour[place]
-                if not seen[neighbour] and best[neighbour] != other[neighbour]:
-                    size += 1
-                    part[size], seen[neighbour] = neighbour, 1
-        for place in range(done if rise > 0 else 0):
-            _flip(qubo, best, field, part[place])
+    def _anneal(self, run: _Run, temperatures: Floats, noise: Floats, best: Ints) -> None:
+        if self._has_caps:
+            state = run.values, best, run.prices
+            anneal_under_caps(self.polynomial, *state, temperatures, noise, False)
+        else:
+            anneal(self.polynomial, run.values, temperatures, noise)
 
-
-@kernel
-def _field(qubo: Qubo, values: Ints) -> Ints:
-    """For each variable, what true costs more than false while the others stay."""
-    field = np.empty(len(values), np.int64)
-    for variable in range(len(values)):
-        field[variable] = qubo.linear[variable]
-        for place in range(qubo.first[variable], qubo.first[variable + 1]):
-            field[variable] += qubo.coupling[place] * values[qubo.neighbour[place]]
-    return field
+    def _finish(self, run: _Run, temperatures: Floats, noise: Floats, best: Ints) -> None:
+        self._anneal(run, np.concatenate([temperatures, _GREEDY]), noise, best)
+        if not self._has_caps:
+            # In a cut, a region may also differ from the incumbent by having its sides exchanged.
+            for other in (run.values, 1 - run.values):
+                partition_crossover(self.polynomial, best, other)
 
 
-@inner
-def _flip(qubo: Qubo, values: Ints, field: Ints, variable: int) -> int:
-    """Flip a variable and return the rise in cost."""
-    step = 1 - 2 * values[variable]
-    values[variable] += step
-    for place in range(qubo.first[variable], qubo.first[variable + 1]):
-        field[qubo.neighbour[place]] += step * qubo.coupling[place]
-    return step * field[variable]
+def _light(weights: Ints) -> float:
+    """The weight that a tenth of these lie below."""
+    k = len(weights) // 10
+    return float(np.partition(weights, k)[k]) if len(weights) else math.inf

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxagree.problems.constraint_arrays import Cap
-from maxagree.solvers.engines.clauses.capped_annealing import CappedAnnealer
+from maxagree.solvers.engines.clauses.metropolis import anneal_under_caps
 from maxagree.solvers.engines.clauses.network import Ints
 from maxagree.solvers.engines.clauses.search import Part
 from maxagree.solvers.engines.clauses.state import Objectives
@@ -19,8 +19,9 @@ _HEAVIEST = 2**57
 """The greatest total weight of an objective. Sums in the kernels then stay within 64 bits."""
 _SCALE = 4
 """Multipliers are rounded to quarters. Finer ones leave remainders that slow resolution down."""
-_FIRST_WORK, _SLICE_WORK = 1_000_000, 6_000_000
-"""Clauses that annealing visits before the search, and in a slice of about 30 ms."""
+_TUNING_RUNS, _TUNING_WORK = 24, 300_000
+"""The multipliers come from this many runs of annealing, each visiting about this many clauses."""
+_FEWEST_SWEEPS, _MOST_SWEEPS = 6, 120
 
 
 class Objective(NamedTuple):
@@ -49,30 +50,18 @@ class CappedSearch(Part):
         seed: int,
         poll: Poll,
     ) -> None:
-        super().__init__(clauses, weights)
-        self.required, self.caps, self.seed = required, caps, seed
-        self._limits = [*caps.values(), *[Cap(required, 0)] * bool(required.any())]
-        self._annealer = CappedAnnealer(len(self.variables), self.clauses, weights, self._limits)
+        self.required, self.caps = required, caps
+        self._limits = [*caps.values(), Cap(required, 0)] if required.any() else [*caps.values()]
+        super().__init__(clauses, weights, self._limits, seed, poll)
         self.objectives, plain = self._choose_objectives(poll)
         network, starts = self._build(map(self._weights, self.objectives), poll)
         scales = np.array([objective.scale for objective in self.objectives])
         offsets = np.array([self._offset(objective) for objective in self.objectives])
         self._objectives = Objectives(network, starts, scales, offsets, plain, True)
-        self._least_cost = 0
 
     def identity(self) -> Sequence[Any]:
         numbers = (objective.numbers() for objective in self.objectives)
         return self.clauses, self.weights, *chain(*self._limits), *numbers
-
-    def first_solution(self, values: np.ndarray) -> Found:
-        """It is no worse than these values, if they are feasible."""
-        return self.found(self._annealer.improve(values, [self.seed, 0], _FIRST_WORK))
-
-    def improve(self, round: int, incumbent: Found) -> Found:
-        values = np.zeros(len(self.variables), bool)
-        if incumbent.count >= 0:
-            values = self.values(incumbent)
-        return self.found(self._annealer.improve(values, [self.seed, round], _SLICE_WORK))
 
     def found(self, values: np.ndarray) -> Found:
         """Truth values with their count, or `NOTHING` if they are not feasible."""
@@ -95,13 +84,41 @@ class CappedSearch(Part):
         return [plain, *objectives], 0
 
     def _lagrangian(self, poll: Poll) -> Objective:
-        prices = _SCALE * self._annealer.multipliers(poll)[: len(self.caps)]
+        prices = _SCALE * self._multipliers(poll)[: len(self.caps)]
         sizes = [float(self.weights[cap.rows].sum()) for cap in self.caps.values()]
         prices *= min(1, _HEAVIEST / 4 / (prices @ sizes))
         whole = [round(price) for price in prices.tolist()]
         unit = math.gcd(_SCALE, *whole)
         multipliers = {k: price // unit for k, price in zip(self.caps, whole, strict=True) if price}
         return self._with_penalty(_SCALE // unit, multipliers)
+
+    def _multipliers(self, poll: Poll) -> np.ndarray:
+        """For each cap, about the least price on all its wrong weight that keeps it from passing.
+
+        That price maximises the Lagrangian bound. Each is found by doubling and then bisection.
+        A checkpoint is valid only for the same multipliers, so the user's seed does not enter.
+        """
+        annealer, n, (a, b) = self.annealer, len(self.variables), self.clauses.T
+        occurrences = np.count_nonzero(a != -b) + np.count_nonzero(abs(a) != abs(b))
+        sweep_work = (n + occurrences // 4) * len(annealer.first_prices)
+        sweeps = min(max(_TUNING_WORK // sweep_work, _FEWEST_SWEEPS), _MOST_SWEEPS)
+        prices, random = annealer.first_prices.copy(), np.random.RandomState(0)
+        steps, last = np.full(len(prices), 2.0), np.zeros(len(prices))
+        for seed in range(_TUNING_RUNS):
+            poll()
+            heat = math.sqrt(np.square(prices / annealer.first_prices).sum())
+            temperatures = np.geomspace(annealer.hot * heat, annealer.cold, sweeps)
+            random.seed(seed)
+            noise = -np.log(random.random_sample(sweeps * n))
+            values, best = np.zeros((2, n), np.int64)
+            excess = anneal_under_caps(
+                annealer.polynomial, values, best, prices, temperatures, noise, True
+            )
+            direction = np.where(excess > 0, 1.0, -1.0)
+            steps[direction * last < 0] **= 0.7
+            prices[1:] *= (steps**direction)[1:]
+            last = direction
+        return prices[1:]
 
     def _with_penalty(self, scale: int, multipliers: dict[int, int]) -> Objective:
         """A penalty that alone reaches every cutoff, or else the greatest that cannot overflow."""

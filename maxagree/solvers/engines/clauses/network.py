@@ -73,6 +73,23 @@ def build(n: int, clauses: Ints, weights: Ints, poll: Poll) -> tuple[Network, Co
     return network, Costs(lower_bound, units - opposite, binary, weighted)
 
 
+def degree(network: Network, costs: Costs) -> Ints:
+    """The weight of each variable's edges."""
+    return _implied_weight(network, costs).sum(axis=1)
+
+
+def is_symmetric(network: Network, costs: Costs) -> bool:
+    """Whether negating all the variables keeps every cost, as it does in a cut problem."""
+    if_true, if_false = _implied_weight(network, costs).T
+    return bool((if_true - if_false == 2 * costs.unit[::2]).all())
+
+
+def _implied_weight(network: Network, costs: Costs) -> Ints:
+    """For each variable, the weight of the arcs out of its two literals."""
+    totals = np.concatenate([[0], np.cumsum(costs.binary[network.clause])])
+    return np.diff(totals[network.first_arc]).reshape(-1, 2)
+
+
 def _edges(n: int, a: Ints, b: Ints, weights: Ints, units: Ints) -> tuple[Ints, Ints]:
     """Merge repeats, and resolve (a or b), (a or not b) to the unit a until one edge is left."""
     pairs, pair = np.unique((a >> 1) * n + (b >> 1), return_inverse=True)

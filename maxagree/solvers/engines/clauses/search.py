@@ -1,15 +1,16 @@
 """The branch and bound on one formula, as a tree for the driver to explore."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
-from maxagree.solvers.engines.clauses.annealing import SLICE_WORK, Annealer, Qubo
+from maxagree.problems.constraint_arrays import Cap
+from maxagree.solvers.engines.clauses.annealing import FIRST_WORK, SLICE_WORK, Annealer
 from maxagree.solvers.engines.clauses.branching import NUMBERS_PER_OBJECTIVE, search_depth_first
-from maxagree.solvers.engines.clauses.network import Ints, Network, build
+from maxagree.solvers.engines.clauses.network import Ints, Network, build, degree, is_symmetric
+from maxagree.solvers.engines.clauses.propagation import WORK
 from maxagree.solvers.engines.clauses.state import (
     BEST_COST,
     DEPTH,
@@ -19,7 +20,7 @@ from maxagree.solvers.engines.clauses.state import (
     SearchState,
     joined,
 )
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import NOTHING, Found, Job, Step
 from maxagree.stopping import Poll, never
 
 WORK_PER_MILLISECOND = 150_000
@@ -36,19 +37,24 @@ class Part:
     A node is a set of literals, and a witness a set of true variables, 32 to a number.
     """
 
-    def __init__(self, clauses: Ints, weights: Ints) -> None:
-        occurs = np.bincount(np.abs(clauses).reshape(-1)) > 0
-        self.variables = np.flatnonzero(occurs)
-        self.clauses: Ints = np.cumsum(occurs, dtype=np.int64)[np.abs(clauses)] * np.sign(clauses)
-        self.weights = weights
-        self.total = int(weights.sum())
+    _objectives: Objectives
+    _least_cost = 0
+
+    def __init__(
+        self, clauses: Ints, weights: Ints, caps: Sequence[Cap], seed: int, poll: Poll
+    ) -> None:
+        self.variables, self.clauses = _renumbered(clauses)
+        self.weights, self.total = weights, int(weights.sum())
+        self._literals = np.ascontiguousarray(2 * np.abs(self.clauses.T) - 1 - (self.clauses.T > 0))
+        self.annealer = Annealer(len(self.variables), self.clauses, weights, caps, seed, poll)
 
     def satisfied(self, values: np.ndarray) -> np.ndarray:
-        return (values[np.abs(self.clauses) - 1] == (self.clauses > 0)).any(axis=1)
+        is_true = np.column_stack([values, ~values]).ravel()
+        return is_true[self._literals[0]] | is_true[self._literals[1]]
 
     def found(self, values: np.ndarray) -> Found:
         """Truth values with their count."""
-        return Found(int(self.weights[self.satisfied(values)].sum()), _pack(values))
+        return Found(int(self.weights @ self.satisfied(values)), _pack(values))
 
     def values(self, found: Found) -> np.ndarray:
         return _unpack(found.witness)[: len(self.variables)] > 0
@@ -76,7 +82,18 @@ class Part:
             for kept, literal, lower_bound in state.stack[: state.counters[DEPTH]].tolist()
         ]
         better = found if found.count > best[0] else None
-        return Step(left_open, better, int(state.counters[NODES]), transcript.take())
+        spent = int(state.tree.counters[WORK]) / WORK_PER_MILLISECOND
+        return Step(left_open, better, int(state.counters[NODES]), transcript.take(), spent)
+
+    def first_solution(self, values: np.ndarray) -> Found:
+        """A little annealing. It is no worse than these values, if they are feasible."""
+        return self.found(self.annealer.advance(values, 0, FIRST_WORK))
+
+    def improve(self, round: int, incumbent: Found, work: int = SLICE_WORK) -> Found:
+        values = np.zeros(len(self.variables), bool)
+        if incumbent != NOTHING:
+            values = self.values(incumbent)
+        return self.found(self.annealer.advance(values, round, work))
 
     def _build(self, weightings: Iterable[Ints], poll: Poll) -> tuple[Network, Ints]:
         """Prepare the search under these objectives. Returns their joined network."""
@@ -84,11 +101,9 @@ class Part:
             build(len(self.variables), self.clauses[own > 0], own[own > 0], poll)
             for own in weightings
         ]
-        self._qubos = [Qubo.of(*pair) for pair in built]
-        poll()
-        self._degree = np.stack([qubo.degree() for qubo in self._qubos])
-        is_symmetric = all(qubo.is_symmetric() for qubo in self._qubos)
-        self.fixed = [2 * int(self._degree[0].argmax())] if is_symmetric else []
+        self._degree = np.stack([degree(*pair) for pair in built])
+        may_negate = all(is_symmetric(*pair) for pair in built)
+        self.fixed = [2 * int(self._degree[0].argmax())] if may_negate else []
         """A literal that may be assumed, because negating every variable changes no cost."""
         network, self._costs, starts = joined(built)
         return network, starts
@@ -105,29 +120,27 @@ class ClauseSearch(Part):
     checkpoint_key = "ClauseSearch"
 
     def __init__(self, clauses: Ints, weights: Ints, seed: int, poll: Poll = never) -> None:
-        super().__init__(clauses, weights)
+        super().__init__(clauses, weights, (), seed, poll)
         network, starts = self._build([weights], poll)
         self._objectives = Objectives(network, starts, np.array([1]), np.array([0]), 0, False)
         self._least_cost = int(self._costs.lower_bound[0, 0])
-        self._annealer = Annealer(self._qubos[0], seed)
 
     def identity(self) -> Sequence[Any]:
         return self.clauses, self.weights
 
-    def improve(self, round: int, incumbent: Found, most_work: int = SLICE_WORK) -> Found:
-        # A copy, so that threads share nothing. If two overlap, one slice of the run is lost.
-        annealer = copy.copy(self._annealer)
-        annealer.values = annealer.values.copy()
-        best = self.values(incumbent).astype(np.int64)
-        annealer.advance(best, round, most_work)
-        self._annealer = annealer
-        return self.found(best > 0)
-
     def local_search(self, values: np.ndarray, seed: int) -> Found:
         """These truth values after a short, cool run of annealing, which never makes them worse."""
-        best = values.astype(np.int64)
-        self._annealer.refine(best, seed)
-        return self.found(best > 0)
+        return self.found(self.annealer.refine(values, seed))
+
+
+def _renumbered(clauses: Ints) -> tuple[Ints, Ints]:
+    """The variables that occur, and the clauses over their places in that list, from 1."""
+    variables = np.abs(clauses)
+    if variables.max() > 8 * len(clauses):  # A table of all the numbers would dwarf the clauses.
+        occurring, places = np.unique(variables, return_inverse=True)
+        return occurring, (places.reshape(-1, 2) + 1) * np.sign(clauses)
+    occurs = np.bincount(variables.ravel()) > 0
+    return np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int64)[variables] * np.sign(clauses)
 
 
 def _pack(members: np.ndarray) -> tuple[int, ...]:
