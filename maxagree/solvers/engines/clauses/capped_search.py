@@ -10,7 +10,7 @@ import numpy as np
 from maxagree.problems.constraint_arrays import Cap
 from maxagree.solvers.engines.clauses.metropolis import anneal_under_caps
 from maxagree.solvers.engines.clauses.network import Ints
-from maxagree.solvers.engines.clauses.search import Part
+from maxagree.solvers.engines.clauses.search import PartSearch
 from maxagree.solvers.engines.clauses.state import Objectives
 from maxagree.solvers.runtime import NOTHING, Found
 from maxagree.stopping import Poll
@@ -38,7 +38,7 @@ class Objective(NamedTuple):
         return [self.scale, self.penalty, *chain(*self.multipliers.items())]
 
 
-class CappedSearch(Part):
+class CappedSearch(PartSearch):
     checkpoint_key = "CappedSearch"
 
     def __init__(

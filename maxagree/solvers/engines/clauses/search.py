@@ -34,19 +34,13 @@ _REBUILDING_WORK = 8
 class Part:
     """Some clauses. Only the variables that occur are kept, and numbered from 0, in order.
 
-    A node is a set of literals, and a witness a set of true variables, 32 to a number.
+    A witness is a set of true variables, 32 to a number.
     """
 
-    _objectives: Objectives
-    _least_cost = 0
-
-    def __init__(
-        self, clauses: Ints, weights: Ints, caps: Sequence[Cap], seed: int, poll: Poll
-    ) -> None:
+    def __init__(self, clauses: Ints, weights: Ints) -> None:
         self.variables, self.clauses = _renumbered(clauses)
         self.weights, self.total = weights, int(weights.sum())
         self._literals = np.ascontiguousarray(2 * np.abs(self.clauses.T) - 1 - (self.clauses.T > 0))
-        self.annealer = Annealer(len(self.variables), self.clauses, weights, caps, seed, poll)
 
     def satisfied(self, values: np.ndarray) -> np.ndarray:
         is_true = np.column_stack([values, ~values]).ravel()
@@ -58,6 +52,19 @@ class Part:
 
     def values(self, found: Found) -> np.ndarray:
         return _unpack(found.witness)[: len(self.variables)] > 0
+
+
+class PartSearch(Part):
+    """What the searches with and without caps share. A node is a set of literals."""
+
+    _objectives: Objectives
+    _least_cost = 0
+
+    def __init__(
+        self, clauses: Ints, weights: Ints, caps: Sequence[Cap], seed: int, poll: Poll
+    ) -> None:
+        super().__init__(clauses, weights)
+        self.annealer = Annealer(len(self.variables), self.clauses, weights, caps, seed, poll)
 
     def roots(self) -> list[Job]:
         return [Job(self._node(self.fixed), self.total - self._least_cost)]
@@ -114,7 +121,7 @@ class Part:
         return _pack(members)
 
 
-class ClauseSearch(Part):
+class ClauseSearch(PartSearch):
     """The search without constraints."""
 
     checkpoint_key = "ClauseSearch"
