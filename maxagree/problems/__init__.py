@@ -1,7 +1,7 @@
 """The problems, their solutions, and the result of solving one."""
 
 from maxagree.problems.balls import DOB
-from maxagree.problems.base import GeometricProblem, Problem
+from maxagree.problems.base import CountingProblem, GeometricProblem, Problem
 from maxagree.problems.boolean import BooleanProblem, Formula, MaxE2Sat
 from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
@@ -24,6 +24,7 @@ __all__ = [
     "BSHem",
     "Ball",
     "BooleanProblem",
+    "CountingProblem",
     "DHem",
     "Decision",
     "Formula",

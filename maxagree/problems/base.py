@@ -23,7 +23,7 @@ from maxagree.exact.numbers import brief, quoted, to_fractions
 from maxagree.hooks import hook
 from maxagree.limits import MAX_TOTAL_WEIGHT
 from maxagree.problems.constraints import Constraint
-from maxagree.problems.meaning import attribute_names
+from maxagree.problems.meaning import attribute_names, overrides
 
 USERS_CLASSES: WeakValueDictionary[str, type[Problem]] = WeakValueDictionary()
 """The newest class of each name that a user has defined, so that its files can be opened."""
@@ -47,10 +47,8 @@ class Provenance(NamedTuple):
 class Problem(ABC):
     """An instance of an optimisation problem.
 
-    The package's problems are immutable lists of items (points, clauses or edges) with positive
-    integer weights, and a solution's value is its `count`: the weight of the items that it gets
-    right. A problem of your own keeps any data, and defines `value`, `solutions` and `random`,
-    and `feasible` and `sense` if it needs them.
+    A problem of your own keeps any data, and defines `value`, `solutions` and `random`, and
+    `feasible` and `sense` if it needs them. The package's own are each a `CountingProblem`.
     """
 
     name: ClassVar[str]
@@ -66,7 +64,6 @@ class Problem(ABC):
     """What a satisfied item is: right, true or cut."""
     objective_name: ClassVar[str] = "count"
     """What the field calls the number that `objective_at` gives."""
-    _per_item: ClassVar[tuple[str, ...]]  # The attributes that have one entry for each item.
 
     weights: np.ndarray
     constraints: tuple[Constraint, ...] = ()
@@ -93,22 +90,20 @@ class Problem(ABC):
     @classmethod
     def has_items(cls) -> bool:
         """Whether the value of a solution is the weight of the items that it gets right."""
-        return cls.value is Problem.value and cls.satisfied is not Problem.satisfied
+        return False
 
     @classmethod
     def has_size(cls) -> bool:
         """Whether there is a `size`, the m in which guarantees are stated."""
-        return cls.has_items() or cls.size is not Problem.size
+        return overrides(cls, Problem, "size")
 
     @property
     def size(self) -> int:
-        """The total weight: the number of items, if no weights were given."""
-        return int(self._weights("size").sum())
+        """The m in which guarantees are stated."""
+        raise self._lacks("weighted items: define `size`")
 
     def __len__(self) -> int:
-        if not self.has_items():
-            raise TypeError(f"a {type(self).__name__} has no items to count")
-        return len(self._weights("__len__"))
+        raise TypeError(f"a {type(self).__name__} has no items to count")
 
     def __bool__(self) -> bool:
         return True
@@ -123,15 +118,11 @@ class Problem(ABC):
         raise self._lacks("items, so no item is right or wrong")
 
     def value(self, solution: Any) -> int:
-        """The whole number to maximise or minimise. By default it is the `count`."""
-        if not self.has_items():
-            raise self._lacks("`value(self, solution)`: define it, to say how good a solution is")
-        return self.count(solution)
+        """The whole number to maximise or minimise."""
+        raise self._lacks("`value(self, solution)`: define it, to say how good a solution is")
 
     def count(self, solution: Any, margin: Any = 0) -> int:
-        """The weight of the satisfied items, computed exactly; or the problem's own `value`."""
-        if self.has_items():
-            return int(self._weights("value")[self.satisfied(solution, margin)].sum())
+        """The solution's `value`, which is checked to be a whole number."""
         self.exact_margin(margin)
         value = self.value(solution)
         if not isinstance(value, Real | np.bool_) or not abs(value) < math.inf or value % 1:
@@ -168,6 +159,8 @@ class Problem(ABC):
         for constraint in constraints:
             if not isinstance(constraint, Constraint):
                 raise InputError(f"{quoted(constraint)} is not a constraint, such as Required([0])")
+        if constraints and not isinstance(self, CountingProblem):
+            raise self._lacks("items to constrain: define `feasible`")
         problem = copy.copy(self)
         if constraints:
             problem._set(constraints=(*self.constraints, *constraints))
@@ -182,25 +175,12 @@ class Problem(ABC):
         return problem
 
     def feasible(self, solution: Any, margin: Any = 0) -> bool:
-        """Whether the solution meets every constraint, where an item is right at this margin."""
-        if not self.constraints and not self.has_items():
-            return True
-        right = self.satisfied(solution, margin)
-        return all(constraint.holds(self, solution, right) for constraint in self.constraints)
+        """Whether the solution is allowed at all."""
+        return True
 
     def take(self, indices: Sequence[int] | np.ndarray) -> Self:
         """The same problem on the items with these indices."""
-        if not hasattr(self, "_per_item"):
-            raise self._lacks("`take`, so it cannot be cut into parts")
-        if not len(indices) or not len(chosen := np.arange(len(self))[np.asarray(indices)]):
-            raise InputError(f"there are no {self.items}")
-        part = self.unconstrained()
-        for name in self._per_item:
-            whole = getattr(self, name)
-            part._set(**{name: whole.take(chosen) if isinstance(whole, Matrix) else whole[chosen]})
-        if part.weights.dtype != object:  # Repeated indices may take the sum past its limit.
-            part._set(weights=item_weights(part.weights, len(chosen)))
-        return part.subject_to(*(c.renumbered(chosen) for c in self.constraints))
+        raise self._lacks("`take`, so it cannot be cut into parts")
 
     def formulate(
         self,
@@ -235,11 +215,6 @@ class Problem(ABC):
         if Margin.of(value):
             raise InputError(f"{type(self).__name__} is not geometric, so it has no margin")
         return Margin.of(0)
-
-    def _weights(self, instead: str) -> np.ndarray:
-        if not self.has_items() or not hasattr(self, "weights"):
-            raise self._lacks(f"weighted items: define `{instead}`")
-        return np.asarray(self.weights)
 
     def _lacks(self, what: str) -> InputError:
         return InputError(f"{type(self).__name__} has no {what}")
@@ -295,7 +270,7 @@ class Problem(ABC):
         return hook("html")(self)
 
     def __hash__(self) -> int:
-        return hash((self.name, len(self), self.size) if self.has_items() else self.name)
+        return hash(self.name)
 
 
 def _is_shipped(kind: type) -> bool:
@@ -314,7 +289,57 @@ def _same(a: Any, b: Any) -> bool:
     return bool(a == b)
 
 
-class GeometricProblem(Problem):
+class CountingProblem(Problem):
+    """An immutable list of items, such as points, clauses or edges, with positive whole weights.
+
+    A solution's value is its `count`: the weight of the items that it gets right.
+    """
+
+    _per_item: ClassVar[tuple[str, ...]]  # The attributes that have one entry for each item.
+
+    @classmethod
+    def has_items(cls) -> bool:
+        """True, unless a subclass keeps the data but gives solutions a `value` of its own."""
+        return cls.value is CountingProblem.value
+
+    @property
+    def size(self) -> int:
+        """The total weight: the number of items, if no weights were given."""
+        return int(self.weights.sum())
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def value(self, solution: Any) -> int:
+        return int(self.weights[self.satisfied(solution)].sum())
+
+    def count(self, solution: Any, margin: Any = 0) -> int:
+        """The weight of the items that are right at this margin, computed exactly."""
+        if not self.has_items():
+            return super().count(solution, margin)
+        return int(self.weights[self.satisfied(solution, margin)].sum())
+
+    def feasible(self, solution: Any, margin: Any = 0) -> bool:
+        """Whether the solution meets every constraint, where an item is right at this margin."""
+        right = self.satisfied(solution, margin)
+        return all(constraint.holds(self, solution, right) for constraint in self.constraints)
+
+    def take(self, indices: Sequence[int] | np.ndarray) -> Self:
+        if not len(indices) or not len(chosen := np.arange(len(self))[np.asarray(indices)]):
+            raise InputError(f"there are no {self.items}")
+        part = self.unconstrained()
+        for name in self._per_item:
+            whole = getattr(self, name)
+            part._set(**{name: whole.take(chosen) if isinstance(whole, Matrix) else whole[chosen]})
+        if part.weights.dtype != object:  # Repeated indices may take the sum past its limit.
+            part._set(weights=item_weights(part.weights, len(chosen)))
+        return part.subject_to(*(c.renumbered(chosen) for c in self.constraints))
+
+    def __hash__(self) -> int:
+        return hash((self.name, len(self), self.size))
+
+
+class GeometricProblem(CountingProblem):
     """A problem whose items are points."""
 
     items = "points"

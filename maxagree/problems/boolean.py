@@ -12,11 +12,11 @@ import numpy as np
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, whole_number
 from maxagree.limits import MAX_TOTAL_WEIGHT, MAX_VARIABLES
-from maxagree.problems.base import Problem, item_weights
+from maxagree.problems.base import CountingProblem, item_weights
 from maxagree.problems.solutions import Assignment
 
 
-class BooleanProblem(Problem):
+class BooleanProblem(CountingProblem):
     """A problem over n truth values, in which each item is a condition on a few literals."""
 
     solution_type = Assignment

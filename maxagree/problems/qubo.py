@@ -13,7 +13,7 @@ import numpy as np
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, to_fraction, whole_number
 from maxagree.limits import MAX_TOTAL_WEIGHT, MAX_VARIABLES
-from maxagree.problems.base import Problem
+from maxagree.problems.base import CountingProblem
 from maxagree.problems.constraints import Constraint
 from maxagree.problems.signed_weights import Number, exact, matrix_entries, whole_weights
 from maxagree.problems.solutions import Assignment
@@ -22,7 +22,7 @@ from maxagree.problems.solutions import Assignment
 _MAX_TOTAL = MAX_TOTAL_WEIGHT // 4
 
 
-class QUBO(Problem):
+class QUBO(CountingProblem):
     """Minimise x'Qx over the vectors x of zeros and ones, or maximise it with `sense="max"`.
 
     Q is any square matrix, dense or sparse, or a dictionary `{(i, j): q}` with positions from 0.
