@@ -6,7 +6,7 @@ import numpy as np
 
 from maxagree.numerics.max_margin import max_margin, unit_rows
 from maxagree.numerics.whitening import principal_axes
-from maxagree.solvers.heuristics.smoothed_ascent import anneal
+from maxagree.solvers.heuristics.smoothed_ascent import climb
 from maxagree.solvers.heuristics.vertex_walk import TRIES, start_at, walk
 
 TOLERANCE = 1e-9
@@ -141,7 +141,7 @@ class _Search:
         steps = max(int(steps), 20)
         narrowest = min(width / 4, 2 / m / np.sqrt(d))  # This is about the spacing of rows.
         widths = width * (narrowest / width) ** (np.arange(steps) / steps)
-        return anneal(*self.singles, _unit(w), widths)
+        return climb(*self.singles, _unit(w), widths)[1]
 
     def _walk(self, w: np.ndarray, budget: float) -> np.ndarray:
         columns, weights = self._neighbourhood(w)

@@ -1,13 +1,14 @@
 """Graduated optimisation: gradient ascent on a smoothed count, while the smoothing is reduced.
 
-The step function [a.w > 0] is replaced by a sigmoid of a.w / width. A wide sigmoid has few local
-optima, and a narrow one is nearly the count. Single precision is enough to guide the climb.
+The step function [a.w > margin] is replaced by a sigmoid of (a.w - margin) / width. A wide sigmoid
+has few local optima, and a narrow one is nearly the count. Single precision is enough to guide.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner, kernel
+from maxagree.numerics.max_margin import unit_rows
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
@@ -21,17 +22,43 @@ MOMENTUM = 0.8
 STEP = 0.3
 """A step is this share of the sigmoid's width, so that it shrinks with the smoothing."""
 
+_MOST_ROWS = 1500
+"""An ascent for a margin sees a sample of this many rows, as the search finds the last few."""
+_WIDEST, _NARROWEST = 0.3, 0.01
+"""Its count is smoothed over a range of cosines that shrinks from the first to the second."""
 
-def anneal(columns: Singles, weights: Singles, w: Floats, widths: Floats) -> Floats:
-    """Take one step from the unit vector w for each width, and return the best point seen.
+
+def climb(
+    columns: Singles, weights: Singles, w: Floats, widths: Floats, margin: float = 0.0
+) -> tuple[float, Floats]:
+    """Take one step from the unit vector w for each width. Returns the best count, and its point.
 
     `columns[:, i]` is row i, of length 1.
     """
-    best, derivatives = w.copy(), np.empty_like(weights)
-    _climb(
-        columns, weights, widths, best, w.copy(), np.zeros_like(w), np.zeros_like(w), derivatives
-    )
-    return best
+    best, scratch = w.copy(), (w.copy(), np.zeros_like(w), np.zeros_like(w), np.empty_like(weights))
+    return _climb(columns, weights, np.float32(margin), widths, best, *scratch), best
+
+
+def ascend(
+    rows: Floats,
+    weights: np.ndarray,
+    margin: float,
+    start: Floats | None,
+    *,
+    starts: int,
+    steps: int,
+    seed: int,
+) -> Floats:
+    """A unit vector that gives the margin to much weight of the unit rows, by several climbs."""
+    rng = np.random.default_rng(seed)
+    some = slice(seed % (step := 1 + len(rows) // _MOST_ROWS), None, step)
+    rows, shares = rows[some], weights[some] / weights[some].sum()
+    origins = rows[rng.choice(len(rows), starts, p=shares)]
+    origins[0] = shares @ rows if start is None else start
+    origins = unit_rows(origins + 1e-3 * rng.normal(size=origins.shape))
+    table = np.ascontiguousarray(rows.T, np.float32), shares.astype(np.float32)
+    widths = np.geomspace(_WIDEST, _NARROWEST, steps)
+    return max((climb(*table, w, widths, margin) for w in origins), key=lambda end: end[0])[1]
 
 
 # Sums may be taken in any order, which lets them use vector instructions.
@@ -39,17 +66,18 @@ def anneal(columns: Singles, weights: Singles, w: Floats, widths: Floats) -> Flo
 def _climb(
     columns: Singles,
     weights: Singles,
+    margin: np.float32,
     widths: Floats,
     w: Floats,
     here: Floats,
     velocity: Floats,
     gradient: Floats,
     derivatives: Singles,
-) -> None:
+) -> float:
     d, m = columns.shape
     best = -1.0
     for width in widths:
-        count = _differentiate(columns, weights, here, np.float32(1 / width), derivatives)
+        count = _differentiate(columns, weights, margin, here, np.float32(1 / width), derivatives)
         if count > best:
             best = count
             for j in range(d):
@@ -68,16 +96,22 @@ def _climb(
             velocity[j] = MOMENTUM * velocity[j] + STEP * width * gradient[j]
             here[j] += velocity[j]
         _normalise(here)
+    return best
 
 
 @inner
 def _differentiate(
-    columns: Singles, weights: Singles, w: Floats, sharpness: np.float32, derivatives: Singles
+    columns: Singles,
+    weights: Singles,
+    margin: np.float32,
+    w: Floats,
+    sharpness: np.float32,
+    derivatives: Singles,
 ) -> float:
     """Write each row's weight times the derivative of its sigmoid, and return the count at w."""
     d, m = columns.shape
     for i in range(m):
-        derivatives[i] = 0
+        derivatives[i] = -margin
     for j in range(d):
         entry = np.float32(w[j])
         for i in range(m):
