@@ -196,9 +196,11 @@ class Problem(ABC):
             margin: Count only points with at least this margin.
             model: `compact` (the default), `covering`, `separability`, `max-margin`, or for
                 formulas and graphs `semidefinite`.
-            conflicts: For the covering model: the result of `solve(problem, method="conflicts")`,
+            conflicts: For the covering model: the result of `solve(problem, method="covering")`,
                 or sets of rows counted from 0. Without it, a small instance lists all its own.
-            epsilon: For the compact model: how far a point must clear the boundary.
+            epsilon: For the compact model: how far a point must clear the boundary. Without it, a
+                short search first finds a solution for the model to keep. If no compact model can
+                keep it, the default is the covering model.
         """
         return hook("formulate")(self, margin, model, conflicts, epsilon)
 

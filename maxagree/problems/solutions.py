@@ -1,5 +1,6 @@
 """What a solution is: a halfspace, the centre of a ball, or a truth assignment."""
 
+import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -48,11 +49,14 @@ class Assignment:
     def __init__(self, values: Iterable[Any]) -> None:
         if not is_list(values):
             raise InputError(f"an assignment must be a list of truth values, not {quoted(values)}")
-        given = values.tolist() if isinstance(values, np.ndarray) else list(values)
-        for i, value in enumerate(given):
-            if value not in (False, True):
-                raise InputError(f"assignment[{i}]: {quoted(value)} is neither true nor false")
-        object.__setattr__(self, "values", tuple(map(bool, given)))
+        if not (isinstance(values, np.ndarray) and values.dtype == bool and values.ndim == 1):
+            values = values.tolist() if isinstance(values, np.ndarray) else list(values)
+            for i, value in enumerate(values):
+                if value not in (False, True):
+                    raise InputError(f"assignment[{i}]: {quoted(value)} is neither true nor false")
+        # A formula may declare millions of variables, and bytes convert far sooner than a tuple.
+        packed = np.asarray(values, dtype=bool).tobytes()
+        vars(self).update(values=struct.unpack(f"{len(packed)}?", packed), _packed=packed)
 
     @property
     def assignment(self) -> list[int]:
@@ -60,10 +64,10 @@ class Assignment:
         return list(map(int, self.values))
 
     def as_array(self, n: int) -> np.ndarray:
-        """The values, which must be those of n variables."""
+        """The values, read-only. They must be those of n variables."""
         if len(self.values) != n:
             raise InputError(f"the assignment has {len(self.values)} values, not {n}")
-        return np.array(self.values, dtype=bool)
+        return np.frombuffer(vars(self)["_packed"], dtype=bool)
 
     def __repr__(self) -> str:
         return f"Assignment({list(self.values)})"

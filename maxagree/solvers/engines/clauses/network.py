@@ -54,6 +54,16 @@ class Costs(NamedTuple):
         return Costs(*(array.copy() for array in self))
 
 
+def renumbered(clauses: Ints) -> tuple[Ints, Ints]:
+    """The variables that occur, and the clauses over their places in that list, from 1."""
+    variables = np.abs(clauses)
+    if variables.max(initial=0) > 8 * len(clauses):  # A table of all the numbers would dwarf the clauses.
+        occurring, places = np.unique(variables, return_inverse=True)
+        return occurring, (places.reshape(-1, 2) + 1) * np.sign(clauses)
+    occurs = np.bincount(variables.ravel()) > 0
+    return np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int64)[variables] * np.sign(clauses)
+
+
 def build(n: int, clauses: Ints, weights: Ints, poll: Poll) -> tuple[Network, Costs]:
     """The network of clauses given as pairs of signed variable numbers from 1."""
     literals = 2 * (np.abs(clauses) - 1) + (clauses < 0)

@@ -9,7 +9,7 @@ from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
 from maxagree.problems.constraint_arrays import Cap
 from maxagree.solvers.engines.clauses.annealing import FIRST_WORK, SLICE_WORK, Annealer
 from maxagree.solvers.engines.clauses.branching import NUMBERS_PER_OBJECTIVE, search_depth_first
-from maxagree.solvers.engines.clauses.network import Ints, Network, build, degree, is_symmetric
+from maxagree.solvers.engines.clauses.network import Ints, Network, build, degree, is_symmetric, renumbered
 from maxagree.solvers.engines.clauses.propagation import WORK
 from maxagree.solvers.engines.clauses.state import (
     BEST_COST,
@@ -38,7 +38,7 @@ class Part:
     """
 
     def __init__(self, clauses: Ints, weights: Ints) -> None:
-        self.variables, self.clauses = _renumbered(clauses)
+        self.variables, self.clauses = renumbered(clauses)
         self.weights, self.total = weights, int(weights.sum())
         self._literals = np.ascontiguousarray(2 * np.abs(self.clauses.T) - 1 - (self.clauses.T > 0))
 
@@ -138,16 +138,6 @@ class ClauseSearch(PartSearch):
     def local_search(self, values: np.ndarray, seed: int) -> Found:
         """These truth values after a short, cool run of annealing, which never makes them worse."""
         return self.found(self.annealer.refine(values, seed))
-
-
-def _renumbered(clauses: Ints) -> tuple[Ints, Ints]:
-    """The variables that occur, and the clauses over their places in that list, from 1."""
-    variables = np.abs(clauses)
-    if variables.max() > 8 * len(clauses):  # A table of all the numbers would dwarf the clauses.
-        occurring, places = np.unique(variables, return_inverse=True)
-        return occurring, (places.reshape(-1, 2) + 1) * np.sign(clauses)
-    occurs = np.bincount(variables.ravel()) > 0
-    return np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int64)[variables] * np.sign(clauses)
 
 
 def _pack(members: np.ndarray) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxagree.numerics.kernels import kernel
-from maxagree.solvers.engines.clauses.network import Ints
+from maxagree.solvers.engines.clauses.network import Ints, renumbered
 
 
 def satisfy(n: int, clauses: Ints) -> tuple[np.ndarray, int]:
@@ -11,8 +11,11 @@ def satisfy(n: int, clauses: Ints) -> tuple[np.ndarray, int]:
 
     If there are none, the number is a variable (from 1) each of whose values implies the other.
     """
+    values = np.zeros(n, bool)
     if not len(clauses):
-        return np.zeros(n, bool), 0
+        return values, 0
+    variables, clauses = renumbered(clauses)
+    n = len(variables)
     literals = 2 * (np.abs(clauses) - 1) + (clauses < 0)
     tails, heads = (literals ^ 1).reshape(-1), literals[:, ::-1].reshape(-1)
     first = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=2 * n))])
@@ -22,7 +25,8 @@ def satisfy(n: int, clauses: Ints) -> tuple[np.ndarray, int]:
     finished, _ = _depth_first(first, heads, np.arange(2 * n))
     _, component = _depth_first(first, heads, finished[::-1] ^ 1)
     true, false = component[::2], component[1::2]
-    return true < false, int((true == false).argmax() + 1) if (true == false).any() else 0
+    values[variables - 1] = true < false
+    return values, int(variables[(true == false).argmax()]) if (true == false).any() else 0
 
 
 @kernel
