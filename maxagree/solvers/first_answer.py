@@ -9,6 +9,7 @@ import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
+from maxagree.numerics.compile_clock import load_clock
 from maxagree.problems import BSH, HalfspaceProblem, LabelledProblem
 from maxagree.problems.constraint_arrays import Cap, ConstraintArrays
 from maxagree.solvers.budget import Budget
@@ -47,7 +48,8 @@ def first_answer(
 
     With `persist`, the guess is improved for as long as the budget lasts and that gains something.
     """
-    from maxagree.solvers.heuristics.first_guess import first_guess
+    with load_clock:
+        from maxagree.solvers.heuristics.first_guess import first_guess
 
     rays = _rays(problem)
     best = _along_the_last_axis(problem, rays, margin)

@@ -15,7 +15,7 @@ import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
 from maxagree.proofs.statement import Statement
 from maxagree.solvers import by_parts
-from maxagree.solvers.engines.clauses import capped_annealing
+from maxagree.solvers.engines import clauses as clause_search
 from maxagree.solvers.engines.clauses.two_sat import satisfy
 
 
@@ -71,11 +71,11 @@ def test_formulas_and_signed_cuts_agree_with_enumeration(method, path):
         assert_proved(certified(problem, method, path), optimum)
 
 
-def test_the_tree_finds_feasible_assignments_without_the_heuristic(path, monkeypatch):
-    monkeypatch.setattr(capped_annealing.CappedAnnealer, "improve", lambda _, values, *__: values)
+def test_the_tree_finds_feasible_assignments_without_the_heuristic(path):
+    unaided = clause_search.ENGINE.tuned(heuristics=False)
     for seed in range(40, 70):
         problem, optimum = boolean(seed)
-        assert_proved(certified(problem, "clauses", path), optimum)
+        assert_proved(certified(problem, unaided, path), optimum)
 
 
 def test_two_sat_gives_a_model_exactly_if_there_is_one():

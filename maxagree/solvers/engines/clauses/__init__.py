@@ -4,7 +4,7 @@
 finds the incumbents. `parts` splits a formula into the parts that share no variable.
 
 Under constraints, `two_sat` satisfies the required clauses and `constrained` makes them heavy.
-A part that a cap ties goes to `capped_search`, with `capped_branching` and `capped_annealing`.
+A part that a cap ties goes to `capped_search`, which has the same loop bound several objectives.
 """
 
 from maxagree.problems import MaxE2Sat

@@ -57,7 +57,8 @@ class Costs(NamedTuple):
 def renumbered(clauses: Ints) -> tuple[Ints, Ints]:
     """The variables that occur, and the clauses over their places in that list, from 1."""
     variables = np.abs(clauses)
-    if variables.max(initial=0) > 8 * len(clauses):  # A table of all the numbers would dwarf the clauses.
+    # A table of all the numbers is quicker than sorting, unless it would dwarf the clauses.
+    if variables.max(initial=0) > 8 * len(clauses):
         occurring, places = np.unique(variables, return_inverse=True)
         return occurring, (places.reshape(-1, 2) + 1) * np.sign(clauses)
     occurs = np.bincount(variables.ravel()) > 0

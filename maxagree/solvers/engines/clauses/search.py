@@ -9,7 +9,14 @@ from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
 from maxagree.problems.constraint_arrays import Cap
 from maxagree.solvers.engines.clauses.annealing import FIRST_WORK, SLICE_WORK, Annealer
 from maxagree.solvers.engines.clauses.branching import NUMBERS_PER_OBJECTIVE, search_depth_first
-from maxagree.solvers.engines.clauses.network import Ints, Network, build, degree, is_symmetric, renumbered
+from maxagree.solvers.engines.clauses.network import (
+    Ints,
+    Network,
+    build,
+    degree,
+    is_symmetric,
+    renumbered,
+)
 from maxagree.solvers.engines.clauses.propagation import WORK
 from maxagree.solvers.engines.clauses.state import (
     BEST_COST,

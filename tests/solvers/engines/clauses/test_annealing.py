@@ -34,7 +34,7 @@ def test_the_long_run_finds_a_planted_cut():
     graph = nx.random_regular_graph(8, 1000, seed=0)
     side = np.random.default_rng(0).choice([-1, 1], 1000).tolist()
     nx.set_edge_attributes(graph, {(u, v): -side[u] * side[v] for u, v in graph.edges}, "weight")
-    nx.set_edge_attributes(graph, {edge: 1 for edge in list(graph.edges)[::10]}, "weight")
+    nx.set_edge_attributes(graph, dict.fromkeys(list(graph.edges)[::10], 1), "weight")
     problem = ma.MaxCut(graph)
     planted = problem.cut(ma.Assignment([side[v] > 0 for v in problem.nodes]))
     result = ma.solve(problem, annealing.ENGINE, time_limit=0.3)
