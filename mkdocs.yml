@@ -73,3 +73,4 @@ nav:
       - box-search.md
       - clause-search.md
       - semidefinite-search.md
+      - structured-formulas.md

@@ -120,8 +120,8 @@ class Budget:
         return math.inf if self._parent is None else self._parent.turn_left
 
     def report(self, count: int, bound: int) -> None:
-        """Show the progress. The count is -1 while there is no feasible solution."""
-        if self._progress is not None:
+        """Show the progress, once there is a bound. The count is -1 while nothing is feasible."""
+        if self._progress is not None and abs(bound) != math.inf:
             try:
                 self._progress(int(count), int(bound), self.elapsed())
             except Stop:

@@ -47,8 +47,8 @@ def proved(problem, margin, steps):
     return bound
 
 
-def steps_of(problem, margin, path):
-    result = solve(problem, "conflicts", margin, certificate=path)
+def steps_of(problem, margin, path, method="conflicts"):
+    result = solve(problem, method, margin, certificate=path)
     return result.bound, gzip.decompress(path.read_bytes()).decode().splitlines()[1:-1]
 
 

@@ -30,26 +30,22 @@ from maxagree.stopping import Stop
 
 EPSILON = 1e-6
 """The LP is this accurate, so smaller differences in its answers mean nothing."""
-MANY_ERRORS = 200
-"""From so many errors on, the LP takes long to reach the bound of a greedy packing."""
-SAMPLE = 1500
-"""A separator first looks at no more rows than this, since its time grows with the rows."""
 SMOOTHING = 0.5
 """The share of earlier optima in the point at which cuts are sought."""
-FEWEST_TRIES, MOST_TRIES = 12, 200
-"""For cuts in one round. Fewer would not pay for solving the LP again, and more overlap."""
+FEWEST_TRIES = 12
+"""For cuts in one round. Fewer would not pay for solving the LP again."""
 RENEWAL = 0.2
 """Tries for each tight cut. A larger LP takes longer, and needs more new cuts to move."""
 ROUNDS_PER_JOB, EFFORT_PER_JOB = 8, 100
-"""After so many rounds, or so much `Relaxation.effort`, a node pauses and sheds its slack cuts."""
+"""After these rounds, or this `Relaxation.effort`, a node pauses and sheds its slack cuts."""
 
 
 class Tailing(NamedTuple):
     """When cuts have tailed off, so that the node should branch."""
 
     least_rounds: int
-    window: int  # The gain over so many rounds,
-    patience: int  # repeated so many times, must close the node.
+    window: int  # The gain over this number of rounds,
+    patience: int  # repeated this often, must close the node.
 
 
 AT_ROOT = Tailing(20, 5, 30)  # The root's cuts serve the whole tree.
@@ -109,7 +105,7 @@ class NodeSolver:
         *,
         signed: bool,
     ) -> None:
-        self._signed = signed
+        self._signed, self._parameters = signed, oracle.parameters
         self._features, self._best, self._log, self._node = features, best, log, node
         self._oracle, self._is_relaxed = oracle, features.is_relaxed(oracle)
 
@@ -159,7 +155,7 @@ class NodeSolver:
     def _has_many_errors(self) -> bool:
         """Past half of the rows, cliques do better than a greedy packing of conflicts."""
         right = self._best.right
-        return bool(MANY_ERRORS <= np.count_nonzero(~right) <= len(right) / 2)
+        return bool(self._parameters.many_errors <= np.count_nonzero(~right) <= len(right) / 2)
 
     def _cut_and_branch(self) -> LeftOpen:
         node, effort = self._node, 0
@@ -178,7 +174,8 @@ class NodeSolver:
             self._best.relaxed = point.x
             free_x = point.x[node.state == FREE]
             can_branch = self._is_relaxed or bool((free_x > EPSILON).any())
-            if can_branch and loop.has_tailed_off(self._best.limit - 1):
+            is_last = loop.rounds > self._parameters.most_rounds
+            if can_branch and (is_last or loop.has_tailed_off(self._best.limit - 1)):
                 return self._branch(point)
             cuts = self._separate(point, point.x if loop.mean is None else loop.mean)
             if self._closed():
@@ -222,9 +219,10 @@ class NodeSolver:
             return []
         gap = self._best.limit - int(point.value)
         renewed = int(RENEWAL * np.count_nonzero(point.packing))
-        tries = min(max(FEWEST_TRIES, gap // 2, renewed), MOST_TRIES, len(rows))
+        tries = min(max(FEWEST_TRIES, gap // 2, renewed), self._parameters.most_tries, len(rows))
         cuts = self._cuts_at(mean, x, free, self._sample(rows, free), tries)
-        if not cuts and not self._closed() and (len(rows) > SAMPLE or (mean != x).any()):
+        was_partial = len(rows) > self._parameters.sample or (mean != x).any()
+        if not cuts and not self._closed() and was_partial:
             cuts = self._cuts_at(x, x, free, rows, FEWEST_TRIES)
         return cuts
 
@@ -232,8 +230,10 @@ class NodeSolver:
         self, guide: Floats, x: Floats, free: np.ndarray, rows: Indices, tries: int
     ) -> list[Cut]:
         """Cuts are confirmed only when a bound uses them, unless floats keep misleading us."""
-        oracle, wrong = self._oracle, (self._node.state == DROPPED).nonzero()[0][:SAMPLE]
-        hints = Hints(wrong if self._signed and len(wrong) else None, self._lp.cuts)
+        oracle, wrong = self._oracle, (self._node.state == DROPPED).nonzero()[0]
+        hints = Hints(
+            wrong[: self._parameters.sample] if self._signed and len(wrong) else None, self._lp.cuts
+        )
         cuts = oracle.separate(guide, free, rows, tries, hints)
         # A signed conflict of wrong rows alone shows that the node is empty.
         if closing := [cut for cut in cuts if not len(cut.rows) and oracle.true(cut)]:
@@ -243,12 +243,12 @@ class NodeSolver:
 
     def _sample(self, rows: Indices, free: np.ndarray) -> Indices:
         """The kept rows, and a fair share of the incumbent's errors: every conflict has one."""
-        if len(rows) <= SAMPLE:
+        if len(rows) <= (sample := self._parameters.sample):
             return rows
         wrong = ~self._best.right[rows]
         odds = np.where(wrong, 1 / max(wrong.sum(), 1), 1 / len(rows)) + ~free[rows]
         keys = self._oracle.rng.exponential(size=len(rows)) / odds
-        return rows[np.argpartition(keys, SAMPLE)[:SAMPLE]]
+        return rows[np.argpartition(keys, sample)[:sample]]
 
     def _force(self, cuts: Sequence[Cut]) -> list[Cut]:
         """Apply the cuts that the kept rows fill, and return the others."""

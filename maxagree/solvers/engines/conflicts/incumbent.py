@@ -31,7 +31,7 @@ class Incumbent:
     def __init__(
         self, features: Features, weights: Indices, *, rational_only: bool = False
     ) -> None:
-        self._features, self.weights, self._rational_only = features, weights, rational_only
+        self._features, self.weights, self.rational_only = features, weights, rational_only
         self.total = int(weights.sum())
         self.solution: Any = None
         self.right, self.count = np.ones(len(weights), bool), -1
@@ -73,7 +73,7 @@ class Incumbent:
             self.offer(answer, oracle)
         elif self._features.is_relaxed(oracle):
             return []
-        elif self._rational_only:
+        elif self.rational_only:
             return [Cut(answer.rows, len(answer.rows) - 1, true=True)]
         else:
             self.tied = max(self.tied, weight)

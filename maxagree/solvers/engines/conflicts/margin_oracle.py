@@ -34,9 +34,8 @@ from maxagree.solvers.engines.conflicts.separation import (
 )
 from maxagree.solvers.engines.conflicts.stepwise import Regression, cheap_subsets
 
-STEPWISE_DIMENSION, STEPWISE_MARGIN = 6, 1e-3
-"""With fewer dimensions Wolfe's method finds as good conflicts. With less margin only it is
-accurate enough."""
+STEPWISE_MARGIN = 1e-3
+"""With less margin, only Wolfe's method is accurate enough."""
 STEPS = 40
 """Of the stepwise search, to improve one conflict."""
 
@@ -302,7 +301,7 @@ class CapOracle(MarginOracle):
 
     def _conflicts(self, x: Floats, free: np.ndarray, rows: Indices, tries: int) -> list[Cut]:
         geometry = self._geometry
-        few = np.count_nonzero(self.cone.columns) < STEPWISE_DIMENSION
+        few = np.count_nonzero(self.cone.columns) < self.parameters.stepwise_dimension
         if few or geometry.limit < STEPWISE_MARGIN**2 or self.floats_unreliable:
             return super()._conflicts(x, free, rows, tries)
         rows, cuts = self._with_inequalities(rows), []

@@ -63,8 +63,15 @@ class Relaxation:
     """The node may go on to fix rows in `state`."""
 
     def __init__(
-        self, weights: Indices, caps: Caps, state: np.ndarray, start: WarmStart, poll: Poll
+        self,
+        weights: Indices,
+        caps: Caps,
+        state: np.ndarray,
+        start: WarmStart,
+        poll: Poll,
+        tolerance: float = TOLERANCE,
     ) -> None:
+        self._tolerance = tolerance
         self._weights, self._state, self._poll = weights, state, poll
         self.cuts: list[Cut] = []
         self.effort = 0
@@ -155,7 +162,7 @@ class Relaxation:
         pivots = 100 + 50 * len(program.needs)  # Far more than any LP needs, unless it cycles.
         while True:
             self._poll()
-            limits = self._cutoff, TOLERANCE, 5 * KERNEL_WORK
+            limits = self._cutoff, self._tolerance, 5 * KERNEL_WORK
             outcome, done, spent, self._cost = dual_simplex.optimise(
                 program, self._basis, *limits, self._values, self._reduced
             )

@@ -19,6 +19,7 @@ from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.gordan_oracle import GordanOracle
 from maxagree.solvers.engines.conflicts.incumbent import Incumbent
 from maxagree.solvers.engines.conflicts.margin_oracle import BallOracle, CapOracle
+from maxagree.solvers.engines.conflicts.parameters import Parameters
 from maxagree.solvers.engines.conflicts.proof_log import Names, PackedCut
 from maxagree.solvers.engines.conflicts.search import ConflictSearch, CountingPoll
 from maxagree.solvers.engines.conflicts.separation import Oracle
@@ -33,11 +34,11 @@ MOST_REPORTED_WHEN_STOPPED = 20_000
 """Unpacking more would keep the user waiting past the time limit."""
 
 
-def start(task: Task, options: Options, budget: Budget, *, signed: bool = True) -> Run:
+def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Run:
     """The details describe a covering model with the same bound.
 
     It says: give up a row of each of `conflicts`, all but one of each of `cliques`, and both or
-    neither of each pair of equal rows, which are listed as `twins`. With `signed`, a large search
+    neither of each pair of equal rows, which are listed as `twins`. If `signed`, a large search
     adds `signed_conflicts`: pairs of sets, of which the first is not all right while the second is
     all wrong. They shrink the tree. With MaxFeatures there is no model, as each subset has its own.
     """
@@ -62,7 +63,7 @@ def start(task: Task, options: Options, budget: Budget, *, signed: bool = True) 
         return Outcome(solution, -(solution is None), details=details)
 
     poll, unit = CountingPoll(budget), int(np.gcd.reduce(rows.weights[0]))
-    features = _features(task, _oracle(task, options.seed, poll))
+    features = _features(task, _oracle(task, options.seed, poll, Parameters(**parameters)))
     inequalities = len(problem) + np.arange(len(features.oracle.cone.inequalities))
     numbers = Names(rows.names, inequalities)
     best = _first_incumbent(features, rows.weights[0] // unit, solutions)
@@ -78,7 +79,7 @@ def start(task: Task, options: Options, budget: Budget, *, signed: bool = True) 
 
     resumed = options.saved is not None and options.saved.is_resumed
     identity = [*task.identity(), isinstance(problem, DOB)] if options.saved else []
-    search = ConflictSearch(identity, numbers, features, best, poll, signed=signed)
+    search = ConflictSearch(identity, numbers, features, best, poll)
     # After a tie, the driver's count is more than any known solution reaches.
     scope = budget.child(
         translate=lambda count, bound: (max(unit * best.count, -1) if best.tied else count, bound)
@@ -152,7 +153,7 @@ def _features(task: Task, oracle: Oracle) -> Features:
     return Features(oracle, features, most) if most < features else Features(oracle, 0, 0)
 
 
-def _oracle(task: Task, seed: int, poll: Poll) -> Oracle:
+def _oracle(task: Task, seed: int, poll: Poll, parameters: Parameters) -> Oracle:
     """For the distinct rows."""
     problem, rows, margin = task.problem, task.rows, task.margin
     rng, caps, weights = np.random.default_rng(seed), Caps.of(rows), rows.weights[0]
@@ -162,9 +163,9 @@ def _oracle(task: Task, seed: int, poll: Poll) -> Oracle:
     cone = Cone(inequalities, np.ones(problem.dimension, bool), poll)
     if isinstance(problem, DOB) and not problem.of_rays:
         points = DOB(problem.points.take(rows.names), problem.radius, weights)
-        return BallOracle(points, margin, caps, cone, rng, poll)
+        return BallOracle(points, margin, caps, cone, rng, poll, parameters)
     table = Matrix.of_integers(rows.integers)
     rays = (
         DOB(table, 1, weights, of_rays=True) if isinstance(problem, DOB) else DHem(table, weights)
     )
-    return (CapOracle if margin else GordanOracle)(rays, margin, caps, cone, rng, poll)
+    return (CapOracle if margin else GordanOracle)(rays, margin, caps, cone, rng, poll, parameters)

@@ -23,9 +23,6 @@ from maxagree.stopping import Stop
 
 _BYTES_PER_CUT = 120
 """About what a waiting node keeps alive for each of its cuts, most of which its relatives share."""
-PLAIN_BRANCHINGS = 30
-"""Signed conflicts are sought only after so many. A small tree gains little from them, and its
-covering model is simpler without."""
 
 
 class CountingPoll(threading.local):
@@ -68,10 +65,10 @@ class ConflictSearch:
         features: Features,
         best: Incumbent,
         poll: CountingPoll,
-        *,
-        signed: bool = False,
     ) -> None:
-        self._signed = signed and not features.count
+        parameters = features.oracle.parameters
+        self._signed = parameters.signed and not features.count and not best.rational_only
+        self._plain_branchings = parameters.plain_branchings
         self._identity, self._names = identity, names
         self._features, self._best, self._poll = features, best, poll
         self._kind = Ball if isinstance(features.oracle.problem, DOB) else Halfspace
@@ -92,8 +89,8 @@ class ConflictSearch:
         oracle = self._features.oracle_for(node.features)
         log = ProofLog(self._best.weights, oracle, self._names, hint.stated, proving)
         if job.hint is None and hint.loop.tailing != AT_ROOT:  # An earlier run has branched.
-            self._branchings = PLAIN_BRANCHINGS
-        signed = self._signed and self._branchings >= PLAIN_BRANCHINGS
+            self._branchings = self._plain_branchings
+        signed = self._signed and self._branchings >= self._plain_branchings
         solver = NodeSolver(oracle, self._features, self._best, log, node, signed=signed)
         left = solver.run(hint.start, hint.loop)
         self._branchings += len(left.nodes) == 2

@@ -15,6 +15,7 @@ from maxagree.numerics.wolfe import Floats, Indices
 from maxagree.problems.base import GeometricProblem
 from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.cone import Cone
+from maxagree.solvers.engines.conflicts.parameters import Parameters
 from maxagree.solvers.engines.conflicts.pivoting import KERNEL_WORK
 from maxagree.solvers.heuristics import improve_within_caps
 from maxagree.stopping import Poll
@@ -90,16 +91,19 @@ class Oracle(ABC):
         cone: Cone,
         rng: np.random.Generator,
         poll: Poll,
+        parameters: Parameters,
     ) -> None:
         self.problem, self.margin, self.rng, self.poll = problem, margin, rng, poll
-        self.caps, self.cone = caps, cone
+        self.caps, self.cone, self.parameters = caps, cone, parameters
         self._counted: tuple[Any, np.ndarray] = (None, np.zeros(0, bool))
         self._confirmed = self._rejected = 0
 
     def within(self, columns: np.ndarray) -> Oracle:
         """The oracle for the solutions that are 0 outside these columns. This one has them all."""
         cone = Cone(self.cone.inequalities, columns, self.poll)
-        return type(self)(self.problem, self.margin, self.caps, cone, self.rng, self.poll)
+        return type(self)(
+            self.problem, self.margin, self.caps, cone, self.rng, self.poll, self.parameters
+        )
 
     @cached_property
     def hopeless(self) -> np.ndarray:

@@ -6,18 +6,15 @@ from conflict_cases import KINDS, case, mutated, proved, steps_of
 
 from maxagree.problems import DOB, DHem
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.conflicts import branch_and_cut
+from maxagree.solvers.engines.conflicts import ENGINE
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_no_mutation_proves_a_false_bound(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        branch_and_cut.CutLoop, "has_tailed_off", lambda *_: True
-    )  # Branch as soon as possible.
+def test_no_mutation_proves_a_false_bound(kind, tmp_path):
     rng, refused = random.Random(0), 0
     for seed in range(200, 215):
         problem, margin, best = case(kind, seed)
-        _, steps = steps_of(problem, margin, tmp_path / "proof")
+        _, steps = steps_of(problem, margin, tmp_path / "proof", ENGINE.tuned(most_rounds=0))
         for _ in range(40 * bool(steps)):
             try:
                 assert proved(problem, margin, mutated(steps, rng)) >= best

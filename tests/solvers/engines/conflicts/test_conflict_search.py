@@ -14,7 +14,7 @@ from maxagree.proofs.checking import check_certificate
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
 from maxagree.solvers.engines.conflicts import (
-    branch_and_cut,
+    ENGINE,
     gordan_oracle,
     incumbent,
     margin_oracle,
@@ -29,8 +29,8 @@ from maxagree.solvers.solving import solve
 import oracle
 
 
-def assert_solved(problem, margin, best, path):
-    result = solve(problem, "conflicts", margin, certificate=path)
+def assert_solved(problem, margin, best, path, method="conflicts"):
+    result = solve(problem, method, margin, certificate=path)
     assert result.bound == best == check_certificate(problem, path, margin=margin)
     if result.count < best:
         assert margin
@@ -73,12 +73,12 @@ def test_the_answer_never_rests_on_a_float(kind, fault, tmp_path, monkeypatch):
             monkeypatch.setattr(kind_of_oracle, "_guess", lambda self, rows: (None, rows[:1]))
     if fault == "no LP":
         monkeypatch.setattr(relaxation.Relaxation, "_run", lambda self: False)
+    method = ENGINE
     if fault == "no memory":
-        monkeypatch.setattr(frontier, "MOST_HINT_BYTES", 0)
-        monkeypatch.setattr(branch_and_cut, "SAMPLE", 4)
-        monkeypatch.setattr(branch_and_cut.CutLoop, "has_tailed_off", lambda *_: True)
+        monkeypatch.setattr(frontier, "_hint_bytes", lambda job: 10**12)
+        method = ENGINE.tuned(sample=4, most_rounds=0)
     for seed in range(100, 106):
-        assert_solved(*case(kind, seed), tmp_path / "proof")
+        assert_solved(*case(kind, seed), tmp_path / "proof", method)
 
 
 @pytest.mark.parametrize("scale", [10**9, 10**20, 10**400])
@@ -181,13 +181,12 @@ def test_stopping_at_any_moment_leaves_a_sound_bound_that_never_slips_back(kind)
 def test_a_search_stopped_many_times_resumes_to_the_same_optimum(kind, tmp_path, monkeypatch):
     problem, margin = branching(kind)
     best, history = search(problem, "conflicts", Options(margin=margin), Budget()).bound, []
-    monkeypatch.setattr(branch_and_cut.CutLoop, "has_tailed_off", lambda self, _: self.rounds > 2)
     monkeypatch.setattr(incumbent.Incumbent, "search_locally", lambda *_: None)
     while not history or history[-1] != (best, best):
         options = Options(margin=margin, seed=len(history), checkpoint=tmp_path / "state")
         budget = Impatient()
         budget.patience = 20 + 10 * len(history)
-        outcome = search(problem, "conflicts", options, budget)
+        outcome = search(problem, ENGINE.tuned(most_rounds=2), options, budget)
         history.append((problem.count(outcome.solution, margin), outcome.bound))
         assert history[-1][0] <= best <= history[-1][1]
     counts, bounds = map(list, zip(*history, strict=True))
@@ -205,13 +204,14 @@ def test_a_checkpoint_remembers_an_irrational_tie(tmp_path):
 
 
 def test_many_errors_get_a_bound_before_any_lp(monkeypatch, tmp_path):
-    monkeypatch.setattr(branch_and_cut, "MANY_ERRORS", 3)
     problem, bounds = noisy(30, 2, 0), []
     solve_lp = relaxation.Relaxation.solve
     monkeypatch.setattr(
         relaxation.Relaxation, "solve", lambda *given: bounds.append(-1) or solve_lp(*given)
     )
-    result = solve(problem, "conflicts", progress=lambda now: bounds.append(now.bound))
+    result = solve(
+        problem, ENGINE.tuned(many_errors=3), progress=lambda now: bounds.append(now.bound)
+    )
     first_below_size = next(bound for bound in bounds if bound < problem.size)
     assert result.count == result.bound == solve(problem, "brute").count
     assert result.bound <= first_below_size < problem.size

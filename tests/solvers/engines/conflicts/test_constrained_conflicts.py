@@ -8,7 +8,7 @@ from constrained import GEOMETRIC, assert_proved, draw
 import maxagree as ma
 from maxagree.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.conflicts import branch_and_cut, gordan_oracle, margin_oracle
+from maxagree.solvers.engines.conflicts import ENGINE, gordan_oracle, margin_oracle
 from maxagree.solvers.engines.conflicts.relaxation import Relaxation
 from maxagree.solvers.engines.conflicts.separation import Cut, Oracle, violated
 
@@ -68,8 +68,7 @@ def test_larger_trees_agree_with_the_cone_search(constraints, tmp_path):
     assert_certified(problem, 0, ma.solve(problem, "cones").count, tmp_path / "proof")
 
 
-def test_no_mutation_proves_a_false_bound_under_constraints(tmp_path, monkeypatch):
-    monkeypatch.setattr(branch_and_cut.CutLoop, "has_tailed_off", lambda *_: True)
+def test_no_mutation_proves_a_false_bound_under_constraints(tmp_path):
     rng, refused, tags = random.Random(0), 0, set()
     for seed in range(200, 250):
         always = [(MaxErrors,), (MaxFeatures, Linear)][seed % 2]
@@ -78,7 +77,7 @@ def test_no_mutation_proves_a_false_bound_under_constraints(tmp_path, monkeypatc
             rays = ma.DHem(np.random.default_rng(seed).integers(-9, 10, (16, 2)), [1] * 8 + [3] * 8)
             problem, margin = rays.subject_to(MaxErrors(2, range(8))), 0
             best = ma.solve(problem, "brute").count
-        _, steps = steps_of(problem, margin, tmp_path / "proof")
+        _, steps = steps_of(problem, margin, tmp_path / "proof", ENGINE.tuned(most_rounds=0))
         tags |= {step.split()[0] for step in steps}
         for _ in range(25 * bool(steps and best is not None)):
             try:

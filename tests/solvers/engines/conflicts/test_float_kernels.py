@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 
 import maxagree as ma
 from maxagree.exact import convex
-from maxagree.solvers.engines.conflicts import margin_oracle, relaxation
+from maxagree.solvers.engines.conflicts import ENGINE
 from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.enclosure import surely_conflict
 from maxagree.solvers.engines.conflicts.relaxation import Relaxation, WarmStart
@@ -34,14 +34,13 @@ def test_the_enclosure_confirms_only_true_conflicts(scale):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_lp_agrees_with_scipy_from_warm_starts(seed, monkeypatch):
-    monkeypatch.setattr(relaxation, "TOLERANCE", 1e-7)
+def test_the_lp_agrees_with_scipy_from_warm_starts(seed):
     rng, n = np.random.default_rng(seed), 90
     weights, state = rng.integers(1, 2 + seed % 3, n), np.zeros(n, np.int8)
     capped = (weights * (np.arange(n) < 30))[None][: seed % 2]
     caps, start = Caps(capped, np.full(len(capped), 5), np.arange(len(capped))), WarmStart()
     for row in range(80, 86):
-        lp = Relaxation(weights, caps, state, start, never)
+        lp = Relaxation(weights, caps, state, start, never, tolerance=1e-7)
         lp.add([Cut.conflict(rng.permutation(n)[:7]) for _ in range(60)])
         point, start = lp.solve(10**6), lp.warm_start()
         lines = [-1.0 * np.isin(np.arange(n), cut.rows) for cut in lp.cuts]
@@ -64,21 +63,26 @@ def test_stepwise_regression_finds_a_planted_conflict():
     assert sorted(found[found >= 0]) == [0, 1, 2, 3]
 
 
-def test_stepwise_conflicts_match_brute_force(monkeypatch, tmp_path):
-    monkeypatch.setattr(margin_oracle, "STEPWISE_DIMENSION", 0)
+def test_stepwise_conflicts_match_brute_force(tmp_path):
     for seed in range(20):
         problem, margin, best = case("margin", seed)
-        result = ma.solve(problem, "conflicts", margin, certificate=tmp_path / "proof")
+        result = ma.solve(
+            problem, ENGINE.tuned(stepwise_dimension=0), margin, certificate=tmp_path / "proof"
+        )
         assert (
             result.bound == best == ma.check_certificate(problem, tmp_path / "proof", margin=margin)
         )
 
 
-def test_both_separators_prove_one_optimum_at_a_wide_margin(monkeypatch, tmp_path):
+def test_both_separators_prove_one_optimum_at_a_wide_margin(tmp_path):
     problem, counts = ma.DHem(np.random.default_rng(0).integers(-3, 5, (36, 12))), set()
     for dimension in (0, 100):
-        monkeypatch.setattr(margin_oracle, "STEPWISE_DIMENSION", dimension)
-        result = ma.solve(problem, "conflicts", "1/5", certificate=tmp_path / "proof")
+        result = ma.solve(
+            problem,
+            ENGINE.tuned(stepwise_dimension=dimension),
+            "1/5",
+            certificate=tmp_path / "proof",
+        )
         counts |= {result.count, ma.check_certificate(problem, tmp_path / "proof", margin="1/5")}
     assert len(counts) == 1
     assert result.count < 34

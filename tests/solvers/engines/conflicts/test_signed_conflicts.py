@@ -9,17 +9,13 @@ from conflict_cases import mutated, proved, steps_of
 import maxagree as ma
 from maxagree.constraints import MaxErrors, MaxFeatures, Signs
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.conflicts import branch_and_cut, search
+from maxagree.solvers.engines.conflicts import COVERING, ENGINE
 
 import oracle
 
-
-@pytest.fixture
-def branching(monkeypatch):
-    """Even a small instance branches at once, and counts as a large search."""
-    monkeypatch.setattr(search, "PLAIN_BRANCHINGS", 0)
-    monkeypatch.setattr(branch_and_cut.CutLoop, "has_tailed_off", lambda self, _: self.rounds > 1)
-    monkeypatch.setattr(branch_and_cut, "MOST_TRIES", 2)
+BRANCHING = {"plain_branchings": 0, "most_rounds": 1, "most_tries": 2}
+"""Even a small instance then branches at once, and counts as a large search."""
+SIGNED_AT_ONCE = ENGINE.tuned(**BRANCHING)
 
 
 def tied_rows(seed):
@@ -36,25 +32,25 @@ def model_optimum(result, signed):
     return (z @ result.problem.weights).max()
 
 
-def test_the_plain_conflicts_of_method_covering_prove_the_optimum(branching):
+def test_the_plain_conflicts_of_method_covering_prove_the_optimum():
     for seed in range(10):
-        result = ma.solve(ma.DHem(*tied_rows(seed)), "covering")
+        result = ma.solve(ma.DHem(*tied_rows(seed)), COVERING.tuned(**BRANCHING))
         assert model_optimum(result, []) == result.count
 
 
-def test_auto_uses_signed_conflicts(branching):
+def test_a_large_tree_uses_signed_conflicts_by_default():
     problem = ma.DHem(np.random.default_rng(0).integers(-9, 10, (50, 11)))
-    result = ma.solve(problem)
+    result = ma.solve(problem, ENGINE.tuned(most_rounds=1, most_tries=2))
     assert result.details["signed_conflicts"]
-    assert result.count == result.bound == ma.solve(problem, "conflicts").count
+    assert result.count == result.bound == ma.solve(problem, "covering").count
 
 
-def test_the_optimum_the_certificate_and_the_model_match_brute_force(branching, tmp_path):
+def test_the_optimum_the_certificate_and_the_model_match_brute_force(tmp_path):
     signed = 0
     for seed in range(10):
         rows, weights = tied_rows(seed)
         problem, best = ma.DHem(rows, weights), oracle.dhem(rows, weights.tolist())
-        result = ma.solve(problem, "conflicts", certificate=tmp_path / "proof")
+        result = ma.solve(problem, SIGNED_AT_ONCE, certificate=tmp_path / "proof")
         assert result.count == result.bound == best
         assert ma.check_certificate(problem, tmp_path / "proof") == best
         signed += len(result.details.get("signed_conflicts", ()))
@@ -64,19 +60,19 @@ def test_the_optimum_the_certificate_and_the_model_match_brute_force(branching, 
     assert signed > 20
 
 
-def test_caps_agree_with_the_cone_search(branching, tmp_path):
+def test_caps_agree_with_the_cone_search(tmp_path):
     for seed in range(6):
         problem = ma.DHem(*tied_rows(seed)).subject_to(MaxErrors(3, range(6)))
-        result = ma.solve(problem, "conflicts", certificate=tmp_path / "proof")
+        result = ma.solve(problem, SIGNED_AT_ONCE, certificate=tmp_path / "proof")
         assert result.bound == ma.solve(problem, "cones").count
         assert result.bound == ma.check_certificate(problem, tmp_path / "proof")
 
 
-def test_no_mutation_proves_a_false_bound(branching, tmp_path):
+def test_no_mutation_proves_a_false_bound(tmp_path):
     rng, refused = random.Random(0), 0
     for seed in range(4):
         problem = ma.DHem(*tied_rows(seed))
-        best, steps = steps_of(problem, 0, tmp_path / "proof")
+        best, steps = steps_of(problem, 0, tmp_path / "proof", SIGNED_AT_ONCE)
         for _ in range(40):
             try:
                 assert proved(problem, 0, mutated(steps, rng)) >= best
