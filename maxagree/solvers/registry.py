@@ -1,6 +1,7 @@
 """The list of engines. A new one is a folder that declares its `ENGINE`, and an entry here."""
 
 from maxagree.solvers.engines import (
+    annealing,
     boxes,
     brute,
     clauses,
@@ -38,5 +39,5 @@ ENGINES = {
 }
 """A race asks them in this order, and starts at once with any that expects to be very quick."""
 
-HEURISTICS = (separable.ENGINE,)
+HEURISTICS = (separable.ENGINE, annealing.ENGINE)
 """They join the race under `auto`, but cannot solve every task, and so cannot be named."""

@@ -128,6 +128,7 @@ class PartTask:
     def __init__(self, part: Any, first: Any, budget: Budget, *, is_capped: bool) -> None:
         self.part, self.budget, self.is_capped = part, budget, is_capped
         self.solution = first
+        part.annealer.plan(budget.remaining())
         self.bound = self.reported_bound = part.total
 
     @property
