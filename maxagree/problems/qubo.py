@@ -142,7 +142,8 @@ class QUBO(CountingProblem):
         return cls(Q, rng.choice(("min", "max")))
 
     def __repr__(self) -> str:
-        return f"QUBO({len(self)} terms in {self.n} variables, {self.objective_sense})"
+        aim = " to maximise" if self._direction > 0 else ""
+        return f"QUBO({len(self)} terms in {self.n} variables{aim})"
 
 
 def _position(key: Any, n: int) -> tuple[int, int]:

@@ -1,9 +1,12 @@
 """QUBO -> MAX-CUT: one more vertex marks the side that means 0."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.problems import QUBO, Assignment, MaxCut
+from maxagree.reductions.applied import Origin
 from maxagree.reductions.base import Reduction
 from maxagree.reductions.guarantees import Guarantee, Term
 
@@ -63,6 +66,15 @@ class RootVertex(Reduction):
 
     def instance(self, problem: QUBO) -> MaxCut:
         return _graph(problem)
+
+    def origins(self, problem: QUBO) -> Iterator[Origin]:
+        """An edge to the root sums over all the terms of its variable, and names the first."""
+        first: dict[tuple[int, int], int] = {}
+        for k, (i, j) in enumerate(problem.terms.tolist()):
+            for edge in ((i, j), (i, problem.n), (j, problem.n)):
+                first.setdefault(edge, k)
+        for i, j in _graph(problem).edges.tolist():
+            yield Origin(first[i, j], "for all terms of this variable" if j == problem.n else "")
 
     def forward(self, problem: QUBO, solution: Assignment, margin: Margin) -> Assignment:
         return Assignment([*solution.values, False])
