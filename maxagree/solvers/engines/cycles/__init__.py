@@ -15,7 +15,7 @@ from maxagree.solvers.task import PartTask
 
 MOST_CLAUSES = 1_000_000
 """A round then takes about a second, in which nothing can stop it."""
-_MOST_DEGREE = 9
+_MOST_DEGREE = 8
 """At a greater mean degree, the bound is far weaker than the semidefinite one."""
 
 

@@ -19,12 +19,10 @@ from scipy import sparse
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cycles.separation import Floats, Graph, Ints, short_cycles
 
-_TOLL, _LAST_TOLL = 0.02, 1e-6
-"""The length that is added to each edge: at first, and once the simplex method has taken over."""
-_MOST_SOURCES, _MOST_ARCS = 25_000, 8_000_000
-"""The searches for cycles in one round, and the arcs that they may scan in all."""
-_FIRST_REACH, _REACH_GROWTH = 100, 1.25
+_FIRST_REACH, _REACH_GROWTH, _FARTHEST = 100, 1.25, 1_000_000
 """The arcs of one search. Short cycles come first, since they are cheap to find and to keep."""
+_TOLL, _LAST_TOLL = 0.02, 1e-5
+"""The length that is added to each edge: at first, and once the simplex method has taken over."""
 _LITERALS_PER_SOURCE = 64
 _FIRST_ORDER_STEPS, _MOST_ENTRIES = 100, 20_000_000
 """The steps of a round, and the entries of A and z that they may visit in all."""
@@ -34,7 +32,7 @@ _SIMPLEX_SCALE = 2.0**20
 _SLACK = 1e-3
 _MOST_SHIFT, _SAFE_BITS = 30, 60
 """The binary places of a multiplier, and the bits that the sums of the bound may take."""
-_ARCS_PER_MILLISECOND, _ENTRIES_PER_MILLISECOND, _ROWS_PER_MILLISECOND = 70_000, 400_000, 15_000
+_ARCS_PER_MILLISECOND, _ENTRIES_PER_MILLISECOND, _ROWS_PER_MILLISECOND = 30_000, 400_000, 15_000
 
 
 class Dual(NamedTuple):
@@ -76,15 +74,13 @@ class Relaxation:
 
     def separate(self, graph: Graph, random: np.random.Generator) -> tuple[int, float]:
         """Exchange idle cycles for violated ones. Returns their number, and the milliseconds."""
-        sources = np.sort(random.permutation(len(graph.first) - 1)[:_MOST_SOURCES])
-        farthest = _MOST_ARCS / len(sources)
-        self.reach = farthest if self.uses_simplex else min(self.reach * _REACH_GROWTH, farthest)
+        sources = random.permutation(len(graph.first) - 1)
+        self.reach = min(self.reach * _REACH_GROWTH, _FARTHEST)
+        reach = _FARTHEST if self.uses_simplex else int(self.reach)
         starts = np.zeros(len(sources) + 1, np.int64)
         literals = np.empty(_LITERALS_PER_SOURCE * len(sources), np.int64)
         toll = _LAST_TOLL if self.uses_simplex else _TOLL
-        count, arcs = short_cycles(
-            graph, self.z, sources, toll, int(self.reach), (starts, literals)
-        )
+        count, arcs = short_cycles(graph, self.z, sources, toll, reach, (starts, literals))
         literals = literals[: starts[count]]
         entries = 1 - 2 * (literals & 1), literals >> 1, starts[: count + 1]
         new = sparse.csr_array(entries, shape=(count, len(self.z)))

@@ -19,11 +19,10 @@ from maxagree.solvers.engines.cycles.separation import Floats, Graph
 from maxagree.solvers.engines.sdp.quadratic import Quadratic, signed_components
 from maxagree.solvers.runtime import Found, Job, Step
 
-_PATIENCE, _LEAST_PROGRESS = 4, 0.1
-"""The cutting has stalled if this number of rounds closes less than this share of the gap."""
+_PATIENCE, _LEAST_PROGRESS = 4, 0.05
+"""The cutting has stalled if this number of rounds closes less than this share of the gap, and of
+an edge's mean weight. A wide gap may be the incumbent's fault."""
 _MOST_ROUNDS = 300
-_SMALL_GAP = 1
-"""In mean weights of an edge. If the cutting stalls this close, the simplex method gets a turn."""
 _ROUND_WORK, _EDGES_PER_MILLISECOND = 2.0, 700
 """The milliseconds of a round apart from the separation and the linear program."""
 
@@ -34,8 +33,11 @@ class _Node:
 
     assumed: tuple[int, ...]
     relaxation: Relaxation
-    bounds: list[float] = field(default_factory=list)
-    """The bound on c.z after each round of the present method."""
+    work: float = 0
+    history: list[tuple[float, float]] = field(default_factory=list)
+    """The best bound on c.z and the work, after each round of the present method."""
+    work_left: float = 0
+    """The milliseconds until the node closes, if its bound goes on rising as it has of late."""
     should_branch: bool = False
 
     @property
@@ -69,7 +71,7 @@ class CycleSearch:
         return self.formula.improve(round, incumbent)
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
-        """Rounds of cutting at one node."""
+        """Rounds of cutting at one node. If it pauses, the byproduct is its `work_left`."""
         rounds, assumed, node = job.node[0], job.node[1:], job.hint
         if node is None or node.assumed != assumed:
             node = _Node(assumed, self._relaxation(assumed, node and node.relaxation))
@@ -90,27 +92,34 @@ class CycleSearch:
                 children = [Job((0, *assumed, a), bound, node) for a in (literal ^ 1, literal)]
                 return Step(children, found, 1, line("cycles") + line("b", [literal]), spent)
             if spent > effort:
-                return Step([Job((rounds, *assumed), bound, node)], found, 0, line("cycles"), spent)
+                paused = Job((rounds, *assumed), bound, node)
+                return Step([paused], found, 0, line("cycles"), spent, node.work_left)
             rounds += relaxation.is_solved
-            spent += self._cut(node, float(dual.bound), total - count, random)
+            work = self._cut(node, float(dual.bound), total - count, random)
+            spent, node.work = spent + work, node.work + work
 
     def _cut(self, node: _Node, bound: float, cutoff: int, random: np.random.Generator) -> float:
         """One round, unless it is time to branch. `cutoff` is the incumbent's cost."""
-        relaxation, bounds = node.relaxation, node.bounds
+        relaxation, history = node.relaxation, node.history
         spent = _ROUND_WORK + len(self.costs) / _EDGES_PER_MILLISECOND
         if relaxation.is_solved:
-            bounds.append(max([bound, *bounds[-1:]]))
-            gap = (self.form.threshold(cutoff) - self._uncut) / 4 - bounds[-1]
-            progress = bounds[-1] - bounds[-1 - _PATIENCE] if len(bounds) > _PATIENCE else np.inf
+            bound = max(bound, history[-1][0]) if history else bound
+            gap, progress = (self.form.threshold(cutoff) - self._uncut) / 4 - bound, np.inf
+            if len(history) >= _PATIENCE:
+                earlier, work = history[-_PATIENCE]
+                progress = max(bound - earlier, 1e-9)
+                node.work_left = (node.work - work) * gap / progress
+            history.append((bound, node.work))
             added, work = relaxation.separate(self.graph, random)
             spent += work
-            if not added or progress <= _LEAST_PROGRESS * gap:
-                is_near = gap < _SMALL_GAP * np.abs(self.costs).mean()
-                if relaxation.uses_simplex or (added and not is_near):
+            usual = np.abs(self.costs).mean()
+            if not added or progress <= _LEAST_PROGRESS * np.clip(gap, 1e-4 * usual, usual):
+                # The simplex method gains only the last digits, which a wide gap does not need.
+                if relaxation.uses_simplex or (node.assumed and gap > usual):
                     node.should_branch = True
                     return spent
                 relaxation.uses_simplex = True
-                bounds.clear()
+                history.clear()
         return spent + relaxation.optimise(2 * (cutoff - self.form.plain_bound()) + 2)
 
     def _relaxation(self, assumed: tuple[int, ...], parent: Relaxation | None) -> Relaxation:

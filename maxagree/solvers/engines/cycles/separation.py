@@ -22,6 +22,11 @@ Floats = NDArray[np.float64]
 _LONGEST = 0.999
 """A cycle that is longer than this is hardly violated."""
 
+_NEAR, _FEW, _SKIPPED_PART = 0.02, 100, 8
+"""Where a search finds more than a few vertices this near, the first eighth are next to it."""
+_MOST_ARCS = 5_000_000
+"""For all searches together, which is about a fifth of a second."""
+
 
 class Graph(NamedTuple):
     pairs: Ints
@@ -44,22 +49,28 @@ def short_cycles(
     """For each source, the shortest odd cycle that one edge closes in its tree of shortest paths.
 
     Each edge is longer by `toll`, which favours sparse inequalities, and each search scans about
-    `reach` arcs at most. `found` receives where each cycle starts, and the literals. Returns the
-    number of cycles, and the arcs that were scanned.
+    `reach` arcs at most. A source is skipped if an earlier one was next to it, since it would find
+    the same. `found` receives where each cycle starts, and the literals. Returns the number of
+    cycles, and the arcs that were scanned.
     """
     n, (starts, literals) = len(graph.first) - 1, found
-    distance, state = np.zeros(n), np.zeros((5, n), np.int64)
+    distance, state = np.zeros(n), np.zeros((7, n), np.int64)
     reached, settled, via, parity, depth = state[0], state[1], state[2], state[3], state[4]
+    near, is_skipped = state[5], state[6]
     count = work = 0
     for search in range(1, len(sources) + 1):
         source, shortest, closing, most_work = sources[search - 1], _LONGEST, -1, work + reach
+        if is_skipped[source] or work > _MOST_ARCS:
+            continue
+        nears = 0
         reached[source], distance[source], parity[source], depth[source] = search, 0.0, 0, 0
         heap = [(0.0, source)]
         while heap and 2 * heap[0][0] < shortest and work < most_work:
             length, tail = heapq.heappop(heap)
             if settled[tail] == search:
                 continue
-            settled[tail] = search
+            settled[tail], near[nears] = search, tail
+            nears += length - toll * depth[tail] < _NEAR
             work += graph.first[tail + 1] - graph.first[tail]
             for arc in range(graph.first[tail], graph.first[tail + 1]):
                 head, edge = graph.arcs[arc, 0], graph.arcs[arc, 1]
@@ -79,6 +90,8 @@ def short_cycles(
                     )
                     parity[head], depth[head] = parity[tail] ^ is_negated, depth[tail] + 1
                     heapq.heappush(heap, (further, head))
+        for place in range((nears - _FEW) // _SKIPPED_PART):
+            is_skipped[near[place]] = True
         if closing < 0:
             continue
         u, v, end = graph.pairs[closing >> 1, 0], graph.pairs[closing >> 1, 1], starts[count]
