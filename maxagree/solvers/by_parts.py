@@ -32,6 +32,8 @@ _FIRST_WORK = 500_000
 """Annealing before the search starts, about 3 ms."""
 _QUICK = 50_000
 """This many clauses become a network in about a tenth of a second."""
+_FEW_VARIABLES = 100
+"""Eliminating from so small a formula takes more milliseconds than it saves."""
 _FIRST_TURN = 50
 """Milliseconds for each part. Those that are still open then get twice as many, and so on."""
 
@@ -126,7 +128,7 @@ class _Formula:
         """From the smallest to the largest, after a little annealing and the root of the whole."""
         try:
             # A checkpoint's searches are known by their clauses, so those must stay as given.
-            if len(clauses) and self.options.heuristics and self.options.checkpoint is None:
+            if self.options.heuristics and self.options.checkpoint is None:
                 clauses, weights = self._presolved(clauses, weights)
             if not len(clauses):
                 return
@@ -155,6 +157,8 @@ class _Formula:
             return
 
     def _presolved(self, clauses: Ints, weights: Ints) -> tuple[Ints, Ints]:
+        if np.count_nonzero(np.bincount(np.abs(clauses).ravel())) <= _FEW_VARIABLES:
+            return clauses, weights
         self.reduced = left = presolve(clauses, weights, self._poll(clauses))
         if left is None:
             return clauses, weights

@@ -3,7 +3,9 @@
 import gzip
 import random
 
+import networkx as nx
 import numpy as np
+import pytest
 from weighted_formulas import WEIGHTS, drawn
 
 import maxagree as ma
@@ -98,3 +100,49 @@ def altered(lines, rng):
     else:
         words[k] = rng.choice([old + 1, old - 1, old ^ 1, -old, 2 * old, 0, -1, 2**63, -(2**64)])
     return lines
+
+
+def assert_no_alteration_proves_less(problem, method, path, tries=60):
+    """Returns the tags that the certificate has."""
+    count, rng = ma.solve(problem, method, certificate=path).count, random.Random(0)
+    lines = read_lines(path)
+    assert check_lines(problem, path, lines) == count
+    lines[-1] = ["end", count - 1]
+    for _ in range(tries):
+        with pytest.raises(ma.ProofError, match="line"):
+            check_lines(problem, path, altered(lines, rng))
+    return {words[0] for words in lines[1:]}
+
+
+def assert_refused(problem, path, steps, message):
+    """These lines, in place of the proof of a formula's one part, fail with this message."""
+    ma.solve(problem, "clauses", certificate=path)
+    part = [["part", *range(1, problem.n + 1)], ["assume"], ["job 0"]]
+    lines = [read_lines(path)[0], *part, *([step] for step in steps), ["end", 0]]
+    with pytest.raises(ma.ProofError, match=message):
+        check_lines(problem, path, lines)
+
+
+def solved_in_stages(problem, method, folder):
+    """The result of runs that are each stopped soon, and share a checkpoint. Then their number."""
+    for runs in range(1, 200):
+        calls = iter(range(10))
+
+        def stop_soon(now, calls=calls):
+            if next(calls, None) is None:
+                raise ma.Stop
+
+        files = {"checkpoint": folder / "saved", "certificate": folder / "proof"}
+        result = ma.solve(problem, method, progress=stop_soon, **files)
+        if files["certificate"].exists():
+            assert ma.check_certificate(problem, files["certificate"]) == result.count
+            return result, runs
+    raise AssertionError("the runs make no progress")
+
+
+def spin_glass(seed, *sides, heaviest=1):
+    """A torus with random weights of both signs."""
+    graph, rng = nx.grid_graph(sides, periodic=True), random.Random(seed)
+    for edge in graph.edges:
+        graph.edges[edge]["weight"] = rng.choice((1, -1)) * rng.randint(1, heaviest)
+    return ma.MaxCut(graph)

@@ -8,7 +8,7 @@ from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.runtime import explore
 from maxagree.solvers.task import PartTask
 
-_GROWTH = 1.6
+_GROWTH = 1.3
 """The tree grows by about this factor for each clause between its bound and the incumbent."""
 
 

@@ -16,9 +16,9 @@ MOST_VARIABLES = 5000
 
 
 def cost(task: PartTask) -> float:
-    """The cost of recognising the formula. Random paths down the tree then tell its size."""
+    """The cost of the first tabu search. Random paths down the tree then tell its size."""
     fits = len(task.part.variables) <= MOST_VARIABLES
-    return 1 + len(task.part.clauses) / 5000 if fits else math.inf
+    return 11 + len(task.part.clauses) / 5000 if fits else math.inf
 
 
 ENGINE = Engine(

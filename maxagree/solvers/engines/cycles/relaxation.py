@@ -19,12 +19,12 @@ from scipy import sparse
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cycles.separation import Floats, Graph, Ints, short_cycles
 
-_FIRST_REACH, _REACH_GROWTH, _FARTHEST = 100, 1.25, 1_000_000
+_FIRST_REACH, _REACH_GROWTH, _FARTHEST = 100, 1.35, 1_000_000
 """The arcs of one search. Short cycles come first, since they are cheap to find and to keep."""
-_TOLL, _LAST_TOLL = 0.02, 1e-5
+_TOLL, _LAST_TOLL = 0.015, 1e-4
 """The length that is added to each edge: at first, and once the simplex method has taken over."""
 _LITERALS_PER_SOURCE = 64
-_FIRST_ORDER_STEPS, _MOST_ENTRIES = 100, 20_000_000
+_FIRST_ORDER_STEPS, _MOST_ENTRIES = 150, 20_000_000
 """The steps of a round, and the entries of A and z that they may visit in all."""
 _MOST_PIVOTS = 1000
 _SIMPLEX_SCALE = 2.0**20

@@ -22,7 +22,8 @@ from maxagree.solvers.runtime import Found, Job, Step
 _PATIENCE, _LEAST_PROGRESS = 4, 0.05
 """The cutting has stalled if this number of rounds closes less than this share of the gap, and of
 an edge's mean weight. A wide gap may be the incumbent's fault."""
-_MOST_ROUNDS = 300
+MOST_ROUNDS = 300
+"""A node that has crept along for this number of rounds branches in any case."""
 _ROUND_WORK, _EDGES_PER_MILLISECOND = 2.0, 700
 """The milliseconds of a round apart from the separation and the linear program."""
 
@@ -53,8 +54,11 @@ class CycleSearch:
 
     checkpoint_key = "CycleSearch"
 
-    def __init__(self, formula: ClauseSearch, seed: int) -> None:
+    def __init__(
+        self, formula: ClauseSearch, seed: int, heuristics: bool, most_rounds: int = MOST_ROUNDS
+    ) -> None:
         self.formula, self.seed = formula, seed
+        self.heuristics, self.most_rounds = heuristics, most_rounds
         self.form = Quadratic.of_clauses(len(formula.variables), formula.clauses, formula.weights)
         pairs, couplings = self.form.edges
         self.graph, self.costs = Graph.of(self.form.n, pairs), -couplings
@@ -87,7 +91,7 @@ class CycleSearch:
                 proof = line("cycles") + dual.lines() if proving else b""
                 return Step([], found, 1, proof, spent + _ROUND_WORK)
             bound = min(bound, own)
-            if node.should_branch or rounds >= _MOST_ROUNDS:
+            if node.should_branch or rounds >= self.most_rounds:
                 literal = self._branching_literal(relaxation)
                 children = [Job((0, *assumed, a), bound, node) for a in (literal ^ 1, literal)]
                 return Step(children, found, 1, line("cycles") + line("b", [literal]), spent)
@@ -138,6 +142,8 @@ class CycleSearch:
         )
         tree = order[minimum_spanning_tree(ranks).data.astype(np.int64) - 1]
         signs = signed_components(n, pairs[tree], z[tree] > 0.5)[1]
+        if not self.heuristics:
+            return self.formula.found(signs[1:] == signs[0])
         return self.formula.local_search(signs[1:] == signs[0], int(random.integers(2**32)))
 
     def _branching_literal(self, relaxation: Relaxation) -> int:

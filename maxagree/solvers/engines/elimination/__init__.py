@@ -14,13 +14,16 @@ from maxagree.solvers.task import PartTask
 _MOST_CLAUSES_PER_VARIABLE = 100
 """Unless clauses repeat, a denser formula has too great a width."""
 
+_FEW_VARIABLES = 64
+"""The clause search should have the first turn at such a part, which it usually ends at once."""
+
 
 def cost(task: PartTask) -> float:
     """The cost of finding an order, which then tells the rest exactly."""
     variables, clauses = len(task.part.variables), len(task.part.clauses)
     if clauses > _MOST_CLAUSES_PER_VARIABLE * variables:
         return math.inf
-    return 1 + variables / 300 + clauses / 3000
+    return (11 if variables <= _FEW_VARIABLES else 1) + variables / 300 + clauses / 3000
 
 
 ENGINE = Engine(

@@ -24,7 +24,7 @@ _NEW = 3
 _LEAST_VIOLATION = 0.02
 """A smaller violation is not worth the time that the inequality would take in every gradient."""
 _SWEEPS = 2
-"""The local search tries to exchange each literal at most so many times."""
+"""The most times that the local search tries to exchange each literal."""
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 """An odd number with well-mixed bits: 2^64 divided by the golden ratio."""
 

@@ -24,7 +24,7 @@ Singles = NDArray[np.float32]
 _MEMORY = 4
 """The pairs of steps and gradient changes that L-BFGS keeps."""
 _BACKTRACKS = 6
-"""The line search gives up after so many trials, since it is then following rounding errors."""
+"""The line search gives up after these trials, since it is then following rounding errors."""
 _OVERSHOOT = 0.9
 """A step is accepted unless the slope at its end has risen past this share of the first descent."""
 _LONGEST_MOVE = 0.5

@@ -38,7 +38,7 @@ _TRIALS = ((60, 0.03), (200, 0.002), (500, 0.0005))
 The first trial gives a stopped run something early. The last loses next to nothing.
 """
 _RETRY_FACTOR = 4
-"""If the matrix is not yet definite, the diagonal is lowered by so many times more."""
+"""If the matrix is not yet definite, the diagonal is lowered by this factor more."""
 _WORK_BETWEEN_POLLS = 2_000_000
 """Entries of the matrix times steps of L-BFGS, which is a few hundredths of a second."""
 
@@ -47,8 +47,10 @@ class _CoreTooLarge(Exception):
     """The factor would not fit in memory."""
 
 
-def low_rank_bounds(formula: ClauseSearch, known: int, seed: int, poll: Poll) -> Iterator[int]:
-    """Proved lower bounds on the cost, which as a rule get better.
+def low_rank_bounds(
+    formula: ClauseSearch, known: int, seed: int, poll: Poll
+) -> Iterator[tuple[int, float]]:
+    """After each short step, a proved lower bound on the cost, or 0, and the step's milliseconds.
 
     There are none if the formula is too large, or if the relaxation cannot beat the known bound.
     """
@@ -64,7 +66,9 @@ def low_rank_bounds(formula: ClauseSearch, known: int, seed: int, poll: Poll) ->
     for steps, lowering in _TRIALS:
         for _ in range(math.ceil(steps / at_once)):
             poll()
+            before = relaxation.work
             dual = relaxation.minimise(relaxation.vectors, min(at_once, steps))
+            yield 0, relaxation.work - before
         if relaxation.value(dual) * form.scale <= form.threshold(known + 1):
             return
         while lowering < min(best, 1):
@@ -74,7 +78,7 @@ def low_rank_bounds(formula: ClauseSearch, known: int, seed: int, poll: Poll) ->
                 return
             if cost is not None:
                 best = lowering
-                yield cost
+                yield cost, 0  # The factorisation is charged by its polls.
             lowering *= _RETRY_FACTOR
 
 

@@ -9,11 +9,11 @@ from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.sdp.relaxation import Relaxation, WarmStart
 
 _WINDOW = 4
-"""The progress of the bound is averaged over so many rounds."""
+"""The progress of the bound is averaged over this number of rounds."""
 _HORIZON, _ROOT_HORIZON = 20, 40
-"""A node branches if so many more rounds, at the present pace, would not close it."""
-_MOST_ROUNDS = 200
-"""A node that has crept along for so many rounds branches in any case."""
+"""A node branches if this number of further rounds, at the present pace, would not close it."""
+MOST_ROUNDS = 200
+"""A node that has crept along for this number of rounds branches in any case."""
 _FEWEST_POLISHES, _MOST_POLISHES = 2, 10
 """The polishes for a bound that cannot close the node, and in one attempt to close it."""
 _BYTES_PER_COUPLING = 32
@@ -21,13 +21,13 @@ _BYTES_PER_COUPLING = 32
 _RETRY = 4
 """Rounds to wait after an attempt has failed."""
 _ROUNDING_INTERVAL = 4
-"""At the root, every so many rounds the vectors are rounded to assignments."""
+"""At the root, the rounds between two roundings of the vectors to assignments."""
 _HYPERPLANES, _CANDIDATES = 32, 3
 """The random hyperplanes of one rounding, and how many of the best go on to a local search."""
 _ACCURACY = 5e-4
 """For each vertex, about how near to its limit the bound comes in a reasonable time."""
 _TIED_ROUNDS = 12
-"""After so many rounds that near the incumbent, the node holds a tie, which needs branching."""
+"""A node that stays that near the incumbent for more rounds holds a tie, and must branch."""
 _DECIDED = 0.01
 """In branching, a pair of parallel vectors scores this share of an orthogonal pair."""
 
@@ -36,9 +36,15 @@ class Node:
     """A form with its relaxation. The work comes in short steps, so that slices can be short."""
 
     def __init__(
-        self, form: Quadratic, start: WarmStart, rounds: int, is_root: bool, random: Generator
+        self,
+        form: Quadratic,
+        start: WarmStart,
+        rounds: int,
+        most_rounds: int,
+        is_root: bool,
+        random: Generator,
     ) -> None:
-        self.form, self.rounds = form, rounds
+        self.form, self.rounds, self._most_rounds = form, rounds, most_rounds
         self.relaxation = Relaxation(form, start, random)
         self.proved: ProvedBound | None = None
         """The best bound so far."""
@@ -61,7 +67,7 @@ class Node:
     @property
     def may_pause(self) -> bool:
         """The last round allowed must be finished at once, since a paused node may be lost."""
-        return self.rounds < _MOST_ROUNDS
+        return self.rounds < self._most_rounds
 
     def is_closed(self, cutoff: int) -> bool:
         """Whether it is proved that no assignment here costs less than the cutoff."""
@@ -108,7 +114,7 @@ class Node:
 
     def _is_slow(self, goal: float) -> bool:
         values = self._values
-        if self.rounds >= _MOST_ROUNDS:
+        if self.rounds >= self._most_rounds:
             return True
         # The root's first values are too high, because its vectors are still far from a minimum.
         if len(values) <= (1 + self._is_root) * _WINDOW:

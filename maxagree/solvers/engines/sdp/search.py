@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.clauses.search import ClauseSearch
-from maxagree.solvers.engines.sdp.node import Node
+from maxagree.solvers.engines.sdp.node import MOST_ROUNDS, Node
 from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic, merging
 from maxagree.solvers.engines.sdp.relaxation import WarmStart
 from maxagree.solvers.runtime import Found, Job, Step
@@ -31,8 +31,11 @@ class SemidefiniteSearch:
 
     checkpoint_key = "SemidefiniteSearch"
 
-    def __init__(self, formula: ClauseSearch, seed: int) -> None:
+    def __init__(
+        self, formula: ClauseSearch, seed: int, heuristics: bool, most_rounds: int = MOST_ROUNDS
+    ) -> None:
         self.formula, self.seed = formula, seed
+        self.heuristics, self.most_rounds = heuristics, most_rounds
         self.form, self.vertices = Quadratic.of_formula(
             len(formula.variables), formula.clauses, formula.weights
         )
@@ -106,7 +109,7 @@ class _Slice:
             if form.plain_bound() >= self._cutoff:
                 return Job(job.node, min(job.bound, total - form.plain_bound())), True
             start = job.hint or WarmStart.random(form.n, random)
-            node = Node(form, start, job.node[0], not merges, random)
+            node = Node(form, start, job.node[0], search.most_rounds, not merges, random)
         while not (node.is_closed(self._cutoff) or node.should_branch):
             self.spent += node.step(self._cutoff)
             while node.candidates:
@@ -130,9 +133,11 @@ class _Slice:
         """Count an assignment of the node's vertices, after a local search on the whole formula."""
         own = literals[self._search.vertices]
         sides = (signs[own >> 1] > 0) ^ (own & 1 > 0)
-        found = self._search.formula.local_search(
-            sides[1:] == sides[0], int(random.integers(2**32))
-        )
+        formula, values = self._search.formula, sides[1:] == sides[0]
+        if self._search.heuristics:
+            found = formula.local_search(values, int(random.integers(2**32)))
+        else:
+            found = formula.found(values)
         if found.count > self._count:
             self.found = found
 

@@ -1,33 +1,25 @@
-import gzip
 import random
 
 import networkx as nx
 import numpy as np
 import pytest
+from structured_formulas import check_lines, read_lines
 from weighted_formulas import random_cut
 
 import maxagree as ma
 from maxagree.proofs.semidefinite import is_positive_semidefinite
-from maxagree.solvers.engines.sdp import node
+from maxagree.solvers.engines.sdp import ENGINE
 
 
-def certificate(problem, path):
-    count = ma.solve(problem, "sdp", certificate=path).count
-    header, *lines = gzip.decompress(path.read_bytes()).decode().splitlines()
-    return count, [[header], *map(str.split, lines)]
-
-
-def check(problem, path, lines):
-    text = "".join(" ".join(map(str, words)) + "\n" for words in lines)
-    path.write_bytes(gzip.compress(text.encode(), 1))
-    return ma.check_certificate(problem, path)
+def certificate(problem, path, **parameters):
+    count = ma.solve(problem, ENGINE.tuned(**parameters), certificate=path).count
+    return count, read_lines(path)
 
 
 @pytest.mark.parametrize("heaviest", [1, 10**13])
-def test_no_mutation_proves_less_than_the_optimum(heaviest, tmp_path, monkeypatch):
-    monkeypatch.setattr(node, "_MOST_ROUNDS", 2 if heaviest == 1 else 20)
+def test_no_mutation_proves_less_than_the_optimum(heaviest, tmp_path):
     problem, path, rng = random_cut(3, 34, 300, heaviest), tmp_path / "proof", random.Random(0)
-    count, lines = certificate(problem, path)
+    count, lines = certificate(problem, path, most_rounds=2 if heaviest == 1 else 20)
     assert {"h", "d", "m" if heaviest == 1 else "e"} <= {words[0] for words in lines}
     lines[-1] = ["end", count - 1]
     for _ in range(100):
@@ -39,17 +31,17 @@ def test_no_mutation_proves_less_than_the_optimum(heaviest, tmp_path, monkeypatc
         if rng.random() < 0.2:
             changed.remove(words)
         with pytest.raises(ma.ProofError, match="line"):
-            check(problem, path, changed)
+            check_lines(problem, path, changed)
 
 
 def test_a_dual_that_is_moved_a_little_is_refused(tmp_path):
     problem, path = random_cut(0, 30, 200), tmp_path / "proof"
     count, lines = certificate(problem, path)
-    assert check(problem, path, lines) == count
+    assert check_lines(problem, path, lines) == count
     dual = next(words for words in lines if words[0] == "d")
     dual[3:] = [int(y) + abs(int(y)) // 10**5 for y in dual[3:]]
     with pytest.raises(ma.ProofError, match="the dual is not feasible"):
-        check(problem, path, lines)
+        check_lines(problem, path, lines)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +67,7 @@ def test_each_rule_is_checked(leaf, message, tmp_path):
     count, lines = certificate(problem, path)
     written = [*lines[:3], ["job 0"], ["s"], *([text] for text in leaf), ["end", count]]
     with pytest.raises(ma.ProofError, match=message):
-        check(problem, path, written)
+        check_lines(problem, path, written)
 
 
 def test_only_semidefinite_matrices_pass():

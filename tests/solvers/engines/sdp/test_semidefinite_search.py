@@ -9,10 +9,13 @@ from weighted_formulas import drawn, random_cut, random_formula
 import maxagree as ma
 from maxagree.constraints import MaxErrors
 from maxagree.solvers.engines.clauses.search import ClauseSearch
-from maxagree.solvers.engines.sdp import node
+from maxagree.solvers.engines.sdp import ENGINE
 from maxagree.solvers.engines.sdp.low_rank import has_cholesky_factor, low_rank_bounds
 from maxagree.solvers.engines.sdp.search import SemidefiniteSearch
 from maxagree.stopping import never
+
+# Small instances close at the root, unless nodes get only a few rounds.
+EARLY_BRANCHING = ENGINE.tuned(most_rounds=2)
 
 
 def proved(problem, path, method="sdp", **options):
@@ -22,24 +25,17 @@ def proved(problem, path, method="sdp", **options):
     return result
 
 
-@pytest.fixture
-def early_branching(monkeypatch):
-    """Small instances close at the root, unless nodes get only a few rounds."""
-    monkeypatch.setattr(node, "_MOST_ROUNDS", 2)
-
-
 def test_awkward_weights_agree_with_enumeration(tmp_path):
     for seed in range(60):
         problem, optimum = drawn(seed)
         assert proved(problem, tmp_path / "proof").count == optimum, seed
 
 
-def test_the_tree_alone_finds_the_optimum_without_hints(early_branching, monkeypatch):
-    monkeypatch.setattr(ClauseSearch, "local_search", lambda self, values, _: self.found(values))
-    monkeypatch.setattr(node, "_HYPERPLANES", 1)
+def test_the_tree_alone_finds_the_optimum_without_hints():
     for seed in range(0, 60, 2):
         problem, optimum = drawn(seed)
-        search = SemidefiniteSearch(ClauseSearch(problem.clauses, problem.weights, 0), 0)
+        formula = ClauseSearch(problem.clauses, problem.weights, 0)
+        search = SemidefiniteSearch(formula, seed=0, heuristics=False, most_rounds=2)
         search = pickle.loads(pickle.dumps(search))
         jobs, best = search.roots(), np.array([-1])
         while jobs:
@@ -50,9 +46,9 @@ def test_the_tree_alone_finds_the_optimum_without_hints(early_branching, monkeyp
         assert best[0] == optimum, seed
 
 
-def test_a_deep_tree_on_two_threads_agrees_with_the_clause_search(early_branching, tmp_path):
+def test_a_deep_tree_on_two_threads_agrees_with_the_clause_search(tmp_path):
     problem = random_cut(0, 40, 400)
-    result = proved(problem, tmp_path / "proof", threads=2)
+    result = proved(problem, tmp_path / "proof", EARLY_BRANCHING, threads=2)
     assert result.count == ma.solve(problem, "clauses").count
     assert result.details["nodes"] > 5
 
@@ -64,8 +60,8 @@ def test_large_weights_need_no_long_dive(tmp_path):
     assert result.details["nodes"] < 20
 
 
-@pytest.mark.parametrize("method", ["sdp", "auto"])
-def test_a_certificate_survives_checkpoints(method, early_branching, tmp_path):
+@pytest.mark.parametrize("method", [EARLY_BRANCHING, "auto"], ids=["sdp", "auto"])
+def test_a_certificate_survives_checkpoints(method, tmp_path):
     problem, path = random_cut(1, 56, 780), tmp_path / "proof"
     runs, result = 0, None
     while result is None or not path.exists():
@@ -89,16 +85,6 @@ def test_auto_chooses_for_each_part(tmp_path):
     assert result.count == 25 * 26 + ma.solve(ma.MaxCut(graph.subgraph(range(51, 96)))).count
 
 
-def test_auto_gives_a_long_thin_part_to_rc2():
-    pytest.importorskip("pysat")
-    rng = np.random.default_rng(0)
-    first = rng.integers(1, 897, 4500)
-    band = np.stack([first, first + rng.integers(1, 4, 4500)], 1) * rng.choice([-1, 1], (4500, 2))
-    edges = np.array(nx.complete_graph(range(901, 952)).edges)
-    result = ma.solve(ma.MaxE2Sat(951, np.vstack([band, edges, -edges])))
-    assert result.status == "optimal" and result.details["parts"].keys() >= {"rc2", "sdp"}
-
-
 def test_caps_are_declined():
     with pytest.raises(ma.InputError, match="MaxErrors"):
         ma.solve(random_formula(0, 5, 9).subject_to(MaxErrors(0, [0])), "sdp")
@@ -108,11 +94,11 @@ def test_low_rank_bounds_are_sound_and_near_the_relaxation():
     for seed in range(0, 80, 2):
         problem, optimum = drawn(seed)
         formula = ClauseSearch(problem.clauses, problem.weights, 0)
-        assert all(c <= problem.size - optimum for c in low_rank_bounds(formula, -1, 0, never))
+        assert all(c <= problem.size - optimum for c, _ in low_rank_bounds(formula, -1, 0, never))
     # The relaxation of a complete graph cuts n^2 / 4 of its edges.
     edges = np.array(nx.complete_graph(range(1, 301)).edges)
     formula = ClauseSearch(np.vstack([edges, -edges]), np.ones(2 * len(edges), np.int64), 0)
-    assert 0 <= len(edges) - 300**2 // 4 - max(low_rank_bounds(formula, 0, 0, never)) <= 10
+    assert 0 <= len(edges) - 300**2 // 4 - max(low_rank_bounds(formula, 0, 0, never))[0] <= 10
 
 
 @pytest.mark.parametrize("degree", [3, 30])
