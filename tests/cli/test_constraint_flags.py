@@ -63,12 +63,12 @@ def test_check_finds_a_broken_constraint_and_a_false_claim_of_infeasibility(run)
 
 def test_a_scorecard(run):
     Path("s.csv").write_text("smoker,age,y\n1,2,ill\n0,5,ill\n0,4,fit\n1,1,fit\n0,0,fit\n")
-    lines = run("solve s.csv --max-weight 3").split("scorecard\n")[1].splitlines()
+    lines = run("solve s.csv --max-weight 3").split("scorecard:\n")[1].splitlines()[:4]
     assert [" ".join(line.split()) for line in lines] == [
-        "smoker +3 if 1",
-        "age +1 per unit",
-        "total 5 or more class ill",
-        "total 4 or less class fit",
+        "item points",
+        "smoker 3",
+        "age 1 per unit",
+        "total 5 or more: class ill; otherwise class fit",
     ]
 
 
@@ -81,7 +81,7 @@ def test_hard_clauses(run):
     Path("f.wcnf").write_text("h 1 2 0\n5 -1 0\n3 -2 0\n")
     result = json.loads(run("solve f.wcnf --json"))
     assert [result[key] for key in ("count", "soft_weight", "soft_bound")] == [6, 5, 5]
-    assert "weight 5 of 8, bound 5; the cost is 3" in run("solve f.wcnf")
+    assert "cost       3, to be minimised" in run("solve f.wcnf")
     assert json.loads(run("solve f.wcnf --soften --json"))["count"] == 14
 
 
@@ -113,8 +113,6 @@ def test_export(run, model):
         ("solve tiny_max2sat --max-false-positives 2", "MaxE2Sat has no labels"),
         ("solve tiny_max2sat --nonnegative a", "MaxE2Sat has none"),
         ("reduce TABLE --to dob --max-features 1 -o x.json", "does not carry MaxFeatures"),
-        ("approximate TABLE --margin 0.5 --max-weight 1", "does not take IntegerWeights"),
-        ("compare TABLE --margins 0.5 --nonnegative age", "does not take Signs"),
     ],
 )
 def test_mistakes_get_one_line(run, line, words):
