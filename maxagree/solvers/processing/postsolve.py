@@ -1,8 +1,8 @@
 """Postsolve: turn a search's halfspace into one that a person can use.
 
 The rows that are right stay right, which confines the weights to an open cone. Find the direction
-of maximum margin in that cone, and then its first small multiple that rounds to integers without
-losing much of the margin.
+of maximum margin in that cone or, with many features, the one of least logistic loss. Then take its
+first small multiple that rounds to integers without losing much of its margin.
 """
 
 from __future__ import annotations
@@ -18,7 +18,6 @@ from maxagree.exact.convex import nearest_point, primitive
 from maxagree.exact.matrix import dot
 from maxagree.numerics.max_margin import max_margin, unit_rows
 from maxagree.problems import BSH, Halfspace, HalfspaceProblem
-from maxagree.problems.constraints import IntegerWeights
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.processing.region import Region
 from maxagree.solvers.processing.shortening import roundings, shorten
@@ -40,6 +39,13 @@ MOST_EXACT_COLUMNS = 24
 
 CENTRING_WORK = 2000
 """The milliseconds of counted work that floats may spend on finding the middle."""
+
+FEW_FEATURES = 7
+"""With no more, the directions that keep the right rows are too alike for the choice to matter."""
+
+_ROOM_TO_CHOOSE, _MOST_NEWTON_WORK = 1e-5, 10**7
+"""The least margin, and the most multiplications in one step, for the logistic centre."""
+_BARRIER, _NEWTON_STEPS, _LEAST_GAIN = 0.05, 30, 1e-3
 
 _MULTIPLES = np.concatenate([np.arange(1, 100), np.rint(100 * 1.02 ** np.arange(1200))])
 """The sizes tried for the largest weight: all to 100, then steps of 2% while floats suffice."""
@@ -64,17 +70,7 @@ def postsolve(problem: HalfspaceProblem, solution: Halfspace, budget: Budget) ->
         grace.poll()
         return bool(problem.satisfied(candidate)[right].all()) and problem.feasible(candidate)
 
-    short = shorten(solution, candidates, acceptable)
-    if _is_scorecard(problem) and short.t.denominator == 1:
-        # A total equal to the threshold would belong to neither class.
-        return shorten(short, [Halfspace(short.w, short.t + Fraction(1, 2))], acceptable)
-    return short
-
-
-def _is_scorecard(problem: HalfspaceProblem) -> bool:
-    """Whether every total is a whole number."""
-    integer = any(isinstance(each, IntegerWeights) for each in problem.constraints)
-    return integer and isinstance(problem, BSH) and bool((problem.points.denominators == 1).all())
+    return shorten(solution, candidates, acceptable)
 
 
 def _short_halfspaces(
@@ -106,6 +102,10 @@ def _middles(region: Region, given: list[Fraction], budget: Budget) -> Iterator[
         points = unit_rows(region.points[:, columns])
         direction, _ = max_margin(points, CENTRING_WORK + len(points) / 1000, budget.should_stop)
         if direction is not None:
+            is_wide = region.lifted and len(columns) > FEW_FEATURES + 1
+            is_cheap = points.size * len(columns) <= _MOST_NEWTON_WORK
+            if is_wide and is_cheap and (points @ direction).min() > _ROOM_TO_CHOOSE:
+                direction = _logistic_centre(region.points[:, columns], direction, budget)
             yield region.weights(direction, columns)
         if budget.should_stop():
             break
@@ -118,6 +118,38 @@ def _middles(region: Region, given: list[Fraction], budget: Budget) -> Iterator[
             values = region.points[:, : region.free] @ region.direction(given)
             yield region.weights(np.linalg.lstsq(region.points[:, columns], values)[0], columns)
     yield given
+
+
+def _logistic_centre(rows: np.ndarray, inside: np.ndarray, budget: Budget) -> np.ndarray:
+    """The direction with the least ridge logistic loss among those that keep these rows right.
+
+    The widest margin rests on a few rows, while this listens to all, and so predicts better. It is
+    Newton's method with a logarithmic barrier, so every step stays inside. The last column is the
+    threshold's, which has no penalty.
+    """
+    ridge = np.append(np.ones(len(inside) - 1), 0)
+
+    def loss(v: np.ndarray) -> float:
+        z = rows @ v
+        if z.min() <= 0:
+            return math.inf
+        return float((np.log1p(np.exp(-z)) - _BARRIER * np.log(z)).sum() + ridge @ v**2 / 2)
+
+    v, lowest = inside, loss(inside)
+    for _ in range(_NEWTON_STEPS):
+        if lowest == math.inf or budget.should_stop():
+            break
+        z = rows @ v
+        miss = np.exp(-np.logaddexp(0, z))
+        gradient = ridge * v - (miss + _BARRIER / z) @ rows
+        curvature = miss * (1 - miss) + _BARRIER / z**2
+        step = np.linalg.solve((rows.T * curvature) @ rows + np.diag(ridge), -gradient)
+        trials = (v + step / 2**halvings for halvings in range(20))
+        better = next((trial for trial in trials if loss(trial) < lowest - _LEAST_GAIN), None)
+        if better is None:
+            break
+        v, lowest = better, loss(better)
+    return v
 
 
 def _exact_middle(region: Region, columns: list[int], poll: Poll) -> Iterator[list[Fraction]]:
