@@ -16,7 +16,7 @@ from maxagree import instances
 from maxagree.constraints import IntegerWeights, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.depth import tukey_depth
 from maxagree.margins import approximate
-from maxagree.problems import BSH, MaxCut, Problem
+from maxagree.problems import BSH, MaxCut, MaxE2Sat, Problem
 from maxagree.proofs.checking import check_certificate
 from maxagree.solvers.solving import solve
 from maxagree.stopping import Stop
@@ -95,6 +95,24 @@ def _clauses() -> None:
     _search(formula.subject_to(MaxErrors(3, range(150))), "clauses")
 
 
+def _torus(side: int) -> MaxCut:
+    """With an odd side, no cut has every edge."""
+    grid = np.arange(side**2).reshape(side, side)
+    edges = [
+        (int(u), int(v), 1)
+        for axis in (0, 1)
+        for u, v in zip(grid.flat, np.roll(grid, 1, axis).flat, strict=True)
+    ]
+    return MaxCut.of_edges(range(side**2), edges)
+
+
+def _cliques() -> None:
+    """The largest independent set of a random graph, as a formula."""
+    n = 60
+    edges = np.argwhere(np.triu(np.random.default_rng(0).random((n, n)) < 0.3, 1)) + 1
+    _search(MaxE2Sat(n, [*(-edges).tolist(), *([v] for v in range(1, n + 1))]), "cliques")
+
+
 def _semidefinite() -> None:
     above = np.triu(np.random.default_rng(0).integers(0, 2, (30, 30)), 1)
     _search(MaxCut(above + above.T), "sdp")
@@ -120,6 +138,9 @@ PARTS: dict[str, Callable[[], None]] = {
     "the contingency search": _contingency_tables,
     "the box search": _boxes,
     "the clause search": _clauses,
+    "variable elimination": lambda: _search(_torus(5), "elimination"),
+    "the clique search": _cliques,
+    "the cycle search": lambda: _search(_torus(5), "cycles"),
     "the semidefinite search": _semidefinite,
     "the approximation schemes": _schemes,
     "the depth algorithms": _depth,
