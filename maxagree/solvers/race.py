@@ -25,7 +25,7 @@ since estimating can take as long."""
 _SHORTEST_ON_A_CLUSTER = 2000
 """A pause cancels the workers' tasks, which take half a second each."""
 _TURN_GROWTH = 0.2
-"""A turn is this share of all the work so far, so that even a long race has few of them."""
+"""A turn is this share of the engine's work so far, so that even a long race has few of them."""
 _HORIZON = 10
 """Engines that need this many times the time limit are equally hopeless, and so share the work
 for the sake of their bounds."""
@@ -143,8 +143,8 @@ def _next_turn(
         return (each.budget.spent + SHORTEST_TURN) * dearer * dearer, each.cost
 
     shortest = SHORTEST_TURN if options.client is None else _SHORTEST_ON_A_CLUSTER
-    spent = sum(each.budget.spent for each in entrants)
-    return min(hopeful, key=lead), max(shortest, _TURN_GROWTH * spent)
+    chosen = min(hopeful, key=lead)
+    return chosen, max(shortest, _TURN_GROWTH * chosen.budget.spent)
 
 
 def _last_word(entrant: _Entrant) -> Outcome:

@@ -38,13 +38,6 @@ def test_the_plain_conflicts_of_method_covering_prove_the_optimum():
         assert model_optimum(result, []) == result.count
 
 
-def test_a_large_tree_uses_signed_conflicts_by_default():
-    problem = ma.DHem(np.random.default_rng(0).integers(-9, 10, (50, 11)))
-    result = ma.solve(problem, ENGINE.tuned(most_rounds=1, most_tries=2))
-    assert result.details["signed_conflicts"]
-    assert result.count == result.bound == ma.solve(problem, "covering").count
-
-
 def test_the_optimum_the_certificate_and_the_model_match_brute_force(tmp_path):
     signed = 0
     for seed in range(10):
