@@ -28,12 +28,12 @@ from maxagree.solvers.runtime.draft import Draft
 from maxagree.solvers.task import PartTask, Task
 from maxagree.stopping import Poll, Stop, never
 
-_FIRST_WORK = 500_000
-"""Annealing before the search starts, about 3 ms."""
 _QUICK = 50_000
 """This many clauses become a network in about a tenth of a second."""
 _FEW_VARIABLES = 100
 """Eliminating from so small a formula takes more milliseconds than it saves."""
+_CAPS_PER_SLICE = 25
+"""Preparing this many takes as long as a slice of annealing, which may find a solution first."""
 _FIRST_TURN = 50
 """Milliseconds for each part. Those that are still open then get twice as many, and so on."""
 
@@ -113,15 +113,21 @@ class _Formula:
 
     def _capped_part(self, formula: ConstrainedFormula, tied: Tied) -> PartTask:
         rows, caps = tied
-        poll = self.budget.poll if self.budget.elapsed() > 0.1 else self._poll(formula.clauses)
+        is_quick = len(formula.clauses) * (1 + len(formula.caps)) <= _QUICK
+        poll = never if is_quick else self.budget.poll
         arrays = formula.clauses[rows], formula.weights[rows], formula.required[rows]
         part = CappedSearch(*arrays, caps, self.options.seed, poll)
         own = self.values[part.variables - 1]
         found = part.first_solution(own) if self.options.heuristics else part.found(own)
+        for round in range(len(caps) // _CAPS_PER_SLICE):
+            if found.count < 0 and self.options.heuristics:
+                poll()
+                found = part.improve(round, found)
         self.count += found.count - int(part.weights[part.satisfied(own)].sum())
         if found.count >= 0:
             self.values[part.variables - 1] = part.values(found)
             self.lacking -= self.options.start is None
+        part.prepare(poll)
         return PartTask(part, found, self.budget, is_capped=True)
 
     def _free_parts(self, clauses: Ints, weights: Ints) -> Iterator[PartTask]:
@@ -135,7 +141,7 @@ class _Formula:
             whole = ClauseSearch(clauses, weights, self.options.seed, self._poll(clauses))
             found = given = whole.found(self.values[whole.variables - 1])
             if self.options.heuristics:
-                found = whole.improve(0, found, _FIRST_WORK)
+                found = whole.first_solution(whole.values(found))
             if found.count < whole.total and not self.budget.should_stop():
                 step = whole.work(whole.roots()[0], np.array([found.count]), 0, False)
                 found = step.found or found
@@ -146,7 +152,7 @@ class _Formula:
             if self.budget.should_stop():
                 return
             satisfied = self._satisfied(clauses)
-            parts = independent_parts(len(self.values), clauses)
+            parts = independent_parts(clauses)
             for rows in (rows for rows in parts if not satisfied[rows].all()):
                 part, own = whole, clauses[rows]
                 if len(parts) > 1:
@@ -201,7 +207,7 @@ class _Formula:
             reasons = (each.details.get("chosen_because") for each in reversed(outcomes))
             details["chosen_because"] = next(filter(None, reasons), "no part needed a race")
         return Outcome(
-            None if self.lacking or bound < 0 else Assignment(self.values.tolist()),
+            None if self.lacking or bound < 0 else Assignment(self.values),
             bound,
             tuple(dict.fromkeys(note for each in outcomes for note in each.notes)),
             details,

@@ -82,7 +82,7 @@ def _try_all(
         if counts.max() > best:
             best, values[used] = int(counts.max()), table[counts.argmax()]
             budget.report(best, problem.size)
-    solution = Assignment(values.tolist()) if best >= 0 else None
+    solution = Assignment(values) if best >= 0 else None
     return Outcome(solution, best if bound is None else bound)
 
 

@@ -53,6 +53,9 @@ class CappedSearch(PartSearch):
         self.required, self.caps = required, caps
         self._limits = [*caps.values(), Cap(required, 0)] if required.any() else [*caps.values()]
         super().__init__(clauses, weights, self._limits, seed, poll)
+
+    def prepare(self, poll: Poll) -> None:
+        """Build the objectives. With many caps that is slow, and annealing does without them."""
         self.objectives, plain = self._choose_objectives(poll)
         network, starts = self._build(map(self._weights, self.objectives), poll)
         scales = np.array([objective.scale for objective in self.objectives])

@@ -12,7 +12,7 @@ import numpy as np
 
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraint_arrays import Cap, ConstraintArrays
-from maxagree.solvers.engines.clauses.network import Ints
+from maxagree.solvers.engines.clauses.network import Ints, renumbered
 from maxagree.solvers.engines.clauses.parts import components
 
 _HEAVIEST = 2**54
@@ -30,12 +30,15 @@ class ConstrainedFormula:
     checkpoint_key = "ConstrainedFormula"
 
     def __init__(self, problem: MaxE2Sat) -> None:
-        self.n, self.clauses, self.weights = problem.n, problem.clauses, problem.weights
+        self.clauses, self.weights = problem.clauses, problem.weights
         self.total = problem.size
         arrays = ConstraintArrays.of(problem)
         self.caps, self.required = arrays.caps, arrays.required.copy()
-        for cap in self.caps:  # A clause that would pass a cap by itself must be right.
-            self.required |= cap.rows & (self.weights > min(cap.most, self.total))
+        # There may be thousands of caps, so each is visited at the cost of its own clauses.
+        self._members = [np.flatnonzero(cap.rows) for cap in self.caps]
+        for cap, members in zip(self.caps, self._members, strict=True):
+            # A clause that would pass a cap by itself must be right.
+            self.required[members[self.weights[members] > cap.most]] = True
 
     def identity(self) -> Sequence[Any]:
         return self.clauses, self.weights, self.required, *(x for cap in self.caps for x in cap)
@@ -49,18 +52,20 @@ class ConstrainedFormula:
         Those are the parts with a cap, and any with required clauses if the penalty is too great.
         """
         weights, required = self.weights[rows], self.required[rows]
-        caps = {
-            number: Cap(mask, cap.most)
-            for number, cap in enumerate(self.caps)
-            if int(weights[mask := cap.rows[rows] & ~required].sum()) > cap.most
-        }
-        variables = np.abs(self.clauses[rows]) - 1
-        chains = [variables[cap.rows, 0] for cap in caps.values()]
+        place = np.full(len(self.clauses), -1)
+        place[rows[~required]] = np.flatnonzero(~required)
+        binding = {}
+        for number, members in enumerate(self._members):
+            members = place[members][place[members] >= 0]
+            if weights[members].sum() > self.caps[number].most:
+                binding[number] = members
+        variables = np.abs(renumbered(self.clauses[rows])[1]) - 1
+        chains = [variables[members, 0] for members in binding.values()]
         links = [np.column_stack([chain[:-1], chain[1:]]) for chain in chains]
-        part = components(self.n, np.vstack([variables, *links]))[variables[:, 0]]
+        part = components(variables.size, np.vstack([variables, *links]))[variables[:, 0]]
         numbers: dict[int, list[int]] = defaultdict(list)
-        for number, cap in caps.items():
-            numbers[int(part[cap.rows.argmax()])].append(number)
+        for number, members in binding.items():
+            numbers[int(part[members[0]])].append(number)
         free = ~np.isin(part, list(numbers))
         penalty = int(weights[free & ~required].sum()) + 1
         if int(weights[free].sum()) + penalty * int(required[free].sum()) > _HEAVIEST:
@@ -68,10 +73,11 @@ class ConstrainedFormula:
             penalty = 0
         order = np.flatnonzero(~free)[np.argsort(part[~free], kind="stable")]
         groups = np.split(order, np.flatnonzero(np.diff(part[order])) + 1) if len(order) else []
-        tied = [
-            Tied(
-                rows[own], {k: Cap(caps[k].rows[own], caps[k].most) for k in numbers[part[own[0]]]}
-            )
-            for own in groups
-        ]
+        tied = []
+        for own in groups:
+            caps = {}
+            for number in numbers[part[own[0]]]:
+                caps[number] = Cap(np.zeros(len(own), bool), self.caps[number].most)
+                caps[number].rows[np.searchsorted(own, binding[number])] = True
+            tied.append(Tied(rows[own], caps))
         return rows[free], penalty, tied

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.problems.constraint_arrays import Cap
-from maxagree.solvers.engines.clauses.network import Ints
+from maxagree.solvers.engines.clauses.network import Ints, renumbered
 from maxagree.stopping import Poll
 
 Indices = NDArray[np.uint32]  # Unsigned, since numba tests a signed index for being negative.
@@ -53,9 +53,9 @@ class Polynomial(NamedTuple):
         own_sum = np.repeat(np.arange(sums), [len(each) for each in members])
         weight, variables = weights[rows], np.abs(clauses[rows]) - 1
         fields, in_caps = variables.copy(), slice(len(clauses), None)
-        keys = variables[in_caps] * sums + own_sum[in_caps, None]
-        keys, numbers = np.unique(keys, return_inverse=True)
-        fields[in_caps] = n + numbers.reshape(-1, 2)
+        poll()
+        keys, numbers = renumbered(variables[in_caps] * sums + own_sum[in_caps, None])
+        fields[in_caps] = n + numbers - 1
         poll()
 
         # A literal is false to the degree base + slope * x, and a clause to the product of two.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.engines.clauses.network import Ints
+from maxagree.solvers.engines.clauses.network import Ints, renumbered
 
 _BATCH = 40
 """Components this small are cheaper to solve a few at a time than one by one."""
@@ -14,11 +14,13 @@ def without_pure_literals(clauses: Ints, values: np.ndarray) -> Ints:
 
     Such literals are set in ``values``. In a sparse formula they satisfy nearly everything.
     """
+    variables, clauses = renumbered(clauses)
     literals = (2 * (np.abs(clauses) - 1) + (clauses < 0)).reshape(-1)
-    uses = np.bincount(literals, minlength=2 * len(values))
+    uses, own = np.bincount(literals, minlength=2 * len(variables)), values[variables - 1]
     first = np.concatenate([[0], np.cumsum(uses)])
     left = np.ones(len(clauses), bool)
-    _eliminate_pure_literals(literals, (first, np.argsort(literals) >> 1), uses, left, values)
+    _eliminate_pure_literals(literals, (first, np.argsort(literals) >> 1), uses, left, own)
+    values[variables - 1] = own
     return np.flatnonzero(left)
 
 
@@ -41,14 +43,15 @@ def _eliminate_pure_literals(
             left[row] = False
 
 
-def independent_parts(n: int, clauses: Ints) -> list[Ints]:
+def independent_parts(clauses: Ints) -> list[Ints]:
     """The rows of parts that share no variable, with the largest part last.
 
     Branching on two such parts together would multiply their trees; apart, they only add up.
     """
-    variables = np.abs(clauses) - 1
+    variables = np.abs(renumbered(clauses)[1]) - 1
+    n = variables.max() + 1
     parent = components(n, variables)
-    sizes = np.bincount(parent[np.bincount(variables.reshape(-1), minlength=n) > 0], minlength=n)
+    sizes = np.bincount(parent, minlength=n)
     by_size = np.argsort(sizes, kind="stable")
     filled = np.cumsum(sizes[by_size])
     part = np.empty(n, np.int64)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import maxagree as ma
+from maxagree.constraints import MaxErrors, Required
 from maxagree.proofs.checking import check_certificate
 from maxagree.proofs.stream import ProofError
 from maxagree.solvers.engines.clauses import parts
@@ -83,7 +84,7 @@ def test_independent_parts_add_up(tmp_path):
     pieces = [formula(2 * seed, 25, 120, 3) for seed in range(30)]
     clauses = np.vstack([p.clauses + 25 * k * np.sign(p.clauses) for k, p in enumerate(pieces)])
     whole = ma.MaxE2Sat(750, clauses.tolist(), np.concatenate([p.weights for p in pieces]))
-    assert len(parts.independent_parts(750, whole.clauses)) > 10
+    assert len(parts.independent_parts(whole.clauses)) > 10
     assert proved(whole, tmp_path / "proof") == sum(ma.solve(p, "clauses").count for p in pieces)
 
 
@@ -155,3 +156,10 @@ def test_a_symmetry_is_checked_before_it_is_used(tmp_path):
     path.write_bytes(gzip.compress(header + b"\npart 1\nassume 1\njob 0\nr\nx\nend 1\n"))
     with pytest.raises(ProofError, match="symmetry"):
         check_certificate(problem, path)
+
+
+def test_variables_in_no_clause_keep_their_numbers(tmp_path):
+    near = formula(2, 12, 90, 3).subject_to(Required([0, 1]), MaxErrors(4, range(40)))
+    far = ma.MaxE2Sat(120_000, near.clauses * 10_000, near.weights).subject_to(*near.constraints)
+    assert proved(far, tmp_path / "proof") == ma.solve(near, "brute").count
+    assert proved(far.unconstrained(), tmp_path / "proof") == optimum(near)
