@@ -148,9 +148,8 @@ def anneal_under_caps(
                 for place in range(changes):
                     best[changed[place]], is_changed[changed[place]] = values[changed[place]], 0
                 least, changes = sums[0], 0
-        for cap in range(1, 0 if is_lagrangian else len(prices)):
-            factor = _PRICE_STEP if sums[cap] > 0 else 1 / _PRICE_STEP
-            prices[cap] = min(max(prices[cap] * factor, _LOWEST_PRICE), _HIGHEST_PRICE)
+        if not is_lagrangian:
+            _adapt_prices(prices, sums)
     return sums
 
 
@@ -213,6 +212,17 @@ def _add_to_sums(polynomial: Polynomial, field: Ints, sums: Ints, variable: int,
 @inner
 def _fields_in_caps(polynomial: Polynomial, variable: int) -> range:
     return range(polynomial.first_in_caps[variable], polynomial.first_in_caps[variable + 1])
+
+
+@inner
+def _adapt_prices(prices: Floats, sums: Ints) -> None:
+    """Prices fall only while no cap is passed, or else many caps would never all hold at once."""
+    is_feasible = _is_feasible(sums)
+    for cap in range(1, len(prices)):
+        if is_feasible:
+            prices[cap] = max(prices[cap] / _PRICE_STEP, _LOWEST_PRICE)
+        elif sums[cap] > 0:
+            prices[cap] = min(prices[cap] * _PRICE_STEP, _HIGHEST_PRICE)
 
 
 @inner

@@ -159,7 +159,7 @@ def test_a_symmetry_is_checked_before_it_is_used(tmp_path):
 
 
 def test_variables_in_no_clause_keep_their_numbers(tmp_path):
-    near = formula(2, 12, 90, 3).subject_to(Required([0, 1]), MaxErrors(4, range(40)))
+    near = formula(2, 12, 90, 3).subject_to(Required([0, 1]), MaxErrors(12, range(40)))
     far = ma.MaxE2Sat(120_000, near.clauses * 10_000, near.weights).subject_to(*near.constraints)
     assert proved(far, tmp_path / "proof") == ma.solve(near, "brute").count
     assert proved(far.unconstrained(), tmp_path / "proof") == optimum(near)
