@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -52,11 +53,22 @@ def _compute(table: bytes, proved: list[int]) -> tuple[int, list[int]]:
             super().process_core()
             proved[0] = self.cost
 
-        def _call_oracle(self, *given: Any, **named: Any) -> Any:
-            # Only an interruptible call lets other threads run, and one of them must.
-            return super()._call_oracle(*given, **{**named, "expect_interrupt": True})
-
     small = len(formula.soft) <= _SMALL
     with Reporting(formula, adapt=small, exhaust=small, minz=small) as rc2:
+        _let_other_threads_run(rc2.oracle)
         model = rc2.compute()
         return rc2.cost, [literal for literal in model if literal > 0]
+
+
+def _let_other_threads_run(oracle: Any) -> None:
+    """Make every call of the SAT solver interruptible, as only such a call releases the GIL."""
+    limited = oracle.solve_limited
+
+    def solve_limited(assumptions: Sequence[int] = (), **ignored: Any) -> bool | None:
+        return limited(assumptions, expect_interrupt=True)
+
+    def solve(assumptions: Sequence[int] = ()) -> bool | None:
+        oracle.conf_budget(-1)  # An earlier call may have left a limit behind.
+        return solve_limited(assumptions)
+
+    oracle.solve, oracle.solve_limited = solve, solve_limited
