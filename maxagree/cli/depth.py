@@ -37,7 +37,7 @@ def add_commands(commands: Any) -> None:
     add("--threads", type=int, default=1, metavar="N", help="work on N queries at once")
     add("--plot", metavar="FILE", help="draw the depths of 2-D data, as PNG, SVG or PDF")
     options.add_json(parser)
-    inputs.add_input_options(parser, constraints=False)
+    inputs.add_input_options(parser, constraints=False, formulas=False)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         depths = tukey_depth(queries, data.points, **settings).tolist()
 
     if not args.json:
-        print(f"{'query':>7} {'depth':>8} {'share':>7}" + "  halfspace" * args.witness)
+        print(f"{'query':>7} {'depth':>8} {'share':>7}" + ("  halfspace" if args.witness else ""))
     for k, (number, depth) in enumerate(zip(numbers, depths, strict=True)):
         if args.json:
             line = {"query": number, "point": list(map(str, queries[k])), "depth": depth}

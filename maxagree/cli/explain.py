@@ -38,7 +38,7 @@ def add_commands(commands: Any) -> None:
     add("--margin", metavar="MU", help="the source's margin, such as 0.1, 1/3 or 'sqrt(1/2)'")
     add("--time-limit", type=float, default=2, metavar="S", help="for each search (default 2)")
     options.add_load(parser)
-    _add_shared(parser)
+    _add_shared(parser, formulas=True)
 
     parser = options.add_command(
         commands,
@@ -52,13 +52,13 @@ def add_commands(commands: Any) -> None:
         "input", nargs="?", metavar="INPUT", help="a file, - or a bundled name, with two columns"
     )
     add_standardize(parser)
-    _add_shared(parser)
+    _add_shared(parser, formulas=False)
 
 
-def _add_shared(parser: argparse.ArgumentParser) -> None:
+def _add_shared(parser: argparse.ArgumentParser, formulas: bool) -> None:
     parser.add_argument("--html", metavar="FILE", help="also write one page, whose pictures move")
     options.add_json(parser)
-    inputs.add_input_options(parser, constraints=False)
+    inputs.add_input_options(parser, constraints=False, formulas=formulas)
 
 
 def run(args: argparse.Namespace) -> int:
