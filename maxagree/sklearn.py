@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 import warnings
 from collections.abc import Sequence
 from fractions import Fraction
@@ -143,6 +144,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         training = Table(
             X[used], 2 * sides[used] - 1, whole, self.fit_intercept, self._constraints()
         )
+        began = time.monotonic()
         fitted = fit_hyperplane(
             training,
             tolerance=None if self.tie_tolerance is None else float(self.tie_tolerance),
@@ -151,19 +153,19 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
             threads=self.threads,
             seed=self.seed,
         )
-        self._training, self._fitted = training, fitted
+        self._training, self._fitted, self._seconds = training, fitted, time.monotonic() - began
         self.classes_ = classes
         self.coef_, self.intercept_ = fitted.w[None, :], np.array([0.0 - fitted.t])
 
         right = (self._values(X) > 0) == sides
-        gap = max(fitted.search.bound - int(whole[right[used]].sum()), 0)
+        gap = max(fitted.bound - int(whole[right[used]].sum()), 0)
         self.count_, self.bound_ = _in_own_weights(weights[used], whole, right[used], gap)
         is_open = gap > 0 or self.bound_ > self.count_
         self.status_ = "stopped" if is_open else "optimal"
         if is_open:
             if not gap:
                 cause = "The weights are too large to be exact"
-            elif fitted.search.status == "optimal":
+            elif fitted.search and fitted.search.status == "optimal":
                 cause = "The best hyperplane needs more digits than floats have"
             else:
                 cause = "The time_limit ran out"
@@ -182,7 +184,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         Its rows are the training rows of positive weight, and its weights are whole numbers.
         """
         validation.check_is_fitted(self, "coef_")
-        table, (w, t, search, is_tolerant) = self._training, self._fitted
+        table, (w, t, bound, search, is_tolerant) = self._training, self._fitted
         names = self._names() or default_names(len(w))
         problem = (BSH if table.intercept else BSHH)(
             table.X,
@@ -194,16 +196,15 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         problem._set(_provenance=Provenance(encoding=self._encoding))
         problem = problem.subject_to(*(_renamed(each, names) for each in table.constraints))
         solution = Halfspace(w.tolist(), float(t))
-        settings = dict(search.settings)
+        settings = dict(search.settings) if search else {}
         if is_tolerant:
             settings["tie_tolerance"] = float(self.tie_tolerance or np.finfo(table.X.dtype).eps)
         return Result(
             problem,
             solution,
-            max(search.bound, problem.count(solution)),
-            method=search.method,
-            route=search.route,
-            seconds=search.seconds,
+            max(bound, problem.count(solution)),
+            method=search.method if search else "heuristic",
+            seconds=self._seconds,
             settings=settings,
         )
 

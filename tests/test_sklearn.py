@@ -156,6 +156,21 @@ def test_haberman_in_a_pipeline(step):
     assert right(pipeline, X, y).sum() == pipeline[-1].count_ == pipeline[-1].bound_ == 240
 
 
+def test_a_principal_component_of_mere_noise_wins_nothing():
+    rng = np.random.default_rng(0)
+    raw, y = rng.integers(0, 6, (40, 2)), rng.integers(0, 2, 40)
+    X = PCA().fit_transform(np.column_stack([raw, 250 * raw[:, 0]]))
+    model = MaxAgreementClassifier().fit(X, y)
+    assert (model.count_, model.status_) == (optimum(raw, y), "optimal") and not model.coef_[0, 2]
+
+
+def test_a_sum_of_other_features_wins_nothing():
+    rng = np.random.default_rng(0)
+    raw, y = rng.standard_normal((14, 2)), rng.integers(0, 2, 14)
+    model = MaxAgreementClassifier().fit(np.column_stack([raw, raw.sum(axis=1)]), y)
+    assert (model.count_, model.status_) == (optimum(np.vectorize(Fraction)(raw), y), "optimal")
+
+
 def test_fractional_and_zero_weights():
     for seed in range(12):
         X, y, rng = lattice(seed)

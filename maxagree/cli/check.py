@@ -8,7 +8,7 @@ from typing import Any
 
 from maxagree.cli import constraints, inputs, options
 from maxagree.cli.progress import share_line
-from maxagree.errors import escaped
+from maxagree.errors import InputError, escaped
 
 
 def add_commands(commands: Any) -> None:
@@ -45,17 +45,22 @@ def run(args: argparse.Namespace) -> int:
     from maxagree.formats.json_objects import member, read_json
     from maxagree.formats.source import naming
     from maxagree.problems.objective import is_feasible, sign
-    from maxagree.solvers.ties import checked_tolerance, with_ties_restored
 
-    allowed = checked_tolerance(args.tie_tolerance, "--tie-tolerance")
+    if not 0 <= (allowed := args.tie_tolerance) < 1:
+        raise InputError(f"--tie-tolerance: {allowed} is not from 0 to below 1")
     options.loaded_reductions(args)
     claims = read_json(args.result)
     given, numbers = _question(claims, args)
     with naming(args.result):
         # A result may ask for its points to be moved, but only the caller can allow that.
         asked = settings_in(claims).get("tie_tolerance", 0) if "settings" in claims else allowed
-        asked = checked_tolerance(asked)
-        problem = with_ties_restored(given, asked) if asked <= allowed else given
+        if not isinstance(asked, int | float):
+            raise InputError("its tie_tolerance is not a number")
+        problem = given
+        if 0 < asked <= allowed:
+            from maxagree.solvers.ties import with_ties_restored  # No search is imported otherwise.
+
+            problem = with_ties_restored(given, asked)
         margin = Margin.of(args.margin or member(claims, "margin", object, 0))
         solution = None if has_no_solution(claims) else solution_for(claims, problem)
         count = None if solution is None else problem.count(solution, margin)
@@ -95,6 +100,8 @@ def _question(claims: dict[str, Any], args: argparse.Namespace) -> tuple[Any, An
             args.problem = named
         if args.radius is None and args.problem == "dob":
             args.radius = claims.get("radius")
+        if args.problem == "qubo" and claims.get("sense") == "max":
+            args.maximize = True
         args.trained = trained_in(claims)
     _, problem, numbers = inputs.load(args.input, args)
     if not constraints.any_given(args):

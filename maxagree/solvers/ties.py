@@ -83,9 +83,8 @@ def _is_long(points: Matrix, j: int) -> bool:
 
 
 def checked_tolerance(tolerance: Any, name: str = "tie tolerance") -> float:
-    if not (
-        isinstance(tolerance, Real | Decimal) and tolerance == tolerance and 0 <= tolerance < 1
-    ):
+    is_number = isinstance(tolerance, Real | Decimal) and tolerance == tolerance
+    if not (is_number and 0 <= tolerance < 1):
         raise InputError(f"{name}: {quoted(tolerance)} is not from 0 to below 1")
     return float(tolerance)
 
@@ -102,7 +101,7 @@ def with_ties_restored(problem: Problem, tolerance: Any) -> Problem:
         raise InputError(f"a tie tolerance is for halfspaces, not for {type(problem).__name__}")
     affine = known_class(problem, "given a tie tolerance").name == "bsh"
     points = problem.points
-    if not points.fits_dense or (not problem.constraints and _has_independent_rows(points)):
+    if not points.fits_dense or (not problem.constraints and _has_independent_rows(points, affine)):
         return problem
     columns = [Column(_floats(points, j), share, affine) for j in range(problem.dimension)]
     ratios = [(above, points.denominators) for above in points.numerators.T]
@@ -131,13 +130,14 @@ def moved_note(given: Problem, solution: Any, margin: Any, tolerance: Any) -> st
     return f"{note}; on the data as given this solution counts {count}, and another may count more"
 
 
-def _has_independent_rows(points: Matrix) -> bool:
+def _has_independent_rows(points: Matrix, affine: bool) -> bool:
     """Whether some columns of a wide table show that its rows have no ties, not even near ones."""
     rows, width = points.shape
     if not 1 < rows <= width:
         return False
-    some = Matrix(points.numerators[:, : rows + rows // 4], points.denominators).directions()
-    sizes = np.linalg.eigvalsh(some @ some.T)
+    some = np.column_stack([_floats(points, j) for j in range(min(width, rows + rows // 4))])
+    some /= np.abs(some).max(axis=0).clip(min=1e-300)
+    sizes = np.linalg.eigvalsh(some @ some.T + affine)
     return bool(sizes[0] > _WELL_CONDITIONED * sizes[-1])
 
 

@@ -15,16 +15,19 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from maxagree.exact.matrix import Matrix, magnitude, times
+from maxagree.exact.matrix import SPARSE_SHARE, Matrix, magnitude, times
 from maxagree.exact.numbers import to_fraction
 from maxagree.limits import MAX_TOTAL_WEIGHT
 from maxagree.numerics.max_margin import max_margin, unit_rows
 from maxagree.problems import BSH, BSHH, Halfspace, Problem, Result
 from maxagree.problems.constraints import Constraint, IntegerWeights
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.processing.snapping import ROUNDING, Column, find_lattices, grid
+from maxagree.solvers.heuristics.first_guess import first_guess
+from maxagree.solvers.processing.snapping import Column, find_lattices, grid, redundant_columns
 from maxagree.solvers.solving import solve
+from maxagree.solvers.starting import is_small, obstacle
 
 TOTAL_WEIGHT = 2**40
 """Weights with no small common denominator are rounded to integers of about this sum."""
@@ -33,6 +36,8 @@ _LIGHTEST_STEPS = 1000
 
 _MOST_CELLS = 2_000_000
 """A larger table is not sorted, nor made dense, and its hyperplane is not centred."""
+_MOST_SNAPPED_AT_ONCE = 64
+"""A table with more columns is often separable, which is tested before anything is snapped."""
 _BITS = 60
 """A column of arbitrary floats becomes integers of this length, which numpy still holds."""
 
@@ -40,8 +45,10 @@ _BITS = 60
 class Hyperplane(NamedTuple):
     w: np.ndarray
     t: float
-    search: Result
-    """The search, in its own coordinates. No hyperplane gets more than its bound with clearance."""
+    bound: int
+    """No hyperplane gets more weight than this right with clearance."""
+    search: Result | None = None
+    """The exact search that gave the bound, in its own coordinates, if one was made."""
     is_tolerant: bool = False
     """Whether some hyperplane may get more than that bound on the floats as they are."""
 
@@ -114,6 +121,15 @@ def fit_hyperplane(
         seconds = max(budget.remaining(), least_seconds)
         return _solve(table.problem(points), time_limit=seconds, **settings | changes)
 
+    if not table.constraints and not is_small(X.shape):
+        # Sorting, snapping and centring take a few times as long as setting up the search.
+        seconds = budget.remaining() / 4 - X.shape[1] / 1000
+        is_too_large = obstacle(X.shape, seconds, long_integers=True) is not None
+        if is_too_large or X.shape[1] > _MOST_SNAPPED_AT_ONCE:
+            persist = is_too_large and time_limit is not None
+            guess, is_perfect = _guess(table, settings.get("seed", 0), budget, persist)
+            if is_too_large or is_perfect:
+                return guess
     if math.prod(X.shape) <= _MOST_CELLS:
         table = _canonical(table._replace(X=X if isinstance(X, np.ndarray) else X.toarray()))
     elif not isinstance(X, np.ndarray):
@@ -149,6 +165,20 @@ def scores(X: Any, w: np.ndarray) -> np.ndarray:
     return values
 
 
+def _guess(table: Table, seed: int, budget: Budget, persist: bool) -> tuple[Hyperplane, bool]:
+    """A heuristic's answer, found in floats alone, and whether it gets every row right."""
+    X, labels, d = table.X, table.labels[:, None].astype(float), table.X.shape[1]
+    if isinstance(X, np.ndarray) and np.count_nonzero(X) > SPARSE_SHARE * X.size:
+        rows = np.hstack([X * labels, labels][: 1 + table.intercept])
+    else:
+        parts = [sparse.csr_array(X, dtype=np.float64).multiply(labels), sparse.coo_array(labels)]
+        rows = sparse.hstack(parts[: 1 + table.intercept], format="csr")
+    v = first_guess(rows, table.weights, budget, seed=seed, persist=persist)
+    v /= math.hypot(*v[:d] * _ranges(X, table.intercept)) or 1.0
+    guess = Hyperplane(v[:d], -v[d] if table.intercept else 0.0, int(table.weights.sum()))
+    return guess, bool((rows @ v > 0).all())
+
+
 def _canonical(table: Table) -> Table:
     """Distinct rows in order, so that neither shuffling nor repeating rows changes the answer."""
     labelled = np.column_stack([table.X, table.labels.astype(table.X.dtype)])
@@ -169,19 +199,27 @@ def _coordinates(table: Table, columns: list[Column], snap: bool) -> _Coordinate
     for lattice in lattices:
         if len(lattice.columns) == 1:
             inverse = [[1 if table.has_integer_weights else 1 / lattice.basis[0][0]]]
+            if not lattice.integers.any():  # The column is constant, but for noise.
+                inverse = [[0]]
         else:
             ranges = np.array([columns[j].range for j in lattice.columns])
             floats = np.linalg.pinv(np.array(lattice.basis, float) / ranges) / ranges[:, None]
             inverse = floats.tolist()
         parts.append((lattice.columns, lattice.integers, inverse))
-    for j in set(range(len(columns))).difference(*(lattice.columns for lattice in lattices)):
+    rest = set(range(len(columns))).difference(*(lattice.columns for lattice in lattices))
+    # Without constraints, the others can stand in for a column that depends on them.
+    may_drop = snap and rest and not table.constraints
+    redundant = rest.intersection(redundant_columns(columns, table.intercept) if may_drop else ())
+    for j in rest:
         integers, scale = _as_integers(table.X[:, j], columns[j], snap)
+        if j in redundant:
+            integers, scale = np.zeros(len(integers), dtype=np.int64), 0
         parts.append(([j], integers[:, None], [[scale]]))
     parts.sort(key=lambda part: part[0])  # Constraints name the columns by their position.
     return _Coordinates(
         Matrix.of_integers(np.hstack([integers for _, integers, _ in parts])),
         [(block, [list(map(Fraction, row)) for row in matrix]) for block, _, matrix in parts],
-        is_snapped=bool(lattices),
+        is_snapped=bool(lattices or redundant),
     )
 
 
@@ -212,7 +250,7 @@ def _without_slivers(
         centred.append(integers)
         sides.append(2 ** magnitude(integers).bit_length())
         if 0 < column.range < np.inf:
-            noise = _noise(column, column.typical)
+            noise = column.error(column.typical)
             if column.is_whole or not column.tolerance:  # Distinct values must stay separable.
                 noise = min(noise, np.diff(column.distinct).min(initial=np.inf) / 4)
             noises.append(Fraction(noise) / Fraction(column.range))
@@ -228,22 +266,16 @@ def _without_slivers(
     w = [entry / side for entry, side in zip(result.solution.w, sides, strict=True)]
     second = _in_floats(table, coordinates.weights_in_table(w), result)
     best = max(second, first, key=lambda each: _weight_with_clearance(table, columns, each))
-    if result.bound >= first.search.bound or all(column.is_exact for column in columns):
-        return best._replace(search=first.search, is_tolerant=first.is_tolerant)
-    return best._replace(search=result, is_tolerant=True)
-
-
-def _noise(column: Column, size: Any) -> Any:
-    """How far a value of this size may be from the one that was meant."""
-    rounding = ROUNDING * float(column.precision.eps) * np.maximum(size, column.typical)
-    return rounding + column.tolerance * column.range
+    if result.bound >= first.bound or all(column.is_exact for column in columns):
+        return first._replace(w=best.w, t=best.t)
+    return second._replace(w=best.w, t=best.t, is_tolerant=True)
 
 
 def _weight_with_clearance(table: Table, columns: list[Column], plane: Hyperplane) -> int:
     needed = np.zeros(len(table.X))
     for column, weight in zip(columns, plane.w, strict=True):
         if not column.is_exact:
-            needed += abs(weight) * _noise(column, np.abs(column.values))
+            needed += abs(weight) * column.error(np.abs(column.values))
     return int(table.weights @ (table.labels * (scores(table.X, plane.w) - plane.t) > needed))
 
 
@@ -260,12 +292,14 @@ def _in_floats(table: Table, exact: Sequence[Fraction], result: Result) -> Hyper
         w = np.array([float(entry / largest) for entry in in_cube])
         w = unit_rows(w[None])[0] / ranges
         if isinstance(X, np.ndarray) and X.size <= _MOST_CELLS:
-            wide = _widest(table, right, w)
+            # The search sees a column of mere noise as zeros, and it must not come back here.
+            searched: Any = result.problem
+            has_noise = not searched.points.numerators.any(axis=0).all()
+            wide = _widest(table, right, w, keep_zeros=bool(table.constraints) or has_noise)
             if wide is not None and _keeps_signs(wide, result.problem):
                 w = wide
-    return Hyperplane(
-        w, _threshold(scores(X, w), labels, right) if table.intercept else 0.0, result
-    )
+    t = _threshold(scores(X, w), labels, right) if table.intercept else 0.0
+    return Hyperplane(w, t, result.bound, result)
 
 
 def _keeps_signs(w: np.ndarray, problem: Problem) -> bool:
@@ -283,9 +317,9 @@ def _ranges(X: Any, intercept: bool) -> np.ndarray:
     return np.where(ranges, ranges, 1).clip(1e-300, 1e300)
 
 
-def _widest(table: Table, right: np.ndarray, w: np.ndarray) -> np.ndarray | None:
+def _widest(table: Table, right: np.ndarray, w: np.ndarray, keep_zeros: bool) -> np.ndarray | None:
     """A direction with a wide margin on the right rows, if floats can find one."""
-    used = np.flatnonzero(w) if table.constraints else np.arange(len(w))  # A zero stays zero.
+    used = np.flatnonzero(w) if keep_zeros else np.arange(len(w))
     points, labels = table.X[right][:, used].astype(np.float64), table.labels[right]
     if not points.size or (table.intercept and len(set(labels)) < 2):
         return None

@@ -60,15 +60,15 @@ def test_bad_input_is_one_line_and_exit_code_2(capsys, tmp_path, text, cause):
 
 def test_check_refuses_each_false_claim(capsys, tmp_path):
     true = json.loads(run(capsys, "solve tiny_bsh --json --certificate c")[1])
-    poor = {"solution": {"w": [0, 0], "t": -1}, "count": 5}
+    poor = {"solution": {"w": [0, 0], "t": -1}, "count": 5, "objective": 5}
     for change, expected in [
         ({}, 0),
         (poor | {"status": "stopped"}, 0),
         ({"count": 11}, 1),
         ({"size": 13}, 1),
         (poor, 1),
-        (poor | {"bound": 5}, 1),
-        (poor | {"bound": 9, "status": "stopped"}, 1),
+        (poor | {"bound": 5, "objective_bound": 5}, 1),
+        (poor | {"bound": 9, "objective_bound": 9, "status": "stopped"}, 1),
     ]:
         (tmp_path / "r.json").write_text(json.dumps(true | change))
         assert run(capsys, "check tiny_bsh r.json --certificate c")[0] == expected, change

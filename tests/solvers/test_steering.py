@@ -155,6 +155,7 @@ def test_the_tie_tolerance_gives_back_the_optimum_of_the_raw_data():
         [0, 1, 2, 10**12],
         [0.1, 0.15, 0.2, 999999999],
         [-1e30, 0.1, 0.15, 0.2],
+        [np.pi / 10, np.pi / 7, np.pi / 5, np.pi * 1e12],
         [1e-12, 2e-12, 3e-12, 1.0],
         [1 + Fraction(k, 10**20) for k in (0, 1, 2, 10**20)],
         [Fraction(k, 10**400) for k in range(4)],

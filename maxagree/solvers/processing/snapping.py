@@ -6,6 +6,7 @@ share of its column's range. Whatever the tolerance, distinct whole numbers stay
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ _DEPENDENT = 1e-6
 """A point this near to the span of the others would make an ill-conditioned basis."""
 _MOST_ROTATED = 64
 """No lattice in general position is sought among more columns than this."""
+_FINE = 10_000
+"""A grid of more steps than this gives way to a lattice in general position."""
 _SAMPLE = 1000
 
 Entry = Callable[[int, int], Fraction]
@@ -64,7 +67,7 @@ class Column:
         self.is_exact = self.is_whole or is_written or not 0 < self.range < np.inf
         """Whether the values are to be taken as they are."""
 
-    @property
+    @cached_property
     def spread(self) -> float:
         """The median distance of the distinct values from their median."""
         middle = len(self.distinct) // 2
@@ -73,7 +76,11 @@ class Column:
     @property
     def noise(self) -> float:
         """The farthest that a value may move."""
-        rounding = ROUNDING * float(self.precision.eps) * np.abs(self.distinct).max()
+        return self.error(np.abs(self.distinct).max())
+
+    def error(self, size: Any) -> Any:
+        """How far a value of this size may be from the one that was meant."""
+        rounding = ROUNDING * float(self.precision.eps) * np.maximum(size, self.typical)
         return rounding + _CANCELLATION * self.spread + self.tolerance * self.range
 
     def may_merge(self, values: np.ndarray) -> bool:
@@ -96,7 +103,11 @@ class Column:
         if np.diff(places).all():
             return True
         groups = np.split(self.distinct, np.flatnonzero(np.diff(places)) + 1)
-        return all(self.may_merge(group) for group in groups if len(group) > 1)
+        merged = [group for group in groups if len(group) > 1]
+        if len(merged) == 1 and 2 * len(merged[0]) > len(self.distinct):
+            # These are the data, and the few far values are codes that inflate the range.
+            return np.ptp(merged[0]) <= self.rounding(0) and self.may_merge(merged[0])
+        return all(map(self.may_merge, merged))
 
     def _is_short(self, value: np.floating) -> bool:
         """Rounding errors fill every digit of a float, so a value with fewer digits has none."""
@@ -111,15 +122,44 @@ def find_lattices(
     if any(isinstance(each, IntegerWeights) for each in constraints):
         # Integer weights do not survive a change of units, so all columns get the same step.
         return _one_grid(columns, range(len(columns)), entry, affine) if blurred else []
-    lattices, rest = [], []
-    for j in blurred:
-        if found := _one_grid(columns, [j], entry, affine):
-            lattices += found
-        else:
-            rest.append(j)
+    grids = {j: _one_grid(columns, [j], entry, affine) for j in blurred}
+    # A rotated column fits a very fine grid by approximation, so that proves little.
+    rest = [j for j in blurred if not grids[j] or np.abs(grids[j][0].integers).max() > _FINE]
+    rotated = []
     if 2 <= len(rest) <= _MOST_ROTATED and not constraints:
-        lattices += _rotated_lattice([columns[j] for j in rest], rest, affine)
-    return lattices
+        # Rotating dependent columns, as PCA does, leaves some that should be 0 and are only noise.
+        noise = ROUNDING * max(columns[j].rounding(columns[j].spread) for j in rest)
+        empty = [j for j in blurred if np.abs(columns[j].distinct).max() < noise]
+        if rotated := _rotated_lattice(columns, sorted({*rest} - {*empty}), affine):
+            rotated += [_constant(columns, j, Fraction(0)) for j in empty]
+    taken = {j for lattice in rotated for j in lattice.columns}
+    return rotated + [lattice for j in blurred if j not in taken for lattice in grids[j]]
+
+
+def redundant_columns(columns: Sequence[Column], affine: bool) -> list[int]:
+    """The columns that are combinations of the others, but for their own rounding."""
+    usable = [j for j, column in enumerate(columns) if 0 < column.range < np.inf]
+    if not 2 <= len(usable) <= min(_MOST_ROTATED, len(columns[0].values) // 2):
+        return []
+    unit = {j: (columns[j].values - columns[j].origin) / columns[j].range for j in usable}
+    ones = [np.ones(len(columns[0].values))] if affine else []
+    sizes = np.linalg.svd(np.column_stack([*unit.values(), *ones]), compute_uv=False)
+    redundant = []
+    for j in reversed(usable if sizes[-1] < _DEPENDENT * sizes[0] else []):
+        column, others = columns[j], [*(unit[k] for k in unit if k != j), *ones]
+        if column.is_exact or column.tolerance or not others:
+            continue
+        basis = np.column_stack(others)
+        misses = np.abs(basis @ np.linalg.lstsq(basis, unit[j])[0] - unit[j]) * column.range
+        if (misses <= column.error(np.abs(column.values))).all():
+            redundant.append(j)
+            del unit[j]
+    return redundant
+
+
+def _constant(columns: Sequence[Column], j: int, value: Fraction) -> Lattice:
+    zeros = np.zeros((len(columns[j].values), 1), dtype=np.int64)
+    return Lattice([j], zeros, [value], [[Fraction(1)]])
 
 
 def _one_grid(
@@ -132,8 +172,7 @@ def _one_grid(
         return []
     if affine and len(chosen) == 1 and column.range <= column.rounding(column.typical):
         if column.may_merge(column.distinct):
-            zeros = np.zeros((len(column.values), 1), dtype=np.int64)
-            return [Lattice([widest], zeros, [entry(0, widest)], [[Fraction(1)]])]
+            return [_constant(columns, widest, entry(0, widest))]
         return []
     offsets = [columns[j].distinct - columns[j].origin for j in chosen]
     noise = max(columns[j].noise for j in chosen)
@@ -153,8 +192,11 @@ def _one_grid(
     return lattices
 
 
-def _rotated_lattice(columns: list[Column], numbers: list[int], affine: bool) -> list[Lattice]:
+def _rotated_lattice(columns: Sequence[Column], numbers: list[int], affine: bool) -> list[Lattice]:
     """A lattice in any position: with some of its points as a basis, the rest are rational."""
+    if len(numbers) < 2:
+        return []
+    columns = [columns[j] for j in numbers]
     ranges = np.array([column.range for column in columns])
     values = np.column_stack([column.values for column in columns])
     slacks = np.array([column.noise for column in columns]) / ranges
@@ -194,7 +236,9 @@ def _merges_only_twins(columns: list[Column], integers: np.ndarray) -> bool:
     for column in columns:
         pairs = np.column_stack([column.values, column.values[first][group.ravel()]])
         different = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0)
-        if not all(map(column.may_merge, different)):
+        # Each rotated value is a sum, in which large terms may have cancelled.
+        far = different[np.ptp(different, axis=1) > _CANCELLATION * column.spread]
+        if not all(map(column.may_merge, far)):
             return False
     return True
 
