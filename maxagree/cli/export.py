@@ -26,11 +26,13 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--model",
         choices=("compact", "covering", "separability"),
-        help="covering solves the problem first, to find its conflicts "
-        "(default: compact; covering for a ball or a margin, whose compact model is not linear)",
+        help="default: compact, fitted to the best solution of a short search; covering where "
+        "that cannot be kept, and for a ball or a margin",
     )
     parser.add_argument("--relaxed", action="store_true", help="write the LP relaxation")
-    parser.add_argument("--epsilon", metavar="E", help="the compact model's gap (default: 1e-5)")
+    parser.add_argument(
+        "--epsilon", metavar="E", help="a compact model with this gap, and no search"
+    )
     options.add_margin(parser)
     options.add_time_limit(parser)
     options.add_json(parser)
@@ -39,6 +41,7 @@ def add_commands(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from maxagree.formulations.model_files import writer_for
+    from maxagree.formulations.models import covering, formulate
     from maxagree.formulations.printing import sizes
     from maxagree.problems import DOB, GeometricProblem
 
@@ -47,46 +50,47 @@ def run(args: argparse.Namespace) -> int:
     problem = inputs.load(args.input, args).problem
     margin = problem.exact_margin(args.margin)
     conic = isinstance(problem, DOB) or bool(margin)
-    model = args.model or ("covering" if conic else "compact")
+    model = args.model or ("covering" if conic else None)
     if conic and model == "compact":
         raise InputError(
             "the compact model of a ball or a margin is not linear: use --model covering"
         )
+    report: dict[str, Any] = {"problem": problem.name, "model": model or "compact"}
 
-    report: dict[str, Any] = {"problem": problem.name, "model": model, "relaxed": args.relaxed}
-    result, searches = None, False
-    if model == "covering" and isinstance(problem, GeometricProblem) and args.epsilon is None:
-        from maxagree.constraints import MaxFeatures
-        from maxagree.solvers.registry import ENGINES
-
-        # Where the conflict search finds no one model for the constraints, all are listed.
-        sparse = any(isinstance(each, MaxFeatures) for each in problem.constraints)
-        searches = not (sparse or ENGINES["conflicts"].declines(problem, margin))
-    if searches:
+    def search(method: str, seconds: float | None) -> Any:
         from maxagree.solvers.solving import solve
 
-        options.note("searching for the conflicts that matter; --time-limit ends this early")
+        if method == "covering":
+            report["model"] = "covering"
+            options.note("searching for the conflicts that matter; --time-limit ends this early")
+        limit = seconds if args.time_limit is None else args.time_limit
         with live_line() as progress:
-            result = solve(problem, "conflicts", margin, args.time_limit, progress=progress)
+            result = solve(problem, method, margin, limit, progress=progress)
         if result.interrupted:
-            return options.INTERRUPTED
-        report |= {"count": result.count, "bound": result.bound, "status": result.status}
-        if result.status == "stopped":
-            options.note(
-                f"the search ended between {result.count} and {result.bound}, "
-                "so this model's optimum may be above the problem's"
-            )
-    with stages(2) as begin:
-        begin(f"building the {model} model")
-        formulation = problem.formulate(margin, model=model, conflicts=result, epsilon=args.epsilon)
-        if args.relaxed:
-            formulation = formulation.relaxed()
-        begin(f"writing {len(formulation._program.rows):,} rows")
+            raise KeyboardInterrupt
+        report.update(count=result.count, bound=result.bound, status=result.status)
+        return result
+
+    covers = model == "covering" and isinstance(problem, GeometricProblem) and args.epsilon is None
+    conflicts = search("covering", None) if covers and covering.can_search(problem) else None
+    formulation = formulate(problem, margin, model, conflicts, args.epsilon, search)
+    if args.relaxed:
+        formulation = formulation.relaxed()
+    program = formulation._program
+    with stages(1) as begin:
+        begin(f"writing {len(program.rows):,} rows")
         formulation.write(args.output)
 
-    program = formulation._program
-    report |= {"file": args.output, "variables": len(formulation.variables)}
-    report["rows"] = len(program.rows)
+    if report.get("status") == "stopped":
+        promise = "may be above the problem's"
+        if report["model"] == "compact":
+            promise = "is at least the first of these"
+        options.note(
+            f"the search ended between {report['count']} and {report['bound']}, "
+            f"so this model's optimum {promise}"
+        )
+    report |= {"relaxed": args.relaxed, "file": args.output}
+    report |= {"variables": len(formulation.variables), "rows": len(program.rows)}
     text = f"{escaped(args.output)}: {program.title} ({sizes(program)})"
     print(json.dumps(report) if args.json else text)
     return 0

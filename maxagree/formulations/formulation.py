@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from maxagree.errors import InputError
-from maxagree.exact.numbers import quoted, to_fraction
+from maxagree.exact.numbers import to_fraction
 from maxagree.files import FilePath, atomic
-from maxagree.formulations import libraries, model_files, printing
-from maxagree.formulations.program import Affine, Number, Program, Row
+from maxagree.formulations import direction, libraries, model_files, own_rows, printing
+from maxagree.formulations.program import Number, Program, Row, Variable
 
 Decoder = Callable[[Mapping[str, float]], Any]
 """Turns the value of every variable into an exact solution of the problem."""
@@ -32,6 +32,7 @@ class Formulation:
         self._program, self._decoder = program, decoder
         self._linear_twin = linear
         self._own: list[Row] = []
+        self._own_blocks: dict[str, list[Variable]] = {}
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -43,31 +44,47 @@ class Formulation:
         """Whether there is no cone, so that PuLP, HiGHS and the file formats take it as it is."""
         return not self._program.cones and not self._program.order
 
-    def add(self, terms: Mapping[str, Any], sense: str, bound: Any) -> None:
+    @property
+    def start(self) -> dict[str, Number]:
+        """Exact values of the variables for the best solution that a short search found.
+
+        They meet the rows that the model began with. This is empty if no search was made.
+        """
+        return dict(self._program.start)
+
+    def add(self, terms: Mapping[str, Any], sense: str, bound: Any, name: str | None = None) -> str:
         """Add a linear constraint of your own: `f.add({"w1": 1, "w2": -2}, ">=", 0)`.
 
-        A column's name stands for its weight, or for that coordinate of a ball's centre, in the
-        data's own units. A name that is also a variable's means the variable.
+        Weights, `t` and a ball's centre are in the data's own units, and a column's name stands
+        for its weight or coordinate. Each z is 1 exactly if its item is right. A constraint that
+        the model cannot express is refused. Returns the row's name, by which `duals` knows it.
         """
-        if sense not in ("<=", ">=", "=", "=="):
-            raise InputError(f"the sense of a constraint is <=, >= or =, not {quoted(sense)}")
-        if not isinstance(terms, Mapping) or not terms:
-            raise InputError(f"the terms must be like {{'w1': 1}}, not {quoted(terms)}")
-        forms = self._program.columns | {name: Affine({name: 1}) for name in self.variables}
-        exact: dict[str, Number] = {}
-        bound = to_fraction(bound, "bound")
-        for name, given in terms.items():
-            if (form := forms.get(str(name))) is None:
-                known = ", ".join(map(printing.span, self._program.blocks.values()))
-                also = ", and the columns' names" if self._program.columns else ""
-                raise InputError(f"there is no variable {quoted(name)}; there are {known}{also}")
-            factor = to_fraction(given, quoted(name))
-            bound -= factor * form.constant
-            for variable, value in form.terms.items():
-                exact[variable] = exact.get(variable, 0) + factor * value
-        row = Row(f"own{len(self._program.rows) + 1}", exact, sense.replace("==", "="), bound)
-        self._program.rows.append(row)
-        self._own.append(row)
+        if name is not None:
+            own_rows.check_name(name, {row.name for row in self._program.rows})
+        name = name or f"own{len(self._program.rows) + 1}"
+        self._own.append(own_rows.add_row(self._program, name, terms, sense, bound))
+        return name
+
+    def add_variable(
+        self,
+        name: str,
+        lower: Any = 0,
+        upper: Any = None,
+        *,
+        integer: bool = False,
+        objective: Any = 0,
+    ) -> None:
+        """Add a variable of your own, with this coefficient in the objective. None is no limit."""
+        program = self._program
+        own_rows.check_name(name, {*program.blocks, *self.variables, *program.columns})
+        lower, upper = (None if end is None else to_fraction(end, name) for end in (lower, upper))
+        if lower is not None and upper is not None and lower > upper:
+            raise InputError(f"{name}: the lower limit is above the upper one")
+        if gain := to_fraction(objective, "objective"):
+            program.objective = {**program.objective, name: gain}
+        program.blocks[name] = self._own_blocks[name] = [
+            Variable(name, lower, upper, bool(integer))
+        ]
 
     def relaxed(self) -> Formulation:
         """The relaxation: a copy in which no variable has to be an integer."""
@@ -78,7 +95,10 @@ class Formulation:
         }
         title = program.title + ("" if blocks == program.blocks else ", relaxed")
         copy = replace(program, title=title, blocks=blocks, rows=list(program.rows))
-        return Formulation(copy, self._decoder)
+        copy.notes = list(program.notes)
+        relaxation = Formulation(copy, self._decoder)
+        relaxation._own = list(self._own)
+        return relaxation
 
     def to_pulp(self) -> Any:
         """A new `pulp.LpProblem`. Its `variablesDict()` has the variables by name."""
@@ -113,7 +133,24 @@ class Formulation:
             solved: A solved model of PuLP, cvxpy, highspy or pyscipopt, or a mapping from the
                 names of variables to their values, in which a missing one is 0.
         """
-        return self._decoder(libraries.values_of(solved, self._program))
+        program = self._program
+        values: dict[str, Any] = self.values(solved)
+        if any(name in row.terms for row in self._own for name in program.direction):
+            values |= direction.exact_values(program, values)
+        return self._decoder(values)
+
+    def values(self, solved: Any) -> dict[str, float]:
+        """The value of each variable in a solved model, by name and in the model's own units."""
+        return libraries.values_of(solved, self._program)
+
+    def duals(self, solved: Any) -> dict[str, float]:
+        """The dual value of each row, by name: how fast the optimum grows with the row's bound.
+
+        `solved` is a model of PuLP, cvxpy or highspy without integers, such as of `relaxed()`.
+        """
+        if any(variable.integer for variable in self._program.variables()):
+            raise InputError("a model with integers has no duals: solve its relaxed() copy")
+        return libraries.duals_of(solved, self._program, self.values(solved))
 
     def _refuse_semidefinite(self, where: str) -> None:
         if self._program.order:
@@ -127,9 +164,12 @@ class Formulation:
         if self._linear_twin is None:
             raise InputError(f"{refusal}, or take the covering model, which is linear")
         twin = self._linear_twin()
-        if lacking := {name for row in self._own for name in row.terms} - set(twin.variables):
+        known = {*twin.variables, *self._own_blocks}
+        if lacking := {name for row in self._own for name in row.terms} - known:
             raise InputError(f"{refusal}; the linear covering model has no {min(lacking)}")
-        return replace(twin._program, rows=twin._program.rows + self._own)
+        linear = twin._program
+        blocks, rows = linear.blocks | self._own_blocks, linear.rows + self._own
+        return replace(linear, objective=self._program.objective, blocks=blocks, rows=rows)
 
     def __str__(self) -> str:
         return printing.as_text(self._program)

@@ -11,7 +11,7 @@ import numpy as np
 
 from maxagree.errors import InputError, require
 from maxagree.exact.numbers import quoted
-from maxagree.formulations.program import Affine, Number, Program, Terms
+from maxagree.formulations.program import Affine, Number, Program, Terms, floats
 
 _SENSES = {"<=": operator.le, ">=": operator.ge, "=": operator.eq}
 
@@ -152,7 +152,7 @@ def values_of(solved: Any, program: Program) -> dict[str, float]:
 
 def found_values(solved: Any, program: Program) -> dict[str, float]:
     """What a library's model holds. Empty if it has no solution, whatever numbers it shows."""
-    libraries = {kind.__module__.partition(".")[0] for kind in type(solved).__mro__}
+    libraries = _libraries_of(solved)
     if "pulp" in libraries and hasattr(solved, "variables"):
         found = {v.name: v.varValue for v in solved.variables() if v.varValue is not None}
         if hasattr(solved, "sol_status"):
@@ -176,6 +176,61 @@ def found_values(solved: Any, program: Program) -> dict[str, float]:
         best = solved.getBestSol() if solved.getNSols() else None
         return {} if best is None else {v.name: best[v] for v in solved.getVars()}
     raise InputError(f"decode takes a solved model or a mapping of values, not {quoted(solved)}")
+
+
+def duals_of(solved: Any, program: Program, values: Mapping[str, float]) -> dict[str, float]:
+    """The dual value of each row in a solved model, as the growth of a maximum with the bound."""
+    libraries, found = _libraries_of(solved), {}
+    if "highspy" in libraries and solved.getSolution().dual_valid:
+        sign = 1 if solved.getLp().sense_.name == "kMaximize" else -1  # An MPS file minimises.
+        duals = sign * np.array(solved.getSolution().row_dual)
+        found = dict(zip(solved.getLp().row_names_, duals.tolist(), strict=True))
+    elif "pulp" in libraries:
+        rows = solved.constraints
+        found = {row.name: row.pi for row in (rows() if callable(rows) else rows.values())}
+    elif "cvxpy" in libraries:
+        found = _cvxpy_duals(solved, program)
+    if any(found.get(row.name) is None for row in program.rows):
+        raise InputError("this model holds no duals: solve it with HiGHS, PuLP or cvxpy")
+    named = {row.name: float(found[row.name]) for row in program.rows}
+    if "pulp" in libraries:  # Some of its solvers minimise the negated objective, and some do not.
+        negated = {name: -dual for name, dual in named.items()}
+        named = min(named, negated, key=lambda each: _dual_violation(each, program, values))
+    return {name: dual + 0.0 for name, dual in named.items()}  # Adding turns -0.0 into 0.0.
+
+
+def _cvxpy_duals(solved: Any, program: Program) -> dict[str, float]:
+    """`to_cvxpy` makes one constraint of the rows of each sense, after the variables' limits."""
+    skipped = bool(program.order) + sum(np.isfinite(ends).any() for ends in _ranges(program))
+    constraints, found = iter(solved.constraints[skipped:]), {}
+    for sense in _SENSES:
+        if names := [row.name for row in program.rows if row.sense == sense]:
+            duals = next(constraints).dual_value
+            if duals is not None and np.size(duals) == len(names):
+                found |= dict(
+                    zip(names, np.ravel(duals) * (-1 if sense == ">=" else 1), strict=True)
+                )
+    return found
+
+
+def _dual_violation(
+    duals: Mapping[str, float], program: Program, values: Mapping[str, float]
+) -> float:
+    """By how much these multipliers and values miss the conditions for a maximum."""
+    gains, total = dict.fromkeys(values, 0.0) | floats(program.objective), 0.0
+    for row in program.plain_rows():
+        total += max(0, {"<=": -1, ">=": 1, "=": 0}[row.sense] * duals[row.name])
+        for name, value in floats(row.terms).items():
+            gains[name] -= value * duals[row.name]
+    for name, lower, upper, _ in program.variables():
+        end = upper if gains[name] > 0 else lower
+        if end is None or not math.isclose(values[name], end, abs_tol=1e-9):
+            total += abs(gains[name])
+    return total
+
+
+def _libraries_of(solved: Any) -> set[str]:
+    return {kind.__module__.partition(".")[0] for kind in type(solved).__mro__}
 
 
 def _sparse(forms: Iterable[Terms], program: Program) -> tuple[list[float], list[int], list[int]]:

@@ -94,7 +94,7 @@ def _domain(variables: Sequence[Variable]) -> str:
         return f"{span(variables)} free"
     above = "" if lower is None else f"{number(lower)} <= "
     below = "" if upper is None else f" <= {number(upper)}"
-    return above + span(variables) + below + ", integer" * integer
+    return above + span(variables) + below + (", integer" if integer else "")
 
 
 def _affine(form: Affine) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -122,6 +122,20 @@ class Program:
     """The user's name for what a variable belongs to. Any text at all."""
     columns: dict[str, Affine] = field(default_factory=dict)
     """By a column's name: its weight or coordinate in the data's units, as a form of the model."""
+    meanings: dict[str, Affine] = field(default_factory=dict)
+    """The same by the name of a variable, such as w1 or t, which may have other units."""
+    direction: tuple[str, ...] = ()
+    """The variables of a vector whose length means nothing, so that the model may limit it."""
+    scale_unit: Number = 0
+    """If not 0, the true vector is that one divided by this multiple of the variable `scale`."""
+    widen: Callable[[Program], None] | None = None
+    """Lifts limits on the coordinates that a further constraint could make too narrow."""
+    converse: Callable[[Sequence[int]], list[Row]] | None = None
+    """The rows that make these items wrong unless their z is 1. None if no linear rows can."""
+    is_conflict: Callable[[Sequence[int]], bool] | None = None
+    """Whether no solution gets all of these items right. None if the model cannot tell."""
+    start: dict[str, Number] = field(default_factory=dict)
+    """Values of the variables for the best known solution, if a search was made."""
 
     def variables(self) -> Iterator[Variable]:
         return (variable for block in self.blocks.values() for variable in block)

@@ -30,7 +30,7 @@ def export(tmp_path, monkeypatch):
 def test_the_conflicts_of_a_solve_give_the_true_optimum(kind, tmp_path):
     for seed in range(8):
         problem, margin, optimum = draw(kind, seed, with_margin=seed % 4 > 1)
-        result = ma.solve(problem, "conflicts", margin)
+        result = ma.solve(problem, "covering", margin)
         formulation = problem.formulate(margin, conflicts=result)
         formulation.write(tmp_path / "model.lp")
         highs = solved(tmp_path / "model.lp")

@@ -97,8 +97,9 @@ def test_milp(kind, seed):
     assert result.count == result.solver_bound == optimum
 
 
-def test_a_solver_cannot_prove_infeasibility():
-    result = ma.solve(TABLE.subject_to(Required([0, 2]), MaxFeatures(0)), "milp")
+@pytest.mark.parametrize("solver", [None, "pulp:HiGHS", "cvxpy:HIGHS"])
+def test_a_solver_cannot_prove_infeasibility(solver):
+    result = ma.solve(TABLE.subject_to(Required([0, 2]), MaxFeatures(0)), "milp", solver=solver)
     assert (result.status, result.solution, result.bound) == ("stopped", None, 4)
     assert "finds its model infeasible" in result.notes[0]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,17 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted, to_fraction
 from maxagree.formulations import Formulation
-from maxagree.formulations.models import balls, boolean, covering, halfspaces, semidefinite
-from maxagree.problems import known_class
+from maxagree.formulations.models import (
+    balls,
+    boolean,
+    conditioning,
+    covering,
+    halfspaces,
+    semidefinite,
+)
+from maxagree.formulations.own_rows import binary_converse
+from maxagree.hooks import hook
+from maxagree.problems import Result, known_class
 from maxagree.problems.balls import DOB
 from maxagree.problems.base import Problem
 from maxagree.problems.boolean import MaxE2Sat
@@ -23,11 +33,23 @@ from maxagree.problems.qubo import QUBO
 
 MODELS = ("compact", "covering", "separability", "max-margin", "semidefinite")
 
+SHORT_SEARCH, COVERING_SEARCH = 5, 60
+"""Seconds, for the best solution that a compact model keeps, and for conflicts in its place."""
+
+Search = Callable[[str, float], Result]
+"""Solves the problem by a method, within a usual number of seconds."""
+
 
 def formulate(
-    problem: Problem, margin: Any, model: str | None, conflicts: Any, epsilon: Any
+    problem: Problem,
+    margin: Any,
+    model: str | None,
+    conflicts: Any,
+    epsilon: Any,
+    search: Search | None = None,
 ) -> Formulation:
     """See `Problem.formulate`."""
+    is_default = model is None
     known_class(problem, "formulated")
     margin = problem.exact_margin(margin)
     model = model or ("compact" if conflicts is None else "covering")
@@ -49,9 +71,39 @@ def formulate(
         raise InputError(
             "the compact model does not take IntegerWeights at a margin: use the covering model"
         )
-    formulation = _built(problem, margin, model, conflicts, epsilon)
+    if isinstance(problem, HalfspaceProblem) and model == "compact" and not (margin or epsilon):
+        formulation = _keeping_the_best(problem, search or partial(_search, problem), is_default)
+    else:
+        formulation = _built(problem, margin, model, conflicts, epsilon)
+    if "x" in (program := formulation._program).blocks:
+        program.converse = partial(binary_converse, tuple(program.rows))
     formulation._decoder = partial(_decode_and_check, problem, margin, formulation._decoder)
     return formulation
+
+
+def _search(problem: Problem, method: str, seconds: float) -> Result:
+    result = hook("solve")(problem, method, time_limit=seconds)
+    if result.interrupted:
+        raise KeyboardInterrupt
+    return result
+
+
+def _keeping_the_best(problem: HalfspaceProblem, search: Search, may_cover: bool) -> Formulation:
+    """A compact model that admits the best solution of a short search, or else a covering one."""
+    best = search("auto", SHORT_SEARCH)
+    if best.solution is None:
+        return halfspaces.compact(problem, None)
+    if (model := conditioning.keeping(problem, best.solution)) is not None:
+        return model
+    if may_cover and covering.can_search(problem):
+        return covering.over(problem, Margin.of(0), search("covering", COVERING_SEARCH))
+    if may_cover:
+        with suppress(InputError):  # Only a small instance can list all its conflicts.
+            return covering.over(problem, Margin.of(0), None)
+    raise InputError(
+        f"the best solution, which counts {best.count}, needs a gap too thin for a compact model; "
+        "with an epsilon, such as 1e-5, you get a compact model that lacks it"
+    )
 
 
 def has_compact_model_at_a_margin(problem: Problem) -> bool:

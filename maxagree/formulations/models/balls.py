@@ -9,9 +9,7 @@ from functools import partial
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.formulations import Formulation
-from maxagree.formulations.models import covering
-from maxagree.formulations.models.counting import count_items, label_columns, repaired, title
-from maxagree.formulations.models.decimals import (
+from maxagree.formulations.decimals import (
     exponent,
     from_solver,
     measured,
@@ -19,6 +17,8 @@ from maxagree.formulations.models.decimals import (
     rounded,
     ten_to,
 )
+from maxagree.formulations.models import covering
+from maxagree.formulations.models.counting import count_items, label_columns, repaired, title
 from maxagree.formulations.printing import number
 from maxagree.formulations.program import Affine, Cone, Program, Row, Switch
 from maxagree.problems.balls import DOB
@@ -28,15 +28,17 @@ EPSILON = Fraction(1, 10**4)
 MOST_RADII = 10**9  # Across the data. Floats cannot place a centre in anything much wider.
 
 
-def compact(problem: DOB, margin: Margin, epsilon: Fraction | None) -> Formulation:
+def compact(problem: DOB, margin: Margin, epsilon: Fraction | None, spill: int = 0) -> Formulation:
     """|c - x| <= r' + M (1 - z), where r' + M reaches the farthest corner of the data's box.
 
     Some best centre lies in that box. With a margin, r' is (1 - mu) r. Without one the ball is
-    open, which a solver cannot express, and r' is (1 - epsilon) r.
+    open, which a solver cannot express, and r' is (1 - epsilon) r. The box reaches `spill` radii
+    beyond the data.
     """
     program = Program(title(problem, "compact model", margin))
-    frame = _Frame(problem, program)
-    z = count_items(program, problem)
+    program.widen = partial(_widen, problem, margin, epsilon)
+    frame = _Frame(problem, program, spill)
+    z = count_items(program, problem, margin)
     share = root(margin.inner_squared, up=True)
     if epsilon := epsilon or (None if margin else EPSILON):
         share = max(share - epsilon, Fraction(0))
@@ -54,11 +56,18 @@ def compact(problem: DOB, margin: Margin, epsilon: Fraction | None) -> Formulati
     return Formulation(program, partial(frame.decode_counted, margin), linear)
 
 
+def _widen(problem: DOB, margin: Margin, epsilon: Fraction | None, program: Program) -> None:
+    """A constraint can push the best centre out of the data's box, but not out of reach."""
+    wider = compact(problem, margin, epsilon, spill=1)._program
+    program.blocks["c"], program.cones, program.widen = wider.blocks["c"], wider.cones, None
+
+
 def max_margin(problem: DOB) -> Formulation:
     """Maximise mu subject to |c - x| <= (1 - mu) r: the smallest enclosing ball."""
     program = Program(title(problem, "maximum-margin program"), objective={"mu": 1})
     program.notes.append("mu is the least margin. It is positive if one ball holds every point.")
     frame = _Frame(problem, program)
+    program.add_vector("c", [(None, None)] * problem.dimension)
     program.add_scalar("mu", None, None)
     reach = Affine({"mu": -frame.radius}, frame.radius)
     for i, point in enumerate(frame.points):
@@ -86,7 +95,7 @@ def is_too_wide(problem: DOB) -> bool:
 class _Frame:
     """The points in the model's coordinates: the user's own, unless the data is extreme."""
 
-    def __init__(self, problem: DOB, program: Program) -> None:
+    def __init__(self, problem: DOB, program: Program, spill: int = 0) -> None:
         if is_too_wide(problem):
             raise InputError(
                 f"the data is over {MOST_RADII} radii wide, which is too much for a model in "
@@ -104,7 +113,8 @@ class _Frame:
             [(x - origin) / self.unit for x, origin in zip(point, self.origin, strict=True)]
             for point in points
         ]
-        self.box = [(min(column), max(column)) for column in zip(*self.points, strict=True)]
+        beyond, columns = spill * self.radius, zip(*self.points, strict=True)
+        self.box = [(min(column) - beyond, max(column) + beyond) for column in columns]
         self.names = program.add_vector("c", self.box)
         pairs = zip(self.names, self.origin, strict=True)
         label_columns(program, problem, [Affine({c: self.unit}, origin) for c, origin in pairs])

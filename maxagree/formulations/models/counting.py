@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from maxagree.exact.margin import Margin
-from maxagree.formulations.models.decimals import root
+from maxagree.formulations.decimals import root
 from maxagree.formulations.program import Affine, Program, Row
 from maxagree.problems.base import GeometricProblem, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
@@ -22,7 +23,7 @@ def title(problem: Problem, model: str, margin: Margin | None = None) -> str:
     return f"{type(problem).__name__}, {model}" + (f", margin {margin}" if margin else "")
 
 
-def count_items(program: Program, problem: Problem) -> list[str]:
+def count_items(program: Program, problem: Problem, margin: Margin | None = None) -> list[str]:
     """Add z, and maximise the weight of the items whose z is 1.
 
     The constraints on rows need only z, so they are the same in every model.
@@ -30,6 +31,8 @@ def count_items(program: Program, problem: Problem) -> list[str]:
     z = program.add_binaries("z", len(problem))
     program.objective = dict(zip(z, problem.weights.tolist(), strict=True))
     program.notes.insert(0, f"zi = 1 counts {problem.items[:-1]} i.")
+    if isinstance(problem, GeometricProblem):
+        program.is_conflict = partial(_is_conflict, problem, margin or Margin.of(0))
     arrays = ConstraintArrays.of(problem)
     for i in np.flatnonzero(arrays.required):
         program.rows.append(Row(f"required{i + 1}", {z[i]: 1}, "=", 1))
@@ -37,6 +40,12 @@ def count_items(program: Program, problem: Problem) -> list[str]:
         terms = {z[i]: int(problem.weights[i]) for i in np.flatnonzero(cap.rows)}
         program.rows.append(Row(f"cap{k}", terms, ">=", sum(terms.values()) - cap.most))
     return z
+
+
+def _is_conflict(problem: GeometricProblem, margin: Margin, rows: Sequence[int]) -> bool:
+    from maxagree.formulations.discrete_fitting import fitter_for  # It is slow to import.
+
+    return fitter_for(problem, margin).fit(rows).solution is None
 
 
 def kept_rows(problem: Problem, values: Mapping[str, float]) -> list[int]:
@@ -47,6 +56,7 @@ def label_columns(program: Program, problem: GeometricProblem, forms: Sequence[A
     """`forms` give each column's weight or coordinate in terms of its one variable."""
     uses = Counter(problem.columns)
     for j, (form, column) in enumerate(zip(forms, problem.columns, strict=False), 1):
+        program.meanings[next(iter(form.terms))] = form
         if uses[column] == 1:
             program.columns[column] = form
         if column != f"x{j}":

@@ -22,8 +22,8 @@ from maxagree.exact.numbers import quoted
 from maxagree.formulations import Formulation
 from maxagree.formulations.models.counting import count_items, kept_rows, title
 from maxagree.formulations.program import Program, Row
-from maxagree.problems.base import GeometricProblem
-from maxagree.problems.constraints import WeightConstraint
+from maxagree.problems.base import GeometricProblem, Problem
+from maxagree.problems.constraints import IntegerWeights, MaxFeatures, WeightConstraint
 from maxagree.problems.result import Result
 
 Sets = Sequence[Sequence[int]]
@@ -48,9 +48,9 @@ def covering(
     limited = any(isinstance(each, WeightConstraint) for each in problem.constraints)
     allowed = " with allowed weights" if limited else ""
     program.notes.append(f"No solution{allowed} gets all the points of a conflict right.")
-    z = count_items(program, problem)
+    z = count_items(program, problem, margin)
     for k, rows in enumerate(conflicts, 1):
-        program.rows.append(Row(f"conflict{k}", {z[i]: 1 for i in rows}, "<=", len(rows) - 1))
+        program.rows.append(conflict_row(f"conflict{k}", rows))
     for k, rows in enumerate(cliques, 1):
         program.rows.append(Row(f"clique{k}", {z[i]: 1 for i in rows}, "<=", 1))
     for k, (right, wrong) in enumerate(signed, 1):
@@ -62,6 +62,10 @@ def covering(
     return Formulation(program, partial(_decode, problem, margin, known))
 
 
+def conflict_row(name: str, rows: Sequence[int]) -> Row:
+    return Row(name, {f"z{i + 1}": 1 for i in rows}, "<=", len(rows) - 1)
+
+
 def over(problem: GeometricProblem, margin: Margin, conflicts: Any) -> Formulation:
     """The model over a search's conflicts, over the user's own, or over all there are."""
     # `auto` gives a small problem to brute force, and then all its conflicts can be listed.
@@ -70,17 +74,25 @@ def over(problem: GeometricProblem, margin: Margin, conflicts: Any) -> Formulati
         return covering(problem, margin, all_conflicts(problem, margin))
     if isinstance(conflicts, Result):
         found = conflicts.details
-        if "conflicts" not in found and conflicts.method == "conflicts":
+        if "conflicts" not in found and conflicts.method in ("conflicts", "covering"):
             raise InputError("this search kept no conflicts, as under MaxFeatures: leave it out")
         if "conflicts" not in found:
-            raise InputError(f"method {conflicts.method} gives no conflicts: use method conflicts")
+            raise InputError(f"method {conflicts.method} gives no conflicts: use method covering")
         if conflicts.problem != problem or conflicts.margin != margin:
             raise InputError("these conflicts were found for another problem or another margin")
         cliques, signed = found.get("cliques", ()), found.get("signed_conflicts", ())
-        return covering(problem, margin, found["conflicts"], cliques, conflicts.solution, signed)
+        model = covering(problem, margin, found["conflicts"], cliques, conflicts.solution, signed)
+        if conflicts.status == "stopped":
+            model._program.notes.append("The search was stopped, so the optimum is only a bound.")
+        return model
     if not isinstance(conflicts, Iterable):
         raise InputError(f"conflicts must be a result or sets of rows, not {quoted(conflicts)}")
     return covering(problem, margin, [_rows(c, k, len(problem)) for k, c in enumerate(conflicts)])
+
+
+def can_search(problem: Problem) -> bool:
+    """Whether the conflict search gives one model under the problem's constraints."""
+    return not any(isinstance(each, MaxFeatures | IntegerWeights) for each in problem.constraints)
 
 
 def all_conflicts(problem: GeometricProblem, margin: Margin) -> Sets:
@@ -99,7 +111,7 @@ def all_conflicts(problem: GeometricProblem, margin: Margin) -> Sets:
             if len(subsets) > _MOST_SUBSETS:
                 raise InputError(
                     f"{problem!r} has too many conflicts to list for a linear model: "
-                    'use formulate(margin, conflicts=solve(problem, "conflicts", margin))'
+                    'use formulate(margin, conflicts=solve(problem, "covering", margin))'
                 )
         smaller, fitting = fitting, {}
         for subset in subsets:

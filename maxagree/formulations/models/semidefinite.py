@@ -20,7 +20,7 @@ from maxagree.problems import Assignment, BooleanProblem
 _MOST_VARIABLES = 1000
 """The model has a variable for each pair, and is beyond a general solver well before this."""
 _HYPERPLANES = 100
-"""`decode` keeps the best of so many random roundings."""
+"""`decode` keeps the best of this number of random roundings."""
 
 
 def relaxation(problem: BooleanProblem) -> Formulation:

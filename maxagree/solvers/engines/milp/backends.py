@@ -143,10 +143,11 @@ def _through_pulp(name: str, request: Request) -> Answer:
     except pulp.PulpSolverError as error:
         return Answer({}, failure=_failure(name, error, request))
     if hasattr(stats, "has_solution"):  # PuLP 4.
-        optimal = stats.status.name == "Optimal"
+        optimal, infeasible = stats.status.name == "Optimal", stats.status.name == "Infeasible"
     else:  # PuLP 3's `status` says "Optimal" for any solution at all.
         optimal = model.sol_status == 1  # Its LpSolutionOptimal, which PuLP 4 does not have.
-    return _answer(name, model, optimal, began + seconds, request)
+        infeasible = model.status == -1  # Its LpStatusInfeasible.
+    return _answer(name, model, optimal, infeasible, began + seconds, request)
 
 
 def _through_cvxpy(name: str, request: Request) -> Answer:
@@ -158,7 +159,9 @@ def _through_cvxpy(name: str, request: Request) -> Answer:
         model.solve(solver=name, **_cvxpy_options(name, min(seconds, 1e6)))
     except cvxpy.SolverError as error:
         return Answer({}, failure=_failure(name, error, request))
-    return _answer(name, model, model.status == cvxpy.OPTIMAL, began + seconds, request)
+    # The objective is bounded, so a model that is infeasible or unbounded is infeasible.
+    infeasible = model.status in (cvxpy.INFEASIBLE, cvxpy.settings.INFEASIBLE_OR_UNBOUNDED)
+    return _answer(name, model, model.status == cvxpy.OPTIMAL, infeasible, began + seconds, request)
 
 
 def _cvxpy_options(name: str, seconds: float) -> dict[str, Any]:
@@ -185,9 +188,13 @@ def _converted(convert: Callable[[], Any], request: Request) -> tuple[Any, float
     return model, max(request.remaining() - spent, request.remaining() / 2, 0.01)
 
 
-def _answer(name: str, model: Any, optimal: bool, limit: float, request: Request) -> Answer:
+def _answer(
+    name: str, model: Any, optimal: bool, infeasible: bool, limit: float, request: Request
+) -> Answer:
     """Whatever the library says, a run that reached its limit is not taken as finished."""
     in_time = time.monotonic() < limit and request.remaining() > 0
+    if infeasible and in_time:
+        return Answer({}, infeasible=True)
     values = found_values(model, request.model._program)
     failure = f"{name} gave up without a solution" if in_time and not values else ""
     return Answer(values, optimal and in_time, failure=failure)

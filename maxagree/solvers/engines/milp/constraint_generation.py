@@ -22,8 +22,9 @@ from maxagree.formulations.fitting import Fitter
 from maxagree.formulations.models import has_compact_model_at_a_margin
 from maxagree.formulations.models.balls import is_too_wide
 from maxagree.formulations.models.counting import kept_rows
-from maxagree.formulations.models.covering import covering
-from maxagree.problems import DOB, GeometricProblem, Problem
+from maxagree.formulations.models.covering import conflict_row, covering
+from maxagree.formulations.models.halfspaces import EPSILON
+from maxagree.problems import DOB, GeometricProblem, HalfspaceProblem, Problem
 from maxagree.solvers.engines.milp.backends import Request, find_solver
 from maxagree.solvers.runtime.child import Link
 
@@ -66,7 +67,9 @@ def solve_in_rounds(
     state.solver, state.model = solver.name, "compact" if compact else "covering"
     link.send(state)
     rounds = _Rounds(link, problem, state, margin, random.Random(seed))
-    model = problem.formulate(margin) if compact else rounds.first_covering_model()
+    # An epsilon asks for the textbook model, which owes nothing to the package's own searches.
+    epsilon = EPSILON if isinstance(problem, HalfspaceProblem) and not margin else None
+    model = problem.formulate(margin, epsilon=epsilon) if compact else rounds.first_covering_model()
     on_values = (lambda values: rounds.offer(model.decode(values))) if compact else None
     request = Request(model, link.remaining, threads, seed, on_values, rounds.tighten_bound)
 
@@ -90,7 +93,8 @@ def solve_in_rounds(
         if not answer.optimal:
             break
         for rows in conflicts:
-            model.add({f"z{i + 1}": 1 for i in rows}, "<=", len(rows) - 1)
+            cuts = model._program.rows  # These need none of the checks of a user's own rows.
+            cuts.append(conflict_row(f"cut{len(cuts)}", rows))
         state.optimal = not conflicts or state.count >= claim
     link.send(state)
     if state.optimal and compact and not margin:

@@ -62,8 +62,10 @@ def measured(origin: Number, power: int) -> str:
     return "measured" + "".join(words)
 
 
-def from_solver(values: Sequence[float], digits: int = DIGITS) -> list[Fraction]:
+def from_solver(values: Sequence[float | Fraction], digits: int = DIGITS) -> list[Fraction]:
     """A solver's floats as decimals, without the noise that would turn a 0 into -1e-17."""
-    largest = Fraction(max(map(abs, values)))
+    if all(isinstance(value, Fraction) for value in values):
+        return list(map(Fraction, values))
+    largest = max(abs(Fraction(value)) for value in values)
     step = ten_to(exponent(largest, 1, 1) - digits)
     return [round(Fraction(value) / step) * step for value in values]
