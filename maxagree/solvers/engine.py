@@ -75,6 +75,10 @@ class Options:
         object.__setattr__(self, "seed", whole_number(self.seed, "seed", 0, 2**31 - 1))
 
 
+def _unchanged(details: Mapping[str, Any], reduced: Any) -> Mapping[str, Any]:
+    return details
+
+
 @dataclass(frozen=True)
 class Outcome:
     """An engine's answer. `solve` recounts the solution, but it has to trust the bound."""
@@ -91,6 +95,8 @@ class Outcome:
     solver_optimal: bool = False
     method: str = ""
     """The name of the engine, which the race fills in."""
+    pull_back_details: Callable[[Mapping[str, Any], Any], Mapping[str, Any]] = _unchanged
+    """Given the details and the applied reductions, it restates those that name rows."""
 
 
 Run = Resumable[Outcome]

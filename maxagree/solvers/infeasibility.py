@@ -42,7 +42,7 @@ def with_clash(result: Result, budget: Budget, solve: Solve) -> Result:
     clash = _find_clash(
         problem, lambda part: _is_infeasible(part, result.margin, scope, solve), scope.should_stop
     )
-    notes = ["time ran out, so a smaller clash may exist"] * scope.cut_short
+    notes = ["time ran out, so a smaller clash may exist"] if scope.cut_short else []
     details = {**result.details, "clash": clash}
     return replace(result, details=details, notes=(*result.notes, *notes), seconds=budget.elapsed())
 

@@ -10,8 +10,6 @@ from functools import lru_cache, partial
 from os.path import realpath
 from typing import Any
 
-import numpy as np
-
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
@@ -22,7 +20,7 @@ from maxagree.problems.objective import is_feasible, plain_bound, sign
 from maxagree.problems.predicting import in_column_order
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import ProofWriter
-from maxagree.reductions import REDUCTIONS, Lift, Normalise, Reduced, Reduction, Reflect
+from maxagree.reductions import Reduced, Reduction
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome
 from maxagree.solvers.enumeration import enumerable, enumerate_solutions
@@ -36,9 +34,7 @@ from maxagree.solvers.searching import search
 from maxagree.solvers.simplest import simplest
 from maxagree.solvers.starting import is_small, obstacle_for
 from maxagree.solvers.ties import moved_note, thin_gap_notes, with_ties_restored
-
-_ROW_SETS = {"conflicts", "twins", "cliques"}
-_ROW_BY_ROW = (Lift(), Normalise(), Reflect())
+from maxagree.solvers.trusting import cross_check, users_own
 
 
 def solve(
@@ -66,8 +62,8 @@ def solve(
 
     Args:
         problem: An instance of any of the problem classes.
-        method: `auto`, or an engine: `cones`, `conflicts`, `integer`, `boxes`, `clauses`, `sdp`,
-            `rc2`, `milp` or `brute`; or an `Engine` of your own.
+        method: `auto`, which lets the methods race; the name of one, as `maxagree list methods`
+            gives them; or an `Engine` of your own.
         margin: Count only points with at least this margin, which gives opt_mu.
         time_limit: In seconds, not counting the time in which code is compiled or loaded.
         threads: For the tree searches. On one thread, a finished call repeats its solution.
@@ -80,9 +76,9 @@ def solve(
         start: A feasible solution, or a result, to begin from. The answer is at least as good.
         target: Stop once the count reaches this, or the bound shows that none can.
         gap: Stop once the bound is within this of the count.
-        tie_tolerance: For halfspaces on data that was scaled in floats, such as 1e-9. Each value
-            may move by this share of its column's range, to restore ties. The result, its
-            `problem` and its proof are then of the moved points.
+        tie_tolerance: For halfspaces on data that was scaled in floats, such as 1e-9. To restore
+            ties, each value may move by its rounding error and this share of its column's range.
+            The result, its `problem` and its proof are then of the moved points.
         extra: Reductions of your own, which may lead the problem to an engine.
     """
     if not isinstance(problem, Problem):
@@ -153,8 +149,8 @@ def _broken_hard_clauses(result: Result) -> list[str]:
         return []
     broken = int((result.problem.weights[result.wrong] == weight).sum())
     clauses = "a hard clause is" if broken == 1 else f"{broken} hard clauses are"
-    unavoidable = ", so no assignment satisfies them all" * (result.status == "optimal")
-    return [f"{clauses} broken{unavoidable}"] * bool(broken)
+    unavoidable = ", so no assignment satisfies them all" if result.status == "optimal" else ""
+    return [f"{clauses} broken{unavoidable}"] if broken else []
 
 
 def _checked_start(problem: Problem, start: Any, margin: Margin) -> Any:
@@ -188,7 +184,7 @@ def _run(
     reduced = route(problem, method, options.margin, extra).apply(problem, options.margin)
     if certificate is None:
         return _solve(reduced, method, options, budget)
-    if names := _users_own(reduced, method):
+    if names := users_own(reduced, method):
         raise InputError(f"a certificate cannot vouch for {names[0]}, which is your own")
     with ProofWriter(certificate, Statement.of(reduced.source, options.margin)) as proof:
         result = _solve(reduced, method, replace(options, proof=proof), budget)
@@ -235,8 +231,8 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
             solution = postsolve(problem, solution, budget)
     engine = method if isinstance(method, Engine) else ENGINES.get(method)
     notes = [*outcome.notes, *(engine.unused_options(options) if engine else ())]
-    if names := _users_own(reduced, method):
-        _cross_check(reduced, outcome.solution, solution, bound, " or ".join(names))
+    if names := users_own(reduced, method):
+        cross_check(reduced, outcome.solution, solution, bound, " or ".join(names))
         notes.append(f"the bound rests on {' and '.join(names)}")
     return Result(
         problem,
@@ -250,7 +246,7 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
         solver_optimal=outcome.solver_optimal,
         interrupted=budget.interrupted,
         notes=tuple(notes),
-        details=_in_source_rows(dict(outcome.details), reduced),
+        details=dict(outcome.pull_back_details(outcome.details, reduced)),
     )
 
 
@@ -271,49 +267,6 @@ def _search(
     if not isinstance(outcome, Outcome):
         raise InputError(f"engine {method.name} must return an Outcome, not {quoted(outcome)}")
     return replace(outcome, method=method.name)
-
-
-def _cross_check(reduced: Reduced, found: Any, solution: Any, bound: Any, blamed: str) -> None:
-    """Catch what little can be seen of a fault in the user's own code from one answer."""
-    if solution is None or found is None:
-        return
-    problem, margin = reduced.source, reduced.source_margin
-    if not is_feasible(problem, solution, margin):
-        raise InputError(f"{blamed} is wrong: the solution {quoted(solution)} is not feasible")
-    value = problem.count(solution, margin)
-    promised = reduced.source_bound(reduced.target.count(found, reduced.margin), found)
-    if bound is None or sign(problem) * (value - bound) > 0:
-        raise InputError(f"{blamed} is wrong: a solution has the value {value}, past {bound}")
-    if sign(problem) * (promised - value) > 0:
-        raise InputError(f"{blamed} is wrong: the way back gives {value}, and not {promised}")
-
-
-def _users_own(reduced: Reduced, method: str | Engine) -> list[str]:
-    """The reductions and the engine that do not come with the package, and are taken on trust."""
-    names = [
-        f"the reduction {s.reduction.name}" for s in reduced.steps if s.reduction not in REDUCTIONS
-    ]
-    is_own = isinstance(method, Engine) and method.run is not None
-    return [*names, f"the engine {method.name}"] if is_own else names
-
-
-def _in_source_rows(details: dict[str, Any], reduced: Reduced) -> dict[str, Any]:
-    """Renumber the conflict search's sets of rows, if a reduction dropped zero rows."""
-    if "conflicts" not in details:
-        return details
-    rows = len(reduced.target)
-    if not all(step.reduction in _ROW_BY_ROW for step in reduced.steps):
-        return {key: details[key] for key in details if key not in {*_ROW_SETS, "signed_conflicts"}}
-    if rows == len(reduced.source):
-        return details
-    origin = [reduced.origin(i) for i in range(rows)]
-    for key in details.keys() & _ROW_SETS:
-        details[key] = [tuple(origin[i] for i in group) for group in details[key]]
-    for k, pair in enumerate(signed := details.get("signed_conflicts", [])):
-        signed[k] = tuple(tuple(origin[i] for i in group) for group in pair)
-    dropped = np.setdiff1d(np.arange(len(reduced.source)), origin)
-    details["conflicts"] += [(row,) for row in dropped.tolist()]
-    return details
 
 
 def _certified(result: Result, proof: ProofWriter, budget: Budget) -> Result:

@@ -6,6 +6,7 @@ is a covering problem with no big-M.
 
     running          from a problem to the search, and back to an outcome
     parameters       the settings that tests and `method="covering"` vary
+    details          the covering model that a result reports
     search           the tree as the driver sees it
     branch_and_cut   the rounds of cuts at one node, and the branching
     relaxation       the node's LP; it uses `dual_simplex` and `basis_inverse`

@@ -15,6 +15,7 @@ from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.cone import Cone
+from maxagree.solvers.engines.conflicts.details import in_source_rows
 from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.gordan_oracle import GordanOracle
 from maxagree.solvers.engines.conflicts.incumbent import Incumbent
@@ -60,7 +61,7 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
         if options.proof:
             options.proof.line("close", [0])
         solution = _first_feasible(problem, solutions, options)
-        return Outcome(solution, -(solution is None), details=details)
+        return Outcome(solution, -(solution is None), (), details, pull_back_details=in_source_rows)
 
     poll, unit = CountingPoll(budget), int(np.gcd.reduce(rows.weights[0]))
     features = _features(task, _oracle(task, options.seed, poll, Parameters(**parameters)))
@@ -117,7 +118,7 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
         else:
             details["conflicts" if capacity == len(members) - 1 else "cliques"].append(members)
     details = {"nodes": 1 + explored.nodes, **({} if features.count else details)}
-    return Outcome(task.solution, bound, tuple(notes), details)
+    return Outcome(task.solution, bound, tuple(notes), details, pull_back_details=in_source_rows)
 
 
 def _plain_solutions(problem: DHem | DOB) -> list[Any]:
