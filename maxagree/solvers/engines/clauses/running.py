@@ -31,7 +31,7 @@ def in_place_of(fault: str, task: PartTask, options: Options, budget: Budget) ->
     """
     yield math.inf
     if budget.should_stop():
-        return Outcome(None, task.bound)
+        return Outcome(None, task.part.total)
     outcome = yield from start(task, options, budget)
     if task.is_capped:  # Its required clauses are too heavy for a penalty, whatever its shape.
         return outcome

@@ -1,5 +1,7 @@
 """The search for an independent set on one part of a formula."""
 
+import functools
+
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.clauses.running import in_place_of
@@ -21,7 +23,8 @@ def start(task: PartTask, options: Options, budget: Budget) -> Run:
     search = CliqueSearch(part, conflicts, options.seed)
     if options.heuristics:
         task.offer(search.first)
+    cost = functools.cache(search.cost)
     found, bound, nodes, notes = yield from explore(
-        search, task.solution, task, options, budget, forecast=lambda _: search.cost(task.count)
+        search, task.solution, task, options, budget, forecast=lambda _: cost(task.count)
     )
     return Outcome(found, bound, notes, {"nodes": nodes})

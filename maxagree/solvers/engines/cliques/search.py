@@ -31,6 +31,8 @@ _TABU_PER_MILLISECOND = 400_000
 """Steps of the tabu search times vertices."""
 _FIRST_STEPS_PER_VERTEX, _MOST_FIRST_TABU, _LATER_TABU = 20, 10, 30
 """The tabu search before the tree: its steps, and its most milliseconds. Then those of a round."""
+_LEAST_DENSITY = 0.03
+"""In a sparser graph, numbering by cliques is slow and gains nothing."""
 _PROBES = 100
 
 
@@ -54,7 +56,8 @@ class CliqueSearch:
         steps = min(_FIRST_STEPS_PER_VERTEX * len(gains), _tabu_steps(len(gains), _MOST_FIRST_TABU))
         first = tabu_search(Graph(as_sets(adjacent), gains), useful[:0], steps, 0) > 0
         options = []
-        for ordering in (by_degeneracy, by_cliques):
+        has_large_cliques = adjacent.sum() >= _LEAST_DENSITY * adjacent.size
+        for ordering in (by_degeneracy, by_cliques) if has_large_cliques else (by_degeneracy,):
             order = ordering(adjacent, gains)
             graph = Graph(as_sets(adjacent[order][:, order]), gains[order])
             options.append((self._estimate(graph, int(gains[first].sum())), graph, order))
@@ -119,7 +122,7 @@ class CliqueSearch:
         for _ in range(min(_PROBES, 1 + 10**7 // (n * n + 1))):
             stack.candidates[0] = self._everything
             works.append(probe(graph, stack, random.random(n + 1)))
-        return sum(works) / len(works) / _WORK_PER_MILLISECOND
+        return min(sum(works) / len(works) / _WORK_PER_MILLISECOND, 1e100)  # It can overflow.
 
     def _found(self, chosen: Sequence[int] | Ints) -> Found:
         signs = self.conflicts.base.copy()

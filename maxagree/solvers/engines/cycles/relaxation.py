@@ -63,10 +63,10 @@ class Relaxation:
         self.uses_simplex = False
         self.is_solved = True
         """False while the simplex method is on its way, when `z` means little."""
-        self._highs: highspy.Highs | None = None
+        self.highs: highspy.Highs | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_highs": None}
+        return {**self.__dict__, "highs": None}
 
     @property
     def nbytes(self) -> int:
@@ -93,9 +93,9 @@ class Relaxation:
         new = new[first[~np.isin(hashes, kept @ keys)]]
         self.cycles = sparse.vstack([kept, new], format="csr")
         self.y = np.append(self.y[is_kept], np.zeros(new.shape[0]))
-        if self._highs is not None:
-            self._highs.deleteRows(int((~is_kept).sum()), np.flatnonzero(~is_kept))
-            _add_rows(self._highs, new)
+        if self.highs is not None:
+            self.highs.deleteRows(int((~is_kept).sum()), np.flatnonzero(~is_kept))
+            _add_rows(self.highs, new)
         return new.shape[0], arcs / _ARCS_PER_MILLISECOND
 
     def optimise(self, gap: int) -> float:
@@ -136,8 +136,8 @@ class Relaxation:
         return steps * (0.015 + entries / _ENTRIES_PER_MILLISECOND)
 
     def _simplex(self, costs: Floats) -> float:
-        if self._highs is None:
-            self._highs = highspy.Highs()
+        if self.highs is None:
+            self.highs = highspy.Highs()
             self._scale = (float(np.abs(costs).max()) or 1.0) / _SIMPLEX_SCALE
             for option, value in (
                 ("output_flag", False),
@@ -145,16 +145,16 @@ class Relaxation:
                 ("simplex_dual_edge_weight_strategy", 1),  # Devex is the cheapest to restart.
                 ("simplex_iteration_limit", _MOST_PIVOTS),
             ):
-                self._highs.setOptionValue(option, value)
+                self.highs.setOptionValue(option, value)
             bounds = self.lower.astype(float), self.upper.astype(float)
-            self._highs.addCols(len(costs), costs / self._scale, *bounds, 0, [], [], [])
-            _add_rows(self._highs, self.cycles)
-        self._highs.run()
-        self.is_solved = self._highs.getModelStatus() != highspy.HighsModelStatus.kIterationLimit
-        if self.is_solved and (solution := self._highs.getSolution()).dual_valid:
+            self.highs.addCols(len(costs), costs / self._scale, *bounds, 0, [], [], [])
+            _add_rows(self.highs, self.cycles)
+        self.highs.run()
+        self.is_solved = self.highs.getModelStatus() != highspy.HighsModelStatus.kIterationLimit
+        if self.is_solved and (solution := self.highs.getSolution()).dual_valid:
             self.z = np.clip(np.nan_to_num(solution.col_value), self.lower, self.upper)
             self.y = np.array(solution.row_dual) * self._scale
-        pivots = max(self._highs.getInfo().simplex_iteration_count, 0)
+        pivots = max(self.highs.getInfo().simplex_iteration_count, 0)
         return (20 + pivots) * len(self.y) / _ROWS_PER_MILLISECOND
 
 

@@ -93,12 +93,13 @@ class CycleSearch:
             bound = min(bound, own)
             if node.should_branch or rounds >= self.most_rounds:
                 literal = self._branching_literal(relaxation)
+                relaxation.highs = None  # It is large, and of no use to the children.
                 children = [Job((0, *assumed, a), bound, node) for a in (literal ^ 1, literal)]
                 return Step(children, found, 1, line("cycles") + line("b", [literal]), spent)
             if spent > effort:
                 paused = Job((rounds, *assumed), bound, node)
                 return Step([paused], found, 0, line("cycles"), spent, node.work_left)
-            rounds += relaxation.is_solved
+            rounds += 1
             work = self._cut(node, float(dual.bound), total - count, random)
             spent, node.work = spent + work, node.work + work
 

@@ -16,7 +16,7 @@ def start(task: PartTask, options: Options, budget: Budget, most_bytes: int = MO
             None if task.is_capped else EliminationSearch.of(task.part, budget.poll, most_bytes)
         )
     except Stop:
-        return Outcome(None, task.bound)
+        return Outcome(None, task.part.total)
     if search is None:
         return (yield from in_place_of("is too wide to eliminate", task, options, budget))
     if search.cost > SHORTEST_TURN:

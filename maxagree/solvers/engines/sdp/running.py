@@ -1,6 +1,7 @@
 """The semidefinite search on one part of a formula, or its plain bound if that is too large."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
@@ -56,4 +57,5 @@ def _bound_only(task: PartTask, options: Options, budget: Budget) -> Run:
                 yield None
     task.bound = min(task.bound, bound)
     fault = f"has more than {MOST_VARIABLES} variables"
-    return (yield from clauses.in_place_of(fault, task, options, budget))
+    outcome = yield from clauses.in_place_of(fault, task, options, budget)
+    return replace(outcome, bound=min(outcome.bound, bound))
