@@ -19,7 +19,7 @@ __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 __all__ = [
     name
     for name in _names
-    if name not in ("chow", "constraints", "instances", "reductions", "sklearn")
+    if name not in ("chow", "constraints", "instances", "reductions", "sklearn", "textbook")
 ]
 
 _hooks.HOMES.update(

@@ -4,6 +4,7 @@ from . import constraints as constraints
 from . import instances as instances
 from . import reductions as reductions
 from . import sklearn as sklearn
+from . import textbook as textbook
 from .depth import tukey_depth as tukey_depth
 from .display.plotting import plot as plot
 from .errors import InputError as InputError
@@ -30,11 +31,13 @@ from .problems import QUBO as QUBO
 from .problems import Assignment as Assignment
 from .problems import Ball as Ball
 from .problems import BSHem as BSHem
+from .problems import Decision as Decision
 from .problems import DHem as DHem
 from .problems import Formula as Formula
 from .problems import Halfspace as Halfspace
 from .problems import MaxCut as MaxCut
 from .problems import MaxE2Sat as MaxE2Sat
+from .problems import Parity as Parity
 from .problems import Problem as Problem
 from .problems import Result as Result
 from .problems import Subsets as Subsets
