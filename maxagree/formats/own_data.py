@@ -4,6 +4,7 @@ JSON's own values stand for themselves. Anything else is an object with one key,
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple, fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -13,7 +14,7 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, to_fraction
-from maxagree.problems import Assignment, Ball, Halfspace, Problem
+from maxagree.problems import Assignment, Ball, Halfspace, Problem, problem_class
 from maxagree.problems.base import USERS_CLASSES
 
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
@@ -48,6 +49,9 @@ def problem_data(problem: Problem) -> dict[str, Any]:
 def problem_of(name: str, data: dict[str, Any]) -> Problem:
     """The instance of the user's class of this name. Its `__init__` is not run again."""
     if name not in USERS_CLASSES:
+        with suppress(InputError):  # This defines the textbook's classes and decision versions.
+            problem_class(name)
+    if name not in USERS_CLASSES:
         raise InputError(
             f"the problem {quoted(name)} is not one of the package's: first import the file that "
             "defines it, or name that file with --load"
@@ -68,6 +72,8 @@ def encode(value: Any) -> Any:
         return value
     if kind is list:
         return list(map(encode, value))
+    if isinstance(value, Problem) and USERS_CLASSES.get(value.name) is kind:
+        return {"Problem": [value.name, problem_data(value)]}
     return {kind.__name__: encode(_parts(value))}
 
 
@@ -101,6 +107,8 @@ def decode(data: Any) -> Any:
         return float(data) if isinstance(data, Decimal) else data
     try:
         ((name, parts),) = data.items()
+        if name == "Problem":
+            return problem_of(*parts)
         return _graph(name, *decode(parts)) if name in _GRAPHS else _BUILDERS[name](decode(parts))
     except InputError:
         raise

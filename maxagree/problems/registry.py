@@ -1,12 +1,15 @@
 """The problem classes that come with the package, and finding a class by its name."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
+from maxagree.hooks import hook
 from maxagree.problems.balls import DOB
 from maxagree.problems.base import USERS_CLASSES, Problem
 from maxagree.problems.boolean import MaxE2Sat
+from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem
 from maxagree.problems.meaning import means, overridden
@@ -22,10 +25,21 @@ def problem_class(given: Any) -> type[Problem]:
     """A problem class, or the one that has this name in any letter case."""
     if isinstance(given, type) and issubclass(given, Problem):
         return given
-    for name, kind in (*PROBLEMS.items(), *USERS_CLASSES.items()):
-        if str(given).casefold() in (name.casefold(), kind.__name__.casefold()):
-            return kind
+    # A user's own Clique comes before the textbook's.
+    others = sorted(
+        USERS_CLASSES.values(), key=lambda kind: kind.__module__.startswith("maxagree.")
+    )
+    kind = _named(str(given), [*PROBLEMS.values(), *others])
+    if kind := kind or _named(str(given), hook("textbook").PROBLEMS):
+        return kind
+    if str(given).endswith("-decision"):
+        return Decision.of(problem_class(given.removesuffix("-decision")))
     raise InputError(f"there is no problem {quoted(given)}; there are {', '.join(PROBLEMS)}")
+
+
+def _named(name: str, kinds: Iterable[type[Problem]]) -> type[Problem] | None:
+    spellings = ((kind, (kind.name.casefold(), kind.__name__.casefold())) for kind in kinds)
+    return next((kind for kind, names in spellings if name.casefold() in names), None)
 
 
 def shipped_class(problem: Problem | type[Problem]) -> type[Problem] | None:

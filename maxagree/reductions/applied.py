@@ -102,12 +102,21 @@ class Step:
     def count(self, source_count: int | Fraction) -> int | Fraction:
         """The count in the target that corresponds to a count in the source."""
         if not self.guarantee.exact:
-            raise InputError(f"{self.reduction.name} promises inequalities, and no exact count")
+            raise InputError(f"{self.reduction.name} promises no exact count")
         return self.guarantee.scale * source_count + self._offset
 
     @functools.cached_property
     def _offset(self) -> int | Fraction:
         return self.guarantee.offset_on(self.source)
+
+    @functools.cached_property
+    def threshold(self) -> int | Fraction:
+        """For a Karp reduction: the target's value that says yes."""
+        return self.guarantee.threshold_on(self.source)
+
+    def reaches(self, value: Any) -> bool:
+        """Whether this value of the target is the threshold or better."""
+        return sign(self.target) * (value - self.threshold) >= 0
 
     def source_bound(self, bound: Any, solution: Any = None) -> Any:
         """What a bound on the target's optimum proves of the source's. None says infeasible.
@@ -116,6 +125,8 @@ class Step:
         """
         if bound is None:
             return None
+        if self.guarantee.is_karp:
+            return plain_bound(self.source) if self.reaches(bound) else None
         if abs(bound) == math.inf or (solution is None and self.guarantee.beta is not None):
             return plain_bound(self.source)
         better = sign(self.source)
@@ -132,8 +143,15 @@ class Step:
         return self.reduction.forward(self.source, solution, self.source_margin)
 
     def pull_back(self, solution: Any) -> Any:
-        """From any solution of the target to one of the source."""
+        """From any solution of the target to one of the source, or None if it proves no yes."""
         _expect(self.target, solution)
+        return self._back(solution)
+
+    def _back(self, solution: Any) -> Any:
+        if self.guarantee.is_karp:
+            is_solution = solution is not None and self.target.feasible(solution)
+            if not (is_solution and self.reaches(self.target.count(solution))):
+                return None
         return self.reduction.back(self.source, solution)
 
     @property
@@ -195,7 +213,7 @@ class Reduced:
 
         Inequalities need a `solution` of the target too: they limit how far it is from the best.
         """
-        needs_solution = solution is not None and not self.reduction.guarantee.exact
+        needs_solution = solution is not None and self.reduction.guarantee.beta is not None
         for step in reversed(self.steps):
             bound = step.source_bound(bound, solution)
             solution = step.pull_back(solution) if needs_solution else None
@@ -209,10 +227,10 @@ class Reduced:
         return solution
 
     def pull_back(self, solution: Any) -> Any:
-        """From any solution of the target to one of the source."""
+        """From any solution of the target to one of the source, or None if it proves no yes."""
         _expect(self.target, solution)
         for step in reversed(self.steps):
-            solution = step.reduction.back(step.source, solution)
+            solution = step._back(solution)
         return solution
 
     def origin(self, i: int) -> Origin:

@@ -13,11 +13,13 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
 from maxagree.hooks import hook
-from maxagree.problems import Problem, means
+from maxagree.problems import Decision, Problem, means
 from maxagree.problems.constraints import Constraint, names_outside
-from maxagree.problems.meaning import overridden
+from maxagree.problems.meaning import overridden, overrides
 from maxagree.reductions.applied import NO_MARGIN, Reduced, Step, apply_one, compose
-from maxagree.reductions.guarantees import Guarantee, Term
+from maxagree.reductions.guarantees import YES, Guarantee, Term
+
+_MAPS = {"instance", "forward", "back", "gadget", "weights"}
 
 
 class NotApplicable(InputError):
@@ -30,6 +32,8 @@ class NoRationalWitness(UserWarning):
 
 class Reduction(ABC):
     """Three maps and a promise. A subclass sets `source`, `target` and `guarantee`.
+
+    Between two `Decision` problems it needs no guarantee, and only `instance` is required.
 
     A reduction holds no state, and its maps give the same answer in every process.
     """
@@ -47,17 +51,16 @@ class Reduction(ABC):
     proof: str = ""
 
     def __init_subclass__(cls) -> None:
-        if "carries" not in vars(cls) and vars(cls).keys() & {
-            "instance",
-            "forward",
-            "back",
-            "gadget",
-        }:
+        if "carries" not in vars(cls) and vars(cls).keys() & _MAPS:
             cls.carries = ()  # A map that was written anew may know nothing of constraints.
         sides: list[Any] = [getattr(cls, side, None) for side in ("source", "target")]
         sizeless = any(hasattr(side, "has_size") and not side.has_size() for side in sides)
         if sizeless and isinstance(cls.guarantee, Guarantee) and cls.guarantee.size == 1:
             cls.guarantee = replace(cls.guarantee, size=None)  # The default cannot be meant.
+        if all(map(_is_decision, sides)) and cls.guarantee == Guarantee(size=None):
+            cls.guarantee = Guarantee(threshold=YES)
+        if _is_decision(sides[0]) and cls.back is Reduction.back:
+            cls.back = _no_way_back  # type: ignore[method-assign]
 
     @abstractmethod
     def instance(self, problem: Any) -> Problem:
@@ -100,7 +103,9 @@ class Reduction(ABC):
 
     def defines(self, method: str) -> bool:
         """Whether the reduction has its own version of an optional method, such as `origins`."""
-        return getattr_static(self, method) is not getattr_static(Reduction, method)
+        return (
+            overrides(self, Reduction, method) and getattr_static(self, method) is not _no_way_back
+        )
 
     @property
     def name(self) -> str:
@@ -151,6 +156,14 @@ class Reduction(ABC):
         return f"{self.name}()"
 
 
+def _no_way_back(self: Reduction, problem: Any, solution: Any) -> Any:
+    raise InputError(f"{self.name} has no `back(self, problem, solution)`")
+
+
+def _is_decision(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Decision)
+
+
 def check_parts(reduction: Any) -> None:
     """Name what a user's reduction has left out, or what cannot be right on any instance."""
     if not isinstance(reduction, Reduction):
@@ -161,6 +174,20 @@ def check_parts(reduction: Any) -> None:
             raise InputError(f"{reduction.name} must set `{side}` to a problem class")
     if not isinstance(reduction.guarantee, Guarantee):
         raise InputError(f"{reduction.name} must set `guarantee` to a Guarantee")
+    if not isinstance(reduction, Chain) and (misfit := _misfit(reduction)):
+        raise InputError(f"{reduction.name} leads from {misfit}")
+
+
+def _misfit(reduction: Reduction) -> str:
+    """Why the guarantee cannot be one between these kinds of problem, if it cannot."""
+    source, target, threshold = reduction.source, reduction.target, reduction.guarantee.threshold
+    if not _is_decision(source) and (_is_decision(target) or threshold is not None):
+        return f"an optimum, which is no yes or no: start from Decision.of({source.__name__})"
+    if _is_decision(target) and threshold is not YES:
+        return "one Decision to another: set both on the class, and leave out `guarantee`"
+    if _is_decision(source) and not _is_decision(target) and threshold in (None, YES):
+        return 'a Decision to an optimum: say which is yes, as Guarantee(threshold=Term("k", ...))'
+    return ""
 
 
 class Chain(Reduction):

@@ -41,6 +41,10 @@ class Term(str):
         return self.function(problem)
 
 
+YES = Term("yes", lambda problem: 1)
+"""The threshold in a `Decision`, whose accepted solutions have the value 1."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Guarantee:
     """How a reduction changes values, size, margins and relative error.
@@ -50,6 +54,7 @@ class Guarantee:
     exactly. The defaults describe a cost-preserving reduction that says nothing of margins.
 
     With `beta`, no such equation is promised, but only the two inequalities of an L-reduction.
+    With `threshold`, the source is a `Decision`, and only its answer is promised.
 
     >>> Guarantee(offset=6, size=9, floor=Fraction(3, 4)).error_factor
     Fraction(9, 1)
@@ -83,14 +88,16 @@ class Guarantee:
     assumes: str = ""
     """The condition on the source under which `floor` and `alpha` hold. `verify` can test them
     only if it is a `Term`."""
+    threshold: int | Fraction | Term | None = None
+    """The answer is yes exactly if the target's optimum is this or better: a Karp reduction."""
 
     def __post_init__(self) -> None:
         if self.margins not in _WEAKEST_FIRST:
             raise InputError(f"margins: {self.margins!r} is not one of {_WEAKEST_FIRST}")
-        if callable(self.offset) and not isinstance(self.offset, Term):
-            raise InputError('offset: give the function a text, as Term("n", lambda p: p.n)')
-        for name in ("scale", "offset", "size", "floor", "alpha", "beta"):
+        for name in ("scale", "offset", "size", "floor", "alpha", "beta", "threshold"):
             value = getattr(self, name)
+            if callable(value) and not isinstance(value, Term):
+                raise InputError(f'{name}: give the function a text, as Term("n", lambda p: p.n)')
             if not isinstance(value, Rational | Term | None) and value is not _UNSET:
                 object.__setattr__(self, name, to_fraction(value, name))
         if self.size is _UNSET:
@@ -100,15 +107,30 @@ class Guarantee:
             raise InputError("a guarantee needs size > 0, alpha > 0 and beta > 0")
         if not self.scale or not 0 <= self.floor <= 1:
             raise InputError("a guarantee needs a scale that is not 0, and 0 <= floor <= 1")
+        if self.is_karp and (self.floor or self.alpha or self.beta):
+            raise InputError("a threshold promises the answer only: leave out floor, alpha, beta")
+        weak = "a threshold" if self.is_karp else "beta"
         if not self.exact and (self.scale != 1 or self.offset or self.pointwise):
-            raise InputError("beta promises inequalities only: leave out scale, offset, pointwise")
+            raise InputError(f"{weak} promises no equation: leave out scale, offset, pointwise")
         if not self.exact and self.margins != "lost":
-            raise InputError("a guarantee with beta cannot carry margins")
+            raise InputError(f"a guarantee with {weak} cannot carry margins")
 
     @property
     def exact(self) -> bool:
         """Whether the optima are related by an equation, and not by inequalities only."""
-        return self.beta is None
+        return self.beta is None and not self.is_karp
+
+    @property
+    def is_karp(self) -> bool:
+        """Whether only the answer to a `Decision` is promised."""
+        return self.threshold is not None
+
+    def threshold_on(self, problem: Any) -> int | Fraction:
+        """The value that the image of this source instance reaches exactly if the answer is yes."""
+        value = self.threshold(problem) if isinstance(self.threshold, Term) else self.threshold
+        return (
+            value if type(value) is int else to_fraction(value, f"the threshold {self.threshold}")
+        )
 
     def offset_on(self, problem: Any) -> int | Fraction:
         """What is added to a scaled value of this source instance."""
@@ -155,6 +177,8 @@ class Guarantee:
         `between` makes the instance that the other one starts from, and `name` is its class.
         An offset that follows dropped items is an upper bound; `Reduced.count` has its value.
         """
+        if self.is_karp:
+            return Guarantee(threshold=self._threshold_then(other, between, name))
         exact = self.exact and other.exact
         inherited = self._inherited_floor(other)
         inherits = not self.floor and not self.assumes and inherited > 0
@@ -177,6 +201,23 @@ class Guarantee:
         conditions = [self.assumes, _later(other.assumes, between, f"in the {name} instance ")]
         assumes = " and ".join(filter(None, conditions))
         return replace(both, alpha=self._alpha * other._alpha, assumes=assumes)
+
+    def _threshold_then(
+        self, other: Guarantee, between: Callable[[Any], Any] | None, name: str
+    ) -> int | Fraction | Term | None:
+        if other.is_karp:
+            if other.threshold is YES or not isinstance(other.threshold, Term):
+                return other.threshold
+            text = f"({other.threshold} of the {name})"
+            return Term(text, lambda problem: other.threshold_on(_apply(between, problem)))
+        if not other.exact:
+            raise InputError("cannot compose: inequalities do not say what becomes of a threshold")
+        # A threshold moves as an offset does.
+        own = self.threshold
+        as_offset = Guarantee(
+            offset=own if isinstance(own, Term) else Term(str(own), lambda _: own)
+        )
+        return as_offset._offset_then(other, between, name)
 
     def _inherited_floor(self, other: Guarantee) -> Fraction:
         """The floor of this source that follows from the floor of the other's."""
@@ -210,7 +251,9 @@ class Guarantee:
 
     @property
     def kind(self) -> str:
-        """`cost preserving`, `L-reduction`, or `optimum preserving` if errors may grow freely."""
+        """`Karp reduction`, `cost preserving`, `L-reduction`, or else `optimum preserving`."""
+        if self.is_karp:
+            return "Karp reduction"
         if self.cost_preserving:
             return "cost preserving"
         return "optimum preserving" if self.error_factor is None else "L-reduction"
@@ -218,6 +261,10 @@ class Guarantee:
     @property
     def equation(self) -> str:
         """Such as `opt' = opt + 6*m`. It is empty if there is none."""
+        if self.threshold is YES:
+            return "the answer stays the same"
+        if self.is_karp:
+            return f"yes exactly if opt' reaches {self.threshold}"
         offset = self.offset if isinstance(self.offset, Term) else _times(self.offset, "m")
         terms = [_times(self.scale, "opt"), offset][:: 1 if self.scale > 0 else -1]
         return f"opt' = {_sum(*terms)}" if self.exact else ""

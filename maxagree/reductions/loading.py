@@ -35,7 +35,7 @@ def load(text: str) -> list[Reduction]:
 def definitions(text: str) -> dict[str, Any]:
     """The classes by name. A class that is only a base of others in the file is left out."""
     path, name = split(text)
-    module = _run(path)
+    module = run(path)
     if name:
         if not hasattr(module, name):
             raise InputError(f"{path}: it defines no {name}")
@@ -68,7 +68,8 @@ def built(name: str, found: Any) -> Reduction:
     return found
 
 
-def _run(path: str) -> ModuleType:
+def run(path: str) -> ModuleType:
+    """The file as a module. It is run only once."""
     file = Path(path).resolve()
     if not file.is_file():
         raise InputError(f"{path}: there is no such file")

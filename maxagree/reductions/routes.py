@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
+from maxagree.hooks import hook
 from maxagree.problems import Problem, means, problem_class
+from maxagree.problems.decision import DecisionVersion
 from maxagree.reductions.base import Chain, Reduction, check_parts
+from maxagree.reductions.best_gadgets import GADGETS
 from maxagree.reductions.centring import CapToBall
 from maxagree.reductions.cuts import EdgeClauses
+from maxagree.reductions.deciding import optimising
 from maxagree.reductions.lifting import Lift
 from maxagree.reductions.nine_points import ClauseGadget
 from maxagree.reductions.normalising import Normalise
@@ -40,16 +45,21 @@ Kind = type[Problem] | str
 def chain(source: Kind, target: Kind, *, extra: Iterable[Reduction] = ()) -> Chain:
     """The shortest chain between two problem classes, or their names.
 
-    `extra` adds reductions of your own to those that come with the package.
+    `extra` adds reductions of your own to those that come with the package. The textbook's and the
+    gadgets from parity equations are used only where no other way leads.
 
     >>> chain("bsh", "dhem")
     Lift() >> Normalise() >> Reflect()
     """
     source, target = problem_class(source), problem_class(target)
-    chains = reachable(source, extra)
-    for way in chains:
-        if means(way.target, target):
-            return way
+    extra = _checked(extra)
+    for is_wider in (False, True):
+        chains = (
+            _breadth_first(source, extra, _for_teaching()) if is_wider else reachable(source, extra)
+        )
+        for way in chains:
+            if means(way.target, target):
+                return way
     others = ", ".join(way.target.__name__ for way in chains[1:]) or "no other problem"
     raise InputError(
         f"no chain leads from {source.__name__} to {target.__name__}; "
@@ -59,20 +69,35 @@ def chain(source: Kind, target: Kind, *, extra: Iterable[Reduction] = ()) -> Cha
 
 def reachable(source: type[Problem], extra: Iterable[Reduction] = ()) -> tuple[Chain, ...]:
     """A shortest chain to each class that has one, the nearest first: so the first is empty."""
-    extra = tuple(extra.reductions if isinstance(extra, Reduction) else extra)
-    for reduction in extra:
-        check_parts(reduction)
+    extra = _checked(extra)
     return _breadth_first(source, extra) if extra else _shipped_chains(source)
 
 
-def _breadth_first(source: type[Problem], extra: tuple[Reduction, ...] = ()) -> tuple[Chain, ...]:
+def _checked(extra: Iterable[Reduction]) -> tuple[Reduction, ...]:
+    extra = tuple(extra.reductions if isinstance(extra, Reduction) else extra)
+    for reduction in extra:
+        check_parts(reduction)
+    return extra
+
+
+def _for_teaching() -> tuple[Reduction, ...]:
+    """Reductions that `solve` never takes by itself, since they make an instance harder."""
+    # From a formula or a cut the usual chains lead on, so the first two gadgets are enough.
+    return (*GADGETS[:2], *hook("textbook").REDUCTIONS)
+
+
+def _breadth_first(
+    source: type[Problem], first: tuple[Reduction, ...] = (), last: tuple[Reduction, ...] = ()
+) -> tuple[Chain, ...]:
     # This is written out because `solve` comes through here, and networkx is slow to import.
     chains = [Chain(source=source)]
     for way in chains:
-        for reduction in (*extra, *REDUCTIONS):
+        dropping_k = [optimising(way.target)] if issubclass(way.target, DecisionVersion) else []
+        for reduction in (*first, *dropping_k, *REDUCTIONS, *last):
             is_new = not any(means(known.target, reduction.target) for known in chains)
             if is_new and means(way.target, reduction.source):
-                chains.append(way >> reduction)
+                with suppress(InputError):  # A threshold cannot pass through inequalities.
+                    chains.append(way >> reduction)
     return tuple(chains)
 
 
@@ -108,8 +133,12 @@ def paths(source: Kind, target: Kind, *, extra: Iterable[Reduction] = ()) -> lis
 
 def named(name: str, *, extra: Iterable[Reduction] = ()) -> Reduction:
     """The single reduction with this name, in any letter case."""
-    known = {part.name: part for whole in (*REDUCTIONS, *extra) for part in whole.reductions}
-    for spelled, reduction in known.items():
-        if spelled.lower() == str(name).lower():
+    own = [part for whole in extra for part in whole.reductions]
+    known = [*reversed(own), *REDUCTIONS, *GADGETS]
+    if not any(reduction.name.lower() == str(name).lower() for reduction in known):
+        known += hook("textbook").REDUCTIONS
+    for reduction in known:
+        if reduction.name.lower() == str(name).lower():
             return reduction
-    raise InputError(f"{quoted(name)} is not one of the reductions {', '.join(known)}")
+    names = ", ".join(reduction.name for reduction in known)
+    raise InputError(f"{quoted(name)} is not one of the reductions {names}")
