@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import shlex
 from typing import TYPE_CHECKING, Any
 
@@ -71,16 +70,23 @@ def own_reductions(args: argparse.Namespace) -> list[Reduction]:
 
 
 def chosen_chain(args: argparse.Namespace, source: type[Problem] | str | None) -> Chain:
-    from maxagree.problems import problem_class
-    from maxagree.reductions import Chain, chain
-    from maxagree.reductions.loading import is_source_file, load
-    from maxagree.reductions.routes import named
+    from maxagree.reductions import chain
 
     extra = options.loaded_reductions(args)
     if args.steps is None:
         return chain(source or (extra[0].source if extra else "bsh"), args.to, extra=extra)
+    return named_chain(args.steps, extra, source)
+
+
+def named_chain(names: str, extra: list[Reduction], source: Any = None) -> Chain:
+    """From a list such as `Standardise,Lift,FILE.py:Class`."""
+    from maxagree.problems import problem_class
+    from maxagree.reductions import Chain
+    from maxagree.reductions.loading import is_source_file, load
+    from maxagree.reductions.routes import named
+
     steps: list[Reduction] = []
-    for name in map(str.strip, args.steps.split(",")):
+    for name in map(str.strip, names.split(",")):
         steps += load(name) if is_source_file(name) else [named(name, extra=extra)]
     return Chain(*steps, source=problem_class(source) if source else None)
 
@@ -90,8 +96,6 @@ def run_reduce(args: argparse.Namespace) -> int:
     from maxagree.formats.reduced import check_reduced_path, write_reduced
     from maxagree.reductions.loading import is_source_file
 
-    if os.path.exists(args.input) and os.path.realpath(args.input) == os.path.realpath(args.output):
-        raise InputError(f"{args.output}: this is the input; write to another file")
     check_reduced_path(args.output)
     own_reductions(args)
     with stages(3) as begin:
@@ -144,7 +148,8 @@ def run_pull_back(args: argparse.Namespace) -> int:
     answer = read_json(args.solution)
     with naming(args.solution):
         found = documents.solution_from_dict(answer)
-        solution = reduced.pull_back(found)
+        if (solution := reduced.pull_back(found)) is None:
+            raise InputError("this solution does not show that the answer is yes")
         claimed_margin = Margin.of(member(answer, "margin", object, 0))
     # An answer at the target's margin is counted at the source's, if the chain keeps margins.
     with_margin = claimed_margin == reduced.margin and reduced.guarantee.margins == "kept"

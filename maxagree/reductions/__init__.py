@@ -13,27 +13,39 @@ from maxagree.reductions.base import (
     NotApplicable,
     Reduction,
 )
+from maxagree.reductions.best_gadgets import (
+    FourPoints,
+    ParityClauses,
+    ParityEdges,
+    ParityPoints,
+    SevenPoints,
+    ThirteenPoints,
+)
 from maxagree.reductions.centring import CapToBall
 from maxagree.reductions.cuts import EdgeClauses
-from maxagree.reductions.gadgets import Gadget
+from maxagree.reductions.finding import find_gadget
+from maxagree.reductions.gadgets import NO_REPEATS, Gadget
 from maxagree.reductions.guarantees import Guarantee, Term
+from maxagree.reductions.inapproximability import Hardness, hardness
 from maxagree.reductions.lifting import Lift
 from maxagree.reductions.nine_points import ClauseGadget
 from maxagree.reductions.normalising import Normalise
 from maxagree.reductions.projecting import Project
 from maxagree.reductions.qubo import RootVertex
-from maxagree.reductions.ratios import Hardness, hardness, is_approximation, relative_error
+from maxagree.reductions.ratios import is_approximation, relative_error
 from maxagree.reductions.reflecting import Reflect
 from maxagree.reductions.relaxing import RelaxMargin
 from maxagree.reductions.routes import REDUCTIONS, chain, graph, paths
 from maxagree.reductions.standardising import Standardise
 
 __all__ = [
+    "NO_REPEATS",
     "REDUCTIONS",
     "CapToBall",
     "Chain",
     "ClauseGadget",
     "EdgeClauses",
+    "FourPoints",
     "Gadget",
     "Guarantee",
     "Hardness",
@@ -42,16 +54,22 @@ __all__ = [
     "Normalise",
     "NotApplicable",
     "Origin",
+    "ParityClauses",
+    "ParityEdges",
+    "ParityPoints",
     "Project",
     "Reduced",
     "Reduction",
     "Reflect",
     "RelaxMargin",
     "RootVertex",
+    "SevenPoints",
     "Standardise",
     "Step",
     "Term",
+    "ThirteenPoints",
     "chain",
+    "find_gadget",
     "graph",
     "hardness",
     "is_approximation",

@@ -2,33 +2,45 @@
 
 The subclass states one local rule. Everything else is derived here, in a way that keeps values
 additive: the target's count is the sum of the gadgets' counts, and each of those depends only on
-the item's variables and on auxiliary variables that no other gadget has. So what holds for each
-kind of item on its own holds for every instance, and `verify` can prove it by a finite check.
+the item's variables, on auxiliary variables that no other gadget has, and on a reference variable
+that is true on the way forward. So what holds for each kind of item on its own holds for every
+instance, and `verify` can prove it by a finite check.
 """
 
 from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix, times
+from maxagree.exact.numbers import over_one_denominator, to_fractions
 from maxagree.limits import MAX_GADGET_ENTRIES, MAX_REDUCED_WEIGHT
-from maxagree.problems import BSH, Assignment, BooleanProblem, Halfspace
+from maxagree.problems import BSH, Assignment, BooleanProblem, DHem, Halfspace
 from maxagree.problems.base import item_weights
 from maxagree.reductions.applied import Origin
 from maxagree.reductions.base import NotApplicable, Reduction
+from maxagree.reductions.guarantees import Term
 
 Kind = tuple[int, ...]
 """An item's literals, with the variables renumbered 1, 2, ... in the order of their first use."""
+
+
+def _has_no_repeats(problem: BooleanProblem) -> bool:
+    return bool(np.diff(np.sort(abs(problem.literals))).all())
+
+
+NO_REPEATS = Term("no item has the same variable twice", _has_no_repeats)
+"""An assumption for a gadget's `floor`. It is about each item alone, so a proof can use it."""
 
 
 class _Group(NamedTuple):
@@ -37,29 +49,49 @@ class _Group(NamedTuple):
     kind: Kind
     items: np.ndarray
     variables: np.ndarray
-    """For each item, the target's variables that its gadget uses, from 0: the auxiliaries last."""
+    """For each item, the target's variables that its gadget uses, from 0, in the rule's order."""
 
 
 class Gadget(Reduction):
-    """A reduction from a `Formula` or `MaxCut` to one of those or to `BSH`, by a local rule.
+    """A reduction from a `Formula` or `MaxCut` to one of those, `BSH` or `DHem`, by a local rule.
 
     A subclass sets `source`, `target` and `guarantee`, and defines `gadget`. A solution goes
-    forward with the best values for the auxiliaries, and comes back without them. In a `BSH` a
+    forward with the best values for the auxiliaries, and comes back without them. Among points a
     variable is a weight: true goes forward as 1 and false as -1, and a positive weight comes back
     as true.
     """
 
     auxiliaries: int = 0
     """How many new variables each item gets."""
+    reference: bool = False
+    """Whether all gadgets share one more variable, which goes forward as true. If a formula's or a
+    cut's solution has it false, every value is negated on the way back."""
     threshold: Any = -1
     """For a `BSH`: the threshold t with which an assignment goes forward."""
+    weights: Sequence[Any] = ()
+    """One for each item that `gadget` gives, if not all are 1. The guarantee is stated in these.
+    Fractions are scaled to whole numbers, and the reduction's `guarantee` along with them."""
+
+    def __new__(cls, *arguments: Any, **settings: Any) -> Self:
+        gadget, promise = super().__new__(cls), cls.guarantee
+        factor = _whole(cls.weights)[1]
+        if factor > 1 and promise.exact and not isinstance(promise.offset, Term):
+            gadget.guarantee = replace(
+                promise,
+                scale=factor * promise.scale,
+                offset=factor * promise.offset,
+                size=promise.size and factor * promise.size,
+                alpha=promise.alpha and factor * promise.alpha,
+            )
+        return gadget
 
     @abstractmethod
     def gadget(self, *literals: Any) -> Iterable[Any]:
-        """The items that replace one item. The arguments are its literals, then its auxiliaries.
+        """The items that replace one item. It is given its literals, auxiliaries and reference.
 
-        For a formula, a literal is a signed number, and the result lists clauses. For a `BSH`, it
-        is plus or minus its variable's unit vector, and the result lists pairs (point, label).
+        For a formula, a literal is a signed number, and the result lists clauses. Otherwise it is
+        plus or minus its variable's unit vector, and the result lists points, or for a `BSH` pairs
+        (point, label).
         Raise `NotApplicable` to decline this kind of item.
         """
 
@@ -79,9 +111,11 @@ class Gadget(Reduction):
             starts[group.items, None] + np.arange(len(gadget))
             for group, gadget in zip(groups, gadgets, strict=True)
         ]
-        build = _points if issubclass(self.target, BSH) else _clauses
-        n = problem.n + self.auxiliaries * len(problem)
-        target = build(n, problem.weights.repeat(lengths), groups, gadgets, rows)
+        weights = problem.weights.repeat(lengths)
+        if len(self.weights):  # The products may be too large for a machine word.
+            weights = weights * np.tile(gadgets[0].weights.astype(object), len(problem))
+        build = _clauses if issubclass(self.target, BooleanProblem) else _points
+        target = build(self._variables(problem), weights, groups, gadgets, rows)
         origins = np.arange(len(problem)).repeat(lengths)
         return target.subject_to(*(self.carried(problem, c, origins) for c in problem.constraints))
 
@@ -96,22 +130,28 @@ class Gadget(Reduction):
             yield from (Origin(k, next(roles, "")) for _ in range(len(_gadget_of(self, kind))))
 
     def forward(self, problem: Any, solution: Assignment, margin: Margin) -> Any:
-        values = np.zeros(problem.n + self.auxiliaries * len(problem), dtype=bool)
+        values = np.ones(self._variables(problem), dtype=bool)
         values[: problem.n] = solution.values
         for kind, _, variables in self._groups(problem) if self.auxiliaries else ():
-            own, auxiliary = np.split(variables, [-self.auxiliaries], axis=1)
+            first = max(map(abs, kind))
+            own, auxiliary = variables[:, :first], variables[:, first : first + self.auxiliaries]
             values[auxiliary] = _best_auxiliaries(self, kind)[tuple(values[own].T.astype(int))]
         return self._solution(values.tolist())
 
     def back(self, problem: Any, solution: Any) -> Assignment:
-        if issubclass(self.target, BSH):
+        if not issubclass(self.target, BooleanProblem):
             return Assignment(weight > 0 for weight in solution.w[: problem.n])
-        return Assignment(solution.values[: problem.n])
+        true = solution.values[-1] if self.reference else True
+        return Assignment(value == true for value in solution.values[: problem.n])
+
+    def _variables(self, problem: Any) -> int:
+        return problem.n + self.auxiliaries * len(problem) + int(self.reference)
 
     def _solution(self, values: Iterable[bool]) -> Any:
-        if issubclass(self.target, BSH):
-            return Halfspace([1 if value else -1 for value in values], self.threshold)
-        return Assignment(values)
+        if issubclass(self.target, BooleanProblem):
+            return Assignment(values)
+        threshold = self.threshold if issubclass(self.target, BSH) else 0
+        return Halfspace([1 if value else -1 for value in values], threshold)
 
     def _groups(self, problem: Any) -> list[_Group]:
         if not isinstance(problem, BooleanProblem):
@@ -125,7 +165,9 @@ class Gadget(Reduction):
             first_uses = np.unique(abs(kinds[first]), return_index=True)[1]
             own = abs(literals[items][:, first_uses]) - 1
             auxiliary = problem.n + items[:, None] * self.auxiliaries + np.arange(self.auxiliaries)
-            groups.append(_Group(tuple(kinds[first].tolist()), items, np.hstack([own, auxiliary])))
+            reference = np.full((len(items), int(self.reference)), self._variables(problem) - 1)
+            variables = np.hstack([own, auxiliary, reference])
+            groups.append(_Group(tuple(kinds[first].tolist()), items, variables))
         return groups
 
 
@@ -144,17 +186,26 @@ def kinds_of(literals: np.ndarray) -> np.ndarray:
 def _gadget_of(reduction: Gadget, kind: Kind) -> Any:
     """The rule's answer, as an instance of the target. The rule never sees more than the kind."""
     own = max(map(abs, kind))
-    n = own + reduction.auxiliaries
-    literals = [*kind, *range(own + 1, n + 1)]
-    if issubclass(reduction.target, BooleanProblem):
-        return reduction.target.of_literals(n, list(reduction.gadget(*literals)))
-    if reduction.target is not BSH:
-        raise InputError(f"{reduction.name}: a Gadget's target must be a Formula, MaxCut or BSH")
+    n = own + reduction.auxiliaries + int(reduction.reference)
+    literals, target = [*kind, *range(own + 1, n + 1)], reduction.target
+    weights = _whole(reduction.weights)[0] or None
+    if issubclass(target, BooleanProblem):
+        return target.of_literals(n, list(reduction.gadget(*literals)), weights)
+    if target not in (BSH, DHem):
+        raise InputError(f"{reduction.name}: a Gadget leads to a Formula, MaxCut, BSH or DHem")
     axes = np.eye(n, dtype=object) * Fraction(1)
-    pairs = list(reduction.gadget(*(axes[abs(x) - 1] * (1 if x > 0 else -1) for x in literals)))
+    items = reduction.gadget(*(axes[abs(x) - 1] * (1 if x > 0 else -1) for x in literals))
+    pairs = list(items) if target is BSH else [(point, 1) for point in items]
     if not all(np.shape(point) == (n,) and label in (1, -1) for point, label in pairs):
-        raise InputError(f"{reduction.name}: gadget must give sums of literals, labelled 1 or -1")
-    return BSH([list(point) for point, _ in pairs], [label for _, label in pairs])
+        labelled = ", labelled 1 or -1" if target is BSH else ""
+        raise InputError(f"{reduction.name}: gadget must give sums of literals{labelled}")
+    points, labels = [list(point) for point, _ in pairs], [label for _, label in pairs]
+    return BSH(points, labels, weights) if target is BSH else DHem(points, weights)
+
+
+def _whole(weights: Sequence[Any]) -> tuple[list[int], int]:
+    """The weights as whole numbers, and the factor that makes them so."""
+    return over_one_denominator(to_fractions(weights, "weights")) if len(weights) else ([], 1)
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -162,8 +213,9 @@ def _best_auxiliaries(reduction: Gadget, kind: Kind) -> np.ndarray:
     """A table, by the truth values of the item's variables, of the best auxiliary values."""
     gadget, own = _gadget_of(reduction, kind), max(map(abs, kind))
     choices = list(product((False, True), repeat=reduction.auxiliaries))
+    last = (True,) if reduction.reference else ()
     best = [
-        max(choices, key=lambda choice: gadget.count(reduction._solution(values + choice)))
+        max(choices, key=lambda choice: gadget.count(reduction._solution(values + choice + last)))
         for values in product((False, True), repeat=own)
     ]
     return np.reshape(best, (2,) * own + (-1,))
@@ -183,7 +235,7 @@ def _clauses(
 
 def _points(
     n: int, weights: np.ndarray, groups: list[_Group], gadgets: list[Any], rows: list[np.ndarray]
-) -> BSH:
+) -> Any:
     m = len(weights)
     if m * n > MAX_GADGET_ENTRIES:
         raise NotApplicable(
@@ -199,5 +251,6 @@ def _points(
     labels = np.zeros(m, dtype=np.int64)
     for group, gadget, local, places in zip(groups, gadgets, scaled, rows, strict=True):
         numerators[places[:, :, None], group.variables[:, None, :]] = local
-        labels[places] = gadget.labels
-    return BSH(Matrix(numerators, np.full(m, below)), labels, weights)
+        labels[places] = getattr(gadget, "labels", 1)
+    points = Matrix(numerators, np.full(m, below))
+    return BSH(points, labels, weights) if isinstance(gadgets[0], BSH) else DHem(points, weights)
