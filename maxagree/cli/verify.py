@@ -45,7 +45,14 @@ def add_commands(commands: Any) -> None:
     add("--seed", type=int, default=0, metavar="N", help="for the samples and the solutions")
     add("--time-limit", type=float, default=10, metavar="S", help="for each optimum (default 10)")
     add("--file-time-limit", type=float, default=120, metavar="S", help="for each FILE.py (120)")
-    add("--strict", action="store_true", help="exit with 1 if anything is undecided")
+    add("--assignment", metavar="FILE.py:Task", help="the classes and the guarantee to be met")
+    add("--feedback", metavar="FOLDER", help="write a report for each FILE.py into this folder")
+    add(
+        "--strict",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="exit with 1 if anything is undecided (the default)",
+    )
     add("--save", metavar="FILE", help="write the counterexample, if a step fails")
     options.add_json(parser)
     inputs.add_input_options(parser)
@@ -58,13 +65,15 @@ def sizes(text: str) -> list[int]:
 
 def run(args: argparse.Namespace) -> int:
     if args.save:
-        check_writable(args.save)
+        check_writable(args.save, "counterexample")
     if args.to is args.steps is args.replay is None:
         statuses = _grade(args)
+    elif args.assignment or args.feedback:
+        raise InputError("--assignment and --feedback go with FILE.py or a folder, and no --to")
     else:
         report = _report(args)
         print(json.dumps(report.to_dict()) if args.json else report, flush=True)
-        _save(args, report.counterexample and report.counterexample.to_dict())
+        _save(args, args.save and report.counterexample and report.counterexample.to_dict())
         statuses = {report.status}
     tolerated = {"passed"} if args.strict else {"passed", "undecided"}
     return 0 if statuses <= tolerated else options.FAILED_CHECK
@@ -108,15 +117,24 @@ def _grade(args: argparse.Namespace) -> set[str]:
     from maxagree.display.tables import table_lines
     from maxagree.display.wording import printable
     from maxagree.reductions.loading import is_source_file
-    from maxagree.verification.grading import grade, submissions
+    from maxagree.verification.feedback import Feedback
+    from maxagree.verification.grading import grade, load_task, submissions
 
     if not any(is_source_file(name) or os.path.isdir(name) for name in args.input):
         raise InputError("give FILE.py or a folder, or one of --to, --steps and --replay")
+    files = submissions(args.input, [*args.load, *filter(None, [args.assignment])])
+    if args.assignment:
+        load_task(args.assignment)  # A fault in the handout is not to be blamed on each student.
+    feedback = Feedback(args.feedback, files) if args.feedback else None
     rows, texts = [], []
-    for submission in submissions(args.input):
-        for row in grade(submission, args.file_time_limit, args.load, **_settings(args)):
+    for submission in files:
+        for row in grade(
+            submission, args.file_time_limit, args.load, args.assignment, _settings(args)
+        ):
             texts.append(row.pop("text", ""))
             rows.append(row)
+            if feedback:
+                feedback.add(row, texts[-1])
             if args.json:
                 print(json.dumps(row), flush=True)
     if not args.json:

@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 
 from maxagree.problems import BooleanProblem, shipped_class
+from maxagree.problems.meaning import overrides
 from maxagree.reductions import Guarantee, Step, Term
 from maxagree.reductions.base import NO_MARGIN
 from maxagree.verification.findings import STATUSES, Fault, Finding, Verdict
+from maxagree.verification.karp_claims import check_answer, check_proofs_back, check_proofs_forward
 from maxagree.verification.map_claims import (
     check_after_others,
     check_back,
@@ -58,7 +60,10 @@ def _claims(trial: Trial) -> dict[str, list[Callable[[], Verdict]]]:
     printed, used = trial.reduction.guarantee, trial.step.guarantee
     counts_only = partial(replace, floor=0, alpha=None, assumes="")
     claims: dict[str, list[Callable[[], Verdict]]] = {}
-    for promise in [printed] + [used] * (counts_only(printed) != counts_only(used)):
+    is_same = used is printed or counts_only(printed) == counts_only(used)
+    # Terms compare by their text, so two that print alike may still differ.
+    is_same &= all(getattr(used, x) is getattr(printed, x) for x in _terms_of(printed))
+    for promise in [printed] if is_same else [printed, used]:
         for claim, test in _claims_of(trial, promise):
             claims.setdefault(claim, []).append(test)
     cheap = isinstance(trial.source, BooleanProblem) and trial.source.n <= _FEW_VARIABLES
@@ -72,10 +77,17 @@ def _claims(trial: Trial) -> dict[str, list[Callable[[], Verdict]]]:
     return claims
 
 
+def _terms_of(promise: Guarantee) -> list[str]:
+    return [name for name in ("offset", "threshold") if isinstance(getattr(promise, name), Term)]
+
+
 def _claims_of(trial: Trial, promise: Guarantee) -> Iterator[tuple[str, Callable[[], Verdict]]]:
     step = trial.step.promising(promise)
     plain = replace(step, source_margin=NO_MARGIN, margin=NO_MARGIN).promising(promise)
     yield "instance", partial(_shape, trial, step)
+    if promise.is_karp:
+        yield from _karp_claims(trial, plain)
+        return
     if not promise.exact:
         yield "back", partial(check_back_within_beta, trial, plain)
         return
@@ -104,6 +116,19 @@ def _claims_of(trial: Trial, promise: Guarantee) -> Iterator[tuple[str, Callable
         yield "forward with margin", partial(check_forward, trial, step)
         if promise.margins == "kept":
             yield "back with margin", partial(check_back, trial, step)
+
+
+def _karp_claims(trial: Trial, step: Step) -> Iterator[tuple[str, Callable[[], Verdict]]]:
+    if trial.optima:
+        yield "answer", partial(check_answer, trial, step)
+    for name, test, side in (
+        ("forward", check_proofs_forward, step.source),
+        ("back", check_proofs_back, step.target),
+    ):
+        if trial.reduction.defines(name):
+            yield name, partial(test, trial, step)
+            if trial.optima and trial.interleaved:
+                yield name, partial(check_after_others, trial, test, step, side)
 
 
 def _limits_on_the_optimum(trial: Trial) -> Iterator[tuple[Guarantee, bool]]:
@@ -148,7 +173,12 @@ def _shape(trial: Trial, step: Step) -> Verdict:
             if (verdict := check_origins(trial, plain, origins))[0] == "failed":
                 return verdict
     again = trial.call("instance", lambda: trial.reduction.instance(source))
-    if shipped_class(target) and again != target:
+    if not shipped_class(target) and not shipped_class(trial.reduction.target):
+        for name in ("solutions", "pulp_model"):  # Enumeration and models would believe these.
+            if overrides(target, trial.reduction.target, name):
+                return "failed", f"the target is a {type(target).__name__} with its own `{name}`"
+    # Data that compares by identity cannot be checked in this way.
+    if again != target and (shipped_class(target) or copy.deepcopy(target) == target):
         return "failed", "instance() gave two different targets for one source"
     has_sizes = source.has_size() and target.has_size()
     return "passed", f"size {source.size} -> {target.size}" if has_sizes else "it maps"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import singledispatch
 from typing import Any
 
 import numpy as np
 
+from maxagree.display.canvas import label
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
@@ -20,7 +21,7 @@ from maxagree.formats.json_objects import VERSION, check_format, member, read_js
 from maxagree.formats.source import naming
 from maxagree.formats.writing import save
 from maxagree.problems import DOB, Formula, GeometricProblem, LabelledProblem, MaxCut, Problem
-from maxagree.reductions import NotApplicable, Reduction
+from maxagree.reductions import Reduction
 from maxagree.reductions.routes import named
 from maxagree.verification.claims import findings_of
 from maxagree.verification.findings import Finding
@@ -34,7 +35,8 @@ from maxagree.verification.watchdog import Overdue, supervise
 _FORMAT = "maxagree-counterexample"
 _SHRINKING_TIME_LIMIT = 1  # seconds for each optimum
 _MOST_SHOWN = 12  # items
-_ABOUT_OPTIMA = ("opt", "relative error", "legality")
+_MOST_CHARACTERS = 2000
+_ABOUT_OPTIMA = ("answer", "opt", "relative error", "legality")
 _WITH_MARGIN = ("instance", "opt_mu", "legality", "forward with margin", "back with margin")
 
 
@@ -47,6 +49,8 @@ class Counterexample:
     margin: Margin
     finding: Finding
     literal: bool = False
+    image: str = field(default="", compare=False)
+    """What the reduction makes of the instance, as text."""
 
     def replay(
         self, reduction: Reduction | None = None, *, time_limit: float | None = 10
@@ -143,7 +147,11 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
         nonlocal failure
         hints = [] if failure.solution is None else [failure.solution]
         # The failing solution is known, so a large candidate needs no search for another.
-        brief = bool(about_maps) and _is_large(candidate)
+        brief = (
+            bool(about_maps)
+            and _is_large(candidate)
+            and (candidate.has_items() or not trial.optima)
+        )
         cheap = optima if not about_maps or (trial.optima and not brief) else None
         again = replace(
             trial,
@@ -153,11 +161,11 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
             hints=tuple(hints),
             seed=0,
             brief=brief,
-            exhaustive=trial.exhaustive if cheap or len(candidate) == 1 else 0,
+            exhaustive=trial.exhaustive if cheap or _is_one_item(candidate) else 0,
         )
         try:
             found = next(findings_of(again, only=failure.claim), None)
-        except NotApplicable:
+        except Exception:  # It is declined, or has lost a row that its own class needs.
             return False
         if found is None or (found.claim, found.status) != (failure.claim, "failed"):
             return False
@@ -165,7 +173,13 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
         return True
 
     problem = shrink(trial.source, fails)
-    return Counterexample(trial.reduction, problem, margin, failure, trial.literal)
+    image = replace(trial, source=problem, margin=margin).image()
+    shown = _spelled_out(image[0]) if image else ""
+    return Counterexample(trial.reduction, problem, margin, failure, trial.literal, shown)
+
+
+def _is_one_item(problem: Problem) -> bool:
+    return problem.has_items() and len(problem) == 1
 
 
 def _spelled_out(problem: Problem) -> str:
@@ -180,7 +194,15 @@ def _spelled_out(problem: Problem) -> str:
 
 @singledispatch
 def _arguments(problem: Problem) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in problem._data().items())
+    return ", ".join(f"{name}={_value(value)}" for name, value in problem._data().items())
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Problem):
+        return _spelled_out(value)
+    if hasattr(value, "adj"):  # A networkx graph prints only its address.
+        return f"nx.{type(value).__name__}({ {v: list(near) for v, near in value.adj.items()} })"
+    return label(" ".join(repr(value).split()), _MOST_CHARACTERS)
 
 
 @_arguments.register

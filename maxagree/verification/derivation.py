@@ -12,10 +12,11 @@ from itertools import product
 from types import CodeType, ModuleType
 from typing import Any
 
-from maxagree.problems import BooleanProblem, Formula, shipped_class
-from maxagree.reductions import ClauseGadget, EdgeClauses, Gadget, Reduction, Term
+from maxagree.problems import BooleanProblem, Formula, Parity, shipped_class
+from maxagree.problems.meaning import overrides
+from maxagree.reductions import NO_REPEATS, ClauseGadget, EdgeClauses, Gadget, Reduction, Term
 
-_SETTINGS = ("source", "target", "guarantee", "auxiliaries", "threshold")
+_SETTINGS = ("source", "target", "guarantee", "auxiliaries", "reference", "threshold", "weights")
 _OF_A_GADGET = {*_SETTINGS, "gadget", "roles", "carries", "carried", "__init__", "name"}
 _OF_A_GADGET |= {"title", "citation", "idea", "construction", "proof"}
 _OF_A_FORMULA = {"width", "holds", "name", "goal", "items", "verb", "random", "solution_text"}
@@ -27,32 +28,33 @@ _SHIPPED = (Gadget, ClauseGadget, EdgeClauses)
 _UNREPEATABLE = {"random", "secrets", "time", "datetime", "os", "uuid"}
 
 
-def is_replaced(subject: Any, base: type, name: str) -> bool:
-    return getattr_static(subject, name) is not getattr_static(base, name)
-
-
-def is_derived(reduction: Reduction) -> bool:
+def obstacle_to_proof(reduction: Reduction) -> str:
+    """Why the reduction is not derived from a local rule alone. It is empty if it is."""
+    if not isinstance(reduction, Gadget) or not issubclass(reduction.source, BooleanProblem):
+        return "it is no Gadget"
+    if names := _replaced(reduction, _SHIPPED, _OF_A_GADGET):
+        return f"it overrides `{names[0]}`"
+    for name in _SETTINGS:
+        if hasattr(type(getattr_static(reduction, name)), "__get__"):
+            return f"`{name}` is a property, which could answer differently later"
+    for kind in (reduction.source, reduction.target):
+        if why := _why_no_sum_over_items(kind):
+            return f"{kind.__name__} {why}"
     promise = reduction.guarantee
-    return (
-        isinstance(reduction, Gadget)
-        and _replaces_only(reduction, _SHIPPED, _OF_A_GADGET)
-        # A property could answer differently later.
-        and not any(hasattr(type(getattr_static(reduction, n)), "__get__") for n in _SETTINGS)
-        and issubclass(reduction.source, BooleanProblem)
-        and all(map(_is_a_sum_over_items, (reduction.source, reduction.target)))
-        # A term or an inequality is about the whole instance, and need not add up over its items.
-        and promise.exact
-        and promise.alpha is None
-        and not isinstance(promise.offset, Term)
-        and (promise.dimension is None or not (promise.dimension or reduction.auxiliaries))
-        and not any(map(_is_unrepeatable, _reachable(reduction)))
-    )
+    if not promise.exact or promise.alpha is not None or isinstance(promise.offset, Term):
+        return "a Term, `alpha` or `beta` need not add up over the items"
+    if promise.dimension is not None and reduction.auxiliaries:
+        return "with auxiliaries, the `dimension` depends on the number of items"
+    if any(map(_is_unrepeatable, _reachable(reduction))):
+        return "its rule can reach a source of chance or of the time"
+    return ""
 
 
 def has_local_assumption(reduction: Reduction) -> bool:
     """Whether the floor's assumption is known to be a condition on each item alone."""
     assumes = reduction.guarantee.assumes
-    return not assumes or any(assumes is shipped.guarantee.assumes for shipped in _SHIPPED)
+    local = (NO_REPEATS, *(shipped.guarantee.assumes for shipped in _SHIPPED))
+    return not assumes or any(assumes is condition for condition in local)
 
 
 def state_of(reduction: Reduction) -> list[str]:
@@ -60,22 +62,24 @@ def state_of(reduction: Reduction) -> list[str]:
     return list(map(repr, _reachable(reduction)))
 
 
-def _replaces_only(subject: Any, bases: tuple[type, ...], allowed: set[str]) -> bool:
-    names = set(dir(bases[0])) - allowed - _OF_ANY_CLASS
-    return all(any(not is_replaced(subject, base, name) for base in bases) for name in names)
+def _replaced(subject: Any, bases: tuple[type, ...], allowed: set[str]) -> list[str]:
+    names = sorted(set(dir(bases[0])) - allowed - _OF_ANY_CLASS)
+    return [name for name in names if all(overrides(subject, base, name) for base in bases)]
 
 
-def _is_a_sum_over_items(kind: Any) -> bool:
+def _why_no_sum_over_items(kind: Any) -> str:
     if shipped_class(kind) is kind:
-        return True
-    if not (issubclass(kind, Formula) and _replaces_only(kind, (Formula,), _OF_A_FORMULA)):
-        return False
+        return ""
+    if not issubclass(kind, Formula):
+        return "is not one of the package's problems, and no Formula"
+    if names := _replaced(kind, (Formula, Parity), _OF_A_FORMULA):
+        return f"overrides `{names[0]}`"
     try:  # A rule that reads the instance fails on an object without data.
         for truths in product((False, True), repeat=kind.width):
             object.__new__(kind).holds(*truths)
     except AttributeError:
-        return False
-    return True
+        return "reads the instance in `holds`"
+    return ""
 
 
 def _reachable(reduction: Reduction) -> Iterator[Any]:

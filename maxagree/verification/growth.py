@@ -20,12 +20,13 @@ from maxagree.verification.trial import Trial
 
 _SIZES = (*range(2, 24, 2), *range(24, 48, 4), 48, 56, 64, 80, 96, 128)
 _ATTEMPTS = 10  # To draw an instance that is not declined.
-_PROFILED = 8  # After so many sizes, the calls that the maps make are looked at.
+_PROFILED = 8  # After this number of sizes, the calls that the maps make are looked at.
 _ENOUGH = 32  # A slow polynomial is not followed further than this size.
 _STEEPEST = 45
 """The most that a cost may grow when the size doubles. That allows the fifth power, with noise."""
 _LEAST_SECONDS, _LEAST_BYTES = 0.05, 50_000  # Smaller costs are mostly noise and overhead.
 _QUICK_SECONDS = 0.2  # Maps that take less at the last size are tried on larger ones.
+_GROWN = 4  # An instance that grows this much is no longer held by an image of the same length.
 _TICK = 0.016  # Some systems measure processor time in such steps, and so report 0.
 _MOST_SECONDS, _MOST_BYTES = 1, 20_000_000
 
@@ -35,6 +36,8 @@ class _Cost(NamedTuple):
     seconds: float
     output: int
     """The length of the target and of a solution of each side, in bytes."""
+    source: int
+    image: int
 
 
 class Growth(NamedTuple):
@@ -49,10 +52,12 @@ class Growth(NamedTuple):
 
 def growth(trial_of: Callable[[int], Trial]) -> Growth:
     costs: list[_Cost] = []
+    is_karp = False
     for size in _SIZES:
         trial = _accepted(trial_of, size)
         if trial is None:
             continue
+        is_karp = trial.reduction.guarantee.is_karp
         try:
             if len(costs) == _PROFILED and _calls_solve(trial):
                 return Growth(_undecided("a map calls solve, which no reduction may"), suspect=True)
@@ -74,6 +79,10 @@ def growth(trial_of: Callable[[int], Trial]) -> Growth:
     if not costs or costs[-1].size < _ENOUGH:
         reached = f" past the size {costs[-1].size}" if costs else ""
         return Growth(_undecided(f"every instance{reached} was declined, so it cannot be watched"))
+    images, sources = [cost.image for cost in costs], [cost.source for cost in costs]
+    if is_karp and max(images) < 2 * min(images) and max(sources) > _GROWN * min(sources):
+        detail = "the images do not grow with the instances, so the map seems to solve those"
+        return Growth(_undecided(detail), suspect=True)
     detail = f"time and output look polynomial up to the size {costs[-1].size}"
     has_room = costs[-1].size == _SIZES[-1] and costs[-1].seconds < _QUICK_SECONDS
     return Growth(Finding("growth", "passed", detail), has_room=has_room)
@@ -108,7 +117,8 @@ def _cost(size: int, trial: Trial) -> _Cost:
     began = time.thread_time()
     results = [call() for call in calls]
     seconds = time.thread_time() - began or _TICK
-    return _Cost(size, seconds, _length([trial.step.target._data(), *results[1:]]))
+    source, image = (_length(side._data()) for side in (trial.source, trial.step.target))
+    return _Cost(size, seconds, image + _length(results[1:]), source, image)
 
 
 def _calls_solve(trial: Trial) -> bool:

@@ -13,13 +13,14 @@ from maxagree.problems import Problem, shipped_class
 from maxagree.problems.objective import is_feasible, sign
 from maxagree.reductions import Step
 from maxagree.reductions.base import NO_MARGIN
+from maxagree.solvers.enumeration import enumerable
 from maxagree.verification.findings import Fault, Verdict
 from maxagree.verification.optima import Bracket, Optima, cause_of
 from maxagree.verification.probes import spoiled
 from maxagree.verification.trial import Trial
 
-_IMAGES = 8  # So many solutions of one side are also mapped, to be tried on the other.
-_SPOILED = 3  # So many of those images are also tried with small changes.
+_IMAGES = 8  # The solutions of one side that are also mapped, to be tried on the other.
+_SPOILED = 3  # Those of the images that are also tried with small changes.
 _OTHER_SIZES = (2, 5)  # Of two instances that are mapped in between, one differs from the source.
 _GLANCE_SECONDS = 0.2  # For a bound on the optimum of a large target.
 
@@ -32,7 +33,7 @@ def check_forward(trial: Trial, step: Step, only: list[Any] | None = None) -> Ve
     elif not complete and shipped_class(step.source) is None:
         more = _preimages(trial, step)
     exact = step.guarantee.pointwise and (not step.margin or step.guarantee.margins == "kept")
-    verdict = _all_passed(trial, "forward", solutions, complete, step.source)
+    verdict = all_passed(trial, "forward", solutions, complete, step.source)
     # The other map is called last, so that this one cannot live on what that one has seen.
     for solution in chain(solutions, more):
         count = step.source.count(solution, step.source_margin)
@@ -52,7 +53,7 @@ def check_back(trial: Trial, step: Step, only: list[Any] | None = None) -> Verdi
     if only is not None:
         solutions = only
     elif not step.guarantee.pointwise or shipped_class(step.target) is None:
-        more = _images(trial, step)
+        more = forward_images(trial, step)
     for solution in chain(solutions, more):
         count = step.target.count(solution, step.margin)
         image, got = trial.pull(step, solution)
@@ -61,7 +62,7 @@ def check_back(trial: Trial, step: Step, only: list[Any] | None = None) -> Verdi
             promised = (count - step.count(0)) / step.guarantee.scale
             story = f"{solution} counts {count} and maps back to {image}, which counts {got}"
             return "failed", f"{story}, but {float(promised):.15g} is promised", solution
-    return _all_passed(trial, "back", solutions, complete, step.target)
+    return all_passed(trial, "back", solutions, complete, step.target)
 
 
 def check_back_within_beta(trial: Trial, step: Step) -> Verdict:
@@ -84,7 +85,7 @@ def check_back_within_beta(trial: Trial, step: Step) -> Verdict:
             return "failed", f"{story}, where {here.count} can be had", solution
     if trial.optima and not (here.tight and there.tight):
         return "undecided", f"it needs both optima, but {cause_of(here, there)}"
-    return _all_passed(trial, "back", solutions, complete, step.target)
+    return all_passed(trial, "back", solutions, complete, step.target)
 
 
 def check_origins(trial: Trial, step: Step, origins: list[int]) -> Verdict:
@@ -131,18 +132,18 @@ def _rough_optima(trial: Trial, step: Step) -> tuple[Bracket, Bracket]:
     return here, there
 
 
-def _all_passed(
+def all_passed(
     trial: Trial, claim: str, tried: list[Any], complete: bool, side: Problem
 ) -> Verdict:
     if complete:
         trial.complete.add(claim)
         return "passed", "all solutions"
-    if tried or side.constraints or not trial.optima:
+    if tried or side.constraints or enumerable(side) or not trial.optima:
         return "passed", f"a sample of {len(tried)} solutions"
     return "undecided", f"there is none to try: {type(side).__name__} needs `solutions`"
 
 
-def _images(trial: Trial, step: Step) -> Iterator[Any]:
+def forward_images(trial: Trial, step: Step) -> Iterator[Any]:
     """Solutions of the target that are well formed, or nearly: a gadget has few others."""
     random, solutions = Random(trial.seed), trial.solutions(step.source, step.source_margin)[0]
     if not solutions:

@@ -22,6 +22,7 @@ from maxagree.problems.objective import plain_bound, sign
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
 from maxagree.solvers.enumeration import enumerable
+from maxagree.solvers.own_models import WrongModel, has_model, solve_own
 from maxagree.solvers.race import run_alone
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.solving import solve
@@ -30,6 +31,7 @@ from maxagree.verification.watchdog import PATIENCE, watched
 _TINY = 16  # Up to so many items, or truth values, brute force gets all the time.
 _SMALL = 120  # Up to so many items brute force gets a first try, which spares compiling an engine.
 _FIRST_TRY = 1  # seconds
+_ENUMERATED_FIRST = 2048  # Solutions, before a model is used. It takes about as long.
 _GRACE = 10  # Seconds past its limit, after which a search is stuck in a user's code.
 
 
@@ -44,6 +46,8 @@ class Bracket(NamedTuple):
     bound: Any
     cause: str = ""
     """Why the two differ."""
+    by_model: bool = False
+    """Whether the bound is a float solver's word on the problem's PuLP model."""
 
     @staticmethod
     def unknown(problem: Problem, cause: str) -> Bracket:
@@ -126,12 +130,16 @@ class Optima:
             if found.tight:
                 return found
         self.ran_out = True
-        return found._replace(cause=f"{problem!r} was not solved within {limit:g} s")
+        advice = "" if shipped_class(problem) or has_model(problem) else "; give it a `pulp_model`"
+        return found._replace(cause=f"{problem!r} was not solved within {limit:g} s{advice}")
 
 
 def _search(problem: Problem, margin: Margin, method: str, limit: float | None) -> Bracket:
-    is_shipped = shipped_class(problem) is not None
-    if is_shipped and method == "brute":
+    if shipped_class(problem) is None:
+        seconds = inf if limit is None else limit + _GRACE
+        with watched(seconds, lambda: f"the search for the optimum of {problem!r}"):
+            return _search_own(problem, margin, limit)
+    if method == "brute":
         # `solve` would go on to tidy the solution and to explain infeasibility, at twice the cost.
         options = Options(margin=problem.exact_margin(margin))
         outcome = run_alone(ENGINES[method], problem, options, Budget(limit))
@@ -140,14 +148,25 @@ def _search(problem: Problem, margin: Margin, method: str, limit: float | None) 
         bound = None if outcome.bound is None or outcome.bound < 0 else outcome.bound
     else:
         # The package's own searches heed their limit, but may first have to be compiled.
-        seconds = inf if limit is None or is_shipped else limit + _GRACE
-        with watched(seconds, lambda: f"the search for the optimum of {problem!r}"):
+        with watched(inf, lambda: f"the search for the optimum of {problem!r}"):
             result = solve(problem, method=method, margin=margin, time_limit=limit)
         if result.interrupted:
             raise KeyboardInterrupt
         solution, count, bound = result.solution, result.count, result.bound
     least, most = (-sign(problem) * inf if x is None else x for x in (count, bound))
     return Bracket(solution, least, most, "an exact tie with the margin has no rational solution")
+
+
+def _search_own(problem: Problem, margin: Margin, limit: float | None) -> Bracket:
+    try:
+        outcome = solve_own(problem, Options(margin=margin), Budget(limit), _ENUMERATED_FIRST)
+    except WrongModel as error:
+        return Bracket.unknown(problem, str(error))
+    count = None if outcome.solution is None else problem.count(outcome.solution, margin)
+    by_model = outcome.solver_optimal and count != outcome.bound
+    bound = outcome.solver_bound if by_model else outcome.bound
+    least, most = (-sign(problem) * inf if x is None else x for x in (count, bound))
+    return Bracket(outcome.solution, least, most, "; ".join(outcome.notes), by_model)
 
 
 def cause_of(*brackets: Bracket) -> str:

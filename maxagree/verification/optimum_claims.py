@@ -13,7 +13,7 @@ from maxagree.verification.findings import Verdict
 from maxagree.verification.optima import Bracket, cause_of
 from maxagree.verification.trial import Trial
 
-_IMAGES = 4  # So many solutions go forward in search of one with a legal margin.
+_IMAGES = 4  # The solutions that go forward in search of one with a legal margin.
 
 
 def check_optimum(trial: Trial, step: Step) -> Verdict:
@@ -51,6 +51,8 @@ def check_relative_error(trial: Trial, promise: Guarantee, is_certain: bool) -> 
     """With the way back, a limit on opt' / opt is all that the error factor rests on."""
     source = trial.source
     here = trial.solved(source, NO_MARGIN)
+    for hint in trial.hints_for(source):
+        here = here.improved(source, hint, source.count(hint))
     if here.tight and here.solution is None:
         return "passed", "nothing is feasible"
     least, most = sorted((here.count, here.bound))
@@ -59,7 +61,16 @@ def check_relative_error(trial: Trial, promise: Guarantee, is_certain: bool) -> 
     if promise.floor and most < floor:
         fault = f"the optimum {here} is below {promise.floor} of the size {source.size}"
     if promise.alpha is not None:
-        there = trial.solved(trial.step.target, NO_MARGIN)
+        step = trial.step.promising(promise)
+        there = trial.solved(step.target, NO_MARGIN)
+        if promise.exact and not here.tight and here.solution is not None:
+            # On a large instance the equation must stand in for the optima. If the excess over
+            # alpha grows as the source's value improves, then any solution bounds it from below.
+            slope = sign(source) * (promise.scale - promise.alpha)
+            if slope >= 0 and (image := step.count(here.count)) > promise.alpha * here.count:
+                fault = (
+                    f"the optimum grows from {here.count} to {image}, over {promise.alpha} times"
+                )
         if min(there.count, there.bound) > promise.alpha * most:
             fault = f"the optimum grows from {here} to {there}, over {promise.alpha} times"
         elif max(there.count, there.bound) > promise.alpha * least:

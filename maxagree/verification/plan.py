@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple
@@ -18,13 +17,12 @@ from maxagree.verification.trial import CALL_SECONDS
 from maxagree.verification.watchdog import watched
 
 USUAL_SAMPLES = 40
-_FIRST = 13  # So many awkward samples come before the proof and the timing.
+_FIRST = 13  # The awkward samples that come before the timing.
 _LARGER = (8, 9, 10, 11, 12, 13, 14, 16, 20, 24, 33, 48, 65, 130)
 _DIMENSIONS = (4, 5, 6, 7, 8, 9, 10, 11, 12, 17, 24, 33, 48, 70)
 """Each of the larger sizes is drawn in one of these dimensions, and also in a low one."""
 _HUGE = ((30, 300), (270, 3), (1100, 3))
 """Items and dimensions beyond the usual sizes of a batch, and beyond an index of one byte."""
-_RATIO_SIZES, _RATIO_ROUNDS = range(4, 10), 100
 
 
 class Sample(NamedTuple):
@@ -37,6 +35,8 @@ class Sample(NamedTuple):
     attempts: int = 12
     brief: bool = False
     """Whether only a few solutions are tried."""
+    precious: bool = False
+    """Whether it was searched for, and so its optima are worth the whole time limit."""
 
 
 class Plan:
@@ -49,18 +49,18 @@ class Plan:
             before,
             rng,
         )
-        self._built_in = samples.is_built_in(self._kind)
+        self.built_in = samples.is_built_in(self._kind)
 
     def of_size(self, size: int, rng: Random | None = None) -> Problem:
         """An ordinary instance. If the class cannot draw one, it comes down the chain."""
         kind, rng = self._kind, rng or self._rng
-        if not (samples.has_own_random(kind) or self._built_in or not len(self._before)):
+        if not (samples.has_own_random(kind) or self.built_in or not len(self._before)):
             return self._down_the_chain(lambda first: _random(first, size, rng))
         return _random(kind, size, rng)
 
     def growing(self, size: int, rng: Random) -> Problem:
         """An ordinary instance in which the items and the dimension both grow with the size."""
-        if not self._built_in:
+        if not self.built_in:
             return self.of_size(size, rng)
         if issubclass(self._kind, BooleanProblem):
             return samples.draw(self._kind, 2 * size, size, rng)
@@ -74,7 +74,7 @@ class Plan:
 
     def small(self, count: int, most: int) -> Iterator[Sample]:
         """The first of the instances whose optima can be compared: most faults show on these."""
-        if not self._built_in:
+        if not self.built_in:
             yield from self.given(range(1, max(most, 1) + 1), 2 * count)
             return
         for turn in range(min(count, _FIRST)):
@@ -84,18 +84,22 @@ class Plan:
             *samples.least_satisfiable(self._kind),
         ):
             yield Sample(len(item), partial(lambda instance: instance, item), attempts=1)
-        for kind in self._carries:  # On one item, a constraint that is a little loose shows.
-            yield Sample(1, partial(self._constrained, kind, 1))
+        yield from self.under_constraints(0)
+
+    def under_constraints(self, count: int) -> Iterator[Sample]:
+        """With no count, each is one item, on which a constraint that is a little loose shows."""
+        for kind in self._carries * (math.ceil(count / 16) or 1) if self.built_in else ():
+            items = 0 if count else 1
+            yield Sample(items, partial(self._constrained, kind, items))
 
     def more_small(self, count: int, most: int) -> Iterator[Sample]:
         """The rest of those."""
-        if not self._built_in:
+        if not self.built_in:
             return
         for turn in range(_FIRST, count):
             yield Sample(0, partial(self._tiny, turn))
         yield from self.given(range(1, max(most, 1) + 1), count // 4)
-        for kind in self._carries * math.ceil(count / 16):
-            yield Sample(0, partial(self._constrained, kind))
+        yield from self.under_constraints(count)
 
     def _constrained(self, kind: Any, items: int = 0) -> Problem:
         problem = samples.draw(self._kind, items, 2, self._rng) if items else self._tiny(0)
@@ -103,23 +107,16 @@ class Plan:
 
     def huge(self) -> Iterator[Sample]:
         """A very wide instance, and two very long ones."""
-        for items, dimension in _HUGE if self._built_in else ():
+        for items, dimension in _HUGE if self.built_in else ():
             draw = partial(samples.draw, self._kind, items, dimension, self._rng)
             yield Sample(items, draw, attempts=1, brief=True)
-
-    def for_ratios(self, count: int) -> Iterator[Problem]:
-        """Many small instances of a user's class: few may be extreme enough to refute a limit."""
-        for _ in range(0 if self._built_in else _RATIO_ROUNDS * count // USUAL_SAMPLES):
-            for size in _RATIO_SIZES:
-                with suppress(NotApplicable):
-                    yield self.of_size(size)
 
     def larger(self, count: int) -> Iterator[Sample]:
         """Instances for the solution maps alone. Fewer samples take fewer of the sizes."""
         stride = math.ceil(USUAL_SAMPLES / count)
         for size, dimension in list(zip(_LARGER, _DIMENSIONS, strict=True))[::stride]:
             yield Sample(size, partial(self.of_size, size), ordinary=True)
-            if not self._built_in:
+            if not self.built_in:
                 yield Sample(size, partial(self.of_size, size), ordinary=True)
                 continue
             draw = partial(samples.draw, self._kind, rng=self._rng, awkward=True)
@@ -128,7 +125,7 @@ class Plan:
                 # Few items, or few variables, leave so few solutions that all can be tried.
                 yield Sample(size, partial(draw, 1, dimension, awkward=False))
                 yield Sample(size, partial(draw, size, 1, awkward=size % 2 == 0))
-        if self._built_in:
+        if self.built_in:
             for shape in samples.rare_shapes(self._kind, self._rng)[::stride]:
                 yield Sample(_LARGER[0], shape, attempts=3)
 

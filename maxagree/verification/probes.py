@@ -129,6 +129,12 @@ def _spoiled_assignment(problem: BooleanProblem, solution: Any, random: Random) 
     return [Assignment(np.array(solution.values) != (np.arange(problem.n) == i)) for i in flips]
 
 
+def good_subset(problem: Problem, elements: Sequence[Any], random: Random) -> Any:
+    """The best that greedy walks find, or None if they find no feasible one."""
+    feasible = filter(problem.feasible, _feasible_subsets(problem, elements, random))
+    return max(feasible, key=lambda subset: sign(problem) * problem.value(subset), default=None)
+
+
 def _feasible_subsets(problem: Problem, elements: Sequence[Any], random: Random) -> Iterator[Any]:
     """Greedy walks from the empty set and from the full one, and arbitrary sets."""
     for start in (frozenset(), frozenset(elements)) * 2 * _ROUNDS:

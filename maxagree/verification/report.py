@@ -8,8 +8,9 @@ from typing import Any
 
 from maxagree.display.document import Badge, Details, Document, Facts, Lines, PageOnly, Prose, Table
 from maxagree.display.promises import promise
+from maxagree.errors import InputError
 from maxagree.reductions import Reduction
-from maxagree.verification.findings import STATUSES, Finding, Status
+from maxagree.verification.findings import RULES, STATUSES, Finding, Status
 
 _PROVED = ", and proved"
 _MOODS: dict[Status, Any] = {"passed": "good", "undecided": "open", "failed": "bad"}
@@ -43,6 +44,10 @@ class StepReport:
     """What they say nothing about."""
     brief: bool = False
     """Whether the text leaves those two out, as findings on one instance need neither."""
+    unproved: str = ""
+    """Why a `Gadget` was only tested."""
+    declined: int = 0
+    """The number of samples, or of a gadget's kinds of item, that were declined."""
 
     @property
     def status(self) -> Status:
@@ -54,12 +59,18 @@ class StepReport:
         rows = [(Badge(f.status, _MOODS[f.status]), f.claim, f.detail) for f in self.findings]
         scope = [("tested", text) for text in self.tested]
         scope += [("not tested", text) for text in self.untested]
+        scope += [("not proved", self.unproved)] if self.unproved else []
+        shown = str(self.counterexample or "").splitlines()
+        if self.counterexample and self.counterexample.image:
+            shown.append(f"its image: {self.counterexample.image}")
+        if self.counterexample and (rule := RULES.get(self.counterexample.finding.claim)):
+            shown.append(f"the broken condition: {rule}")
         parts = [
             Lines([f"promises {step.guarantee}"]),
             PageOnly(lambda: Prose(promise(step.guarantee, step.source, step.target)).html()),
             _Findings([("status", "claim", "detail"), *rows]),
             PageOnly(Facts(scope).html) if self.brief else Facts(scope),
-            Lines(str(self.counterexample or "").splitlines()),
+            Lines(shown),
         ]
         summary = [f"{step.route} ({step.name}): ", badge, _PROVED if self.proved else ""]
         return Details(summary, parts, folded and self.status == "passed")
@@ -115,13 +126,14 @@ class Report:
                 "guarantee": str(step.reduction.guarantee),
                 "status": step.status,
                 "proved": step.proved,
+                "unproved": step.unproved,
                 "tested": list(step.tested),
                 "untested": list(step.untested),
                 "findings": [
                     {"claim": f.claim, "status": f.status, "detail": f.detail}
                     for f in step.findings
                 ],
-                "counterexample": step.counterexample and step.counterexample.to_dict(),
+                "counterexample": _saved(step.counterexample),
             }
             for step in self.steps
         ]
@@ -146,3 +158,10 @@ class Report:
             return "passed" + (_PROVED if self.proved and self.steps else "")
         tally = (f"{statuses.count(status)} {status}" for status in STATUSES if status in statuses)
         return f"{self.status} (steps: {', '.join(tally)})"
+
+
+def _saved(counterexample: Any) -> dict[str, Any] | None:
+    try:
+        return counterexample and counterexample.to_dict()
+    except InputError:  # No file can hold this data, but the finding still stands.
+        return None

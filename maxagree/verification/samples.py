@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial, singledispatch
-from inspect import getattr_static
 from itertools import combinations, permutations, product
 from random import Random
 from typing import Any
@@ -19,6 +18,7 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.problems import DOB, BooleanProblem, DHem, LabelledProblem, MaxCut, Problem
 from maxagree.problems import constraints as limits
+from maxagree.problems.meaning import overrides
 from maxagree.reductions.gadgets import kinds_of
 
 # Where these margins tie with small integer data, the witness is nearly always rational.
@@ -49,7 +49,7 @@ def is_built_in(kind: type[Problem]) -> bool:
 
 
 def has_own_random(kind: type[Problem]) -> bool:
-    return getattr_static(kind, "random") is not getattr_static(Problem, "random")
+    return overrides(kind, Problem, "random")
 
 
 def _of_literals(kind: Any, n: int, rows: Any, weights: Any) -> Problem:
@@ -117,7 +117,7 @@ def tiny(kind: Any, rng: Random, *, extreme: bool = False) -> Problem:
         literals = [sign * v for v in range(1, n + 1) for sign in (1, -1)]
         items = [rng.choices(literals, k=kind.width) for _ in range(rng.randint(1, 5))]
         if rng.random() < 0.3:  # Unit clauses alone make the least satisfiable formulas.
-            items = [item[:1] for item in items]
+            items = [item[:1] * kind.width for item in items]
         return _of_literals(kind, n, items, _weights(len(items), rng))
     rows = _extreme_rows(rng) if extreme else _rows(rng)
     weights = _weights(len(rows), rng)

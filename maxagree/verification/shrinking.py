@@ -16,6 +16,7 @@ import numpy as np
 from maxagree.exact.matrix import Matrix
 from maxagree.problems import BooleanProblem, GeometricProblem, Problem
 from maxagree.reductions.recasting import recast
+from maxagree.verification.changing import Changes
 from maxagree.verification.samples import part
 
 _SECONDS = 5  # of processor time
@@ -52,8 +53,8 @@ def _is_rounding(old: Problem, new: Problem) -> bool:
 
 @singledispatch
 def _simpler(problem: Problem) -> Iterator[Problem]:
-    """Nothing is known of a user's data. Its samples come in order of size, the smallest first."""
-    yield from ()
+    """A user's data can only lose rows. Its samples come in order of size, the smallest first."""
+    return Changes(type(problem).random, Random(0)).smaller(problem)
 
 
 @_simpler.register

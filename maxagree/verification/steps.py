@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,29 +10,33 @@ from random import Random
 
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.problems import GeometricProblem, MaxCut, Problem, Subsets, shipped_class
-from maxagree.reductions import Chain, Gadget, NotApplicable, Reduction
+from maxagree.problems import Decision, GeometricProblem, MaxCut, Problem
+from maxagree.reductions import Chain, Gadget, NotApplicable, Reduction, Term
 from maxagree.reductions.base import NO_MARGIN
-from maxagree.solvers.enumeration import enumerable
+from maxagree.solvers.own_models import fault_of_model, has_model
+from maxagree.verification.changing import Changes
 from maxagree.verification.claims import findings_of, meets_assumption
+from maxagree.verification.climbing import Variety, contrasting, estimate, extreme
 from maxagree.verification.counterexample import Counterexample, shrunk
-from maxagree.verification.derivation import state_of
 from maxagree.verification.findings import Finding
-from maxagree.verification.gadget_proofs import prove
+from maxagree.verification.gadget_proofs import Proof, prove
 from maxagree.verification.growth import Growth, growth
 from maxagree.verification.optima import Optima
 from maxagree.verification.plan import USUAL_SAMPLES, Plan, Sample
 from maxagree.verification.report import StepReport, worst
 from maxagree.verification.samples import SMALL, TIELESS, margins_for, part
+from maxagree.verification.summing import any_failed, extent, of_parts, only_undecided, summary
 from maxagree.verification.trial import CALL_SECONDS, Trial
+from maxagree.verification.watchdog import watched
 
 _ALWAYS_SOLVED = 3
 """Samples up to this size get the whole time limit, and leave the step undecided if that fails."""
 _MOST_DERIVED = 18  # A tiny sample that grows past this on its way down a chain is not solved.
 _QUICK_SECONDS = 1  # For the optimum of any other sample.
-_THINNING = 5  # One sample in so many is tried where the others could add little.
+_THINNING = 5  # One sample in this many is tried where the others could add little.
 _LONG, _HUGE_SECONDS = 100, 0.3  # After a long sample that took more, no longer one is tried.
-_RATIO_SECONDS = 4  # Of processor time, for all the samples that test only `floor` and `alpha`.
+_CONTRASTS = 4  # The search for other answers or optima ends once it has this many.
+_MODELLED, _MODEL_SECONDS = 24, 0.3  # Up to this size a PuLP model gets this long for a solution.
 _INTERLEAVED_EVERY = 8  # A map that remembers goes wrong on most samples, so a few will show it.
 _LEAST_ACCEPTED = 0.1  # The share of ordinary instances that a reduction must take.
 _EXHAUSTIVE_ON_GIVEN = 3000  # solutions
@@ -50,6 +53,8 @@ class Settings:
     time_limit: float | None
     literal: bool
     rng: Random
+    is_total: bool = False
+    """Whether the reduction must take every instance, as an assignment asks."""
 
 
 class StepTest:
@@ -59,46 +64,67 @@ class StepTest:
         self, single: Reduction, before: Chain, margin: Margin, settings: Settings
     ) -> None:
         self._single, self._margin, self._settings = single, margin, settings
-        self._state = state_of(single) if isinstance(single, Gadget) else []
+        self._proof = Proof()
+        self._variety = Variety()
         self._plan = Plan(single, before, settings.rng)
         self._found: dict[str, list[Finding]] = {}
         self._counterexample: Counterexample | None = None
         self._trials: list[Trial] = []
         self._optimum_size = settings.optimum_size
-        self._listed: set[type] = set()
-        self._doubtful = False
+        if single.guarantee.is_karp and has_model(single.target):
+            self._optimum_size = max(self._optimum_size, _MODELLED)
+        self._doubtful = self._has_run_out = False
         self._declined: list[str] = []
         self._ordinary: list[bool] = []  # For each ordinary instance, whether it was accepted.
         self.image: tuple[Problem, Margin] | None = None
 
     def on_generated(self) -> StepReport:
+        self._prove()
+        if self._is_proved and not self._settings.sizes:
+            self._test_beside_the_proof()
+            verdicts = []
+        else:
+            verdicts = self._test()
+        findings = [summary(results) for results in self._found.values()]
+        if not self._counterexample:
+            findings += [*self._doubts(), *verdicts, *filter(None, [self._proof.finding])]
+        return self._report(findings)
+
+    def _test(self) -> list[Finding]:
+        """Try samples of every kind. Returns the findings that are about no one instance."""
         settings, plan = self._settings, self._plan
+        if verdicts := list(self._wrong_models()):
+            return verdicts
         given = list(plan.given(settings.sizes, settings.samples)) if settings.sizes else []
         if given:
             self._run(sample for sample in given if sample.size <= SMALL)
         else:
             self._run(plan.small(settings.samples, settings.optimum_size))
-        proof = self._prove()
+        verdicts += self._vary()
         grows = self._growth()
+        verdicts += [grows.finding] if grows else []
         # A step that cannot pass any more is only searched for a counterexample, and less hard.
-        self._doubtful |= _undecided(filter(None, (proof, grows and grows.finding)))
+        self._doubtful |= only_undecided(filter(None, [*verdicts, self._proof.finding]))
         polynomial = grows and not grows.suspect  # Else a large instance might never be mapped.
         if given:
             self._run(sample for sample in given if sample.size > SMALL and polynomial)
         else:
             if polynomial:
-                # The maps of a proved gadget are the package's own, so a few sizes are enough.
-                count = math.ceil(settings.samples / (_THINNING if proof else 1))
-                self._run(self._thinned(plan.larger(count)))
+                self._run(self._thinned(plan.larger(settings.samples)))
             if grows and grows.has_room and settings.samples >= USUAL_SAMPLES:
                 self._try_huge()
             self._run(self._thinned(plan.more_small(settings.samples, settings.optimum_size)))
-            if polynomial:
-                self._try_ratios()
-        findings = [_summary(results) for results in self._found.values()]
-        if not self._counterexample:
-            findings += [*self._doubts(), *filter(None, (grows and grows.finding, proof))]
-        return self._report(findings, proof)
+        if polynomial:
+            self._try_extremes()
+        return verdicts
+
+    def _test_beside_the_proof(self) -> None:
+        """A proof says nothing of constraints or of `legal_margin`."""
+        settings, plan = self._settings, self._plan
+        self._run(plan.under_constraints(0))
+        self._run(plan.under_constraints(settings.samples))
+        if self._single.defines("legal_margin"):
+            self._run(plan.given((1, 2, SMALL + 1, 3 * SMALL), 0))
 
     def on_instance(self, problem: Problem) -> StepReport:
         """The user's instance, and then some small parts of it."""
@@ -110,7 +136,7 @@ class StepTest:
         self._found, self._counterexample, self._trials = {}, None, []
         doubt = [grows.finding] if grows and grows.suspect else []
         if doubt and (not problem.has_items() or len(problem) > SMALL):
-            return self._report(doubt, None, brief=True)
+            return self._report(doubt, brief=True)
         numbers = (
             len(problem) * len(getattr(problem, "columns", "xy")) if problem.has_items() else 0
         )
@@ -121,17 +147,17 @@ class StepTest:
         )
         findings = list(findings_of(main))
         self.image = main.image()
-        if _failed(findings):
+        if any_failed(findings):
             return StepReport(self._single, tuple(findings), shrunk(main, findings), brief=True)
         if hasattr(problem, "_per_item"):
             self._run([Sample(0, lambda: part(problem, settings.rng))] * settings.samples)
         if self._found:
-            findings.append(_of_parts(self._found))
-        proof = self._prove()
-        if self._counterexample and not _failed(findings):
+            findings.append(of_parts(self._found))
+        self._prove()
+        if self._counterexample and not any_failed(findings):
             findings.append(self._counterexample.finding)
         self._trials.append(main)
-        return self._report([*findings, *doubt, *filter(None, [proof])], proof, brief=True)
+        return self._report([*findings, *doubt, *filter(None, [self._proof.finding])], brief=True)
 
     def _run(self, samples: Iterable[Sample]) -> None:
         for turn, sample in enumerate(samples):
@@ -153,20 +179,23 @@ class StepTest:
         problem, limit = sample.draw(), self._settings.time_limit
         size = sample.size or len(problem)
         optima = None
-        if size <= _ALWAYS_SOLVED or (self._settings.literal and not sample.size):
+        is_needed = (size <= _ALWAYS_SOLVED or sample.precious) and not self._has_run_out
+        if is_needed or (self._settings.literal and not sample.size):
             optima = Optima(limit, patient=True)
         elif size <= self._optimum_size or (not sample.size and size <= _MOST_DERIVED):
             raised = self._settings.optimum_size > SMALL
             quick = _QUICK_SECONDS if limit is None else min(limit, _QUICK_SECONDS)
             optima = Optima(limit if raised else quick, engines=raised, patient=not raised)
         trial = self._trial(problem, self._margin_at(turn), optima)
-        trial.brief = sample.brief
+        trial.brief, trial.model_seconds = sample.brief, _MODEL_SECONDS if size <= _MODELLED else 0
         found = list(findings_of(trial))
-        if optima and optima.ran_out and size > _ALWAYS_SOLVED and _undecided(found):
+        if optima and optima.ran_out and only_undecided(found) and is_needed:
+            self._has_run_out = True  # The step is undecided, and more waiting cannot change that.
+        elif optima and optima.ran_out and only_undecided(found):
             self._optimum_size = min(self._optimum_size, size - 1)
             trial = replace(trial, optima=None)
             found = list(findings_of(trial))
-        if trial.margin and not trial.literal and _undecided(found):
+        if trial.margin and not trial.literal and only_undecided(found):
             # A sample is our own choice. If it meets an irrational tie, its margin is moved.
             trial = replace(trial, margin=TIELESS)
             found = list(findings_of(trial))
@@ -182,32 +211,59 @@ class StepTest:
             if sample.size > _LONG and time.thread_time() - began > _HUGE_SECONDS:
                 return
 
-    def _try_ratios(self) -> None:
-        promise, deadline = self._single.guarantee, time.process_time() + _RATIO_SECONDS
-        if self._counterexample or not (promise.floor or promise.alpha):
-            return
-        for problem in self._plan.for_ratios(self._settings.samples):
+    def _wrong_models(self) -> Iterator[Finding]:
+        for kind in filter(has_model, (self._single.source, self._single.target)):
+            with watched(_MODELLED * CALL_SECONDS, lambda: "the test of a PuLP model"):
+                if fault := fault_of_model(kind):
+                    yield Finding("model", "undecided", fault)
+
+    def _vary(self) -> list[Finding]:
+        """A wrong map may be right wherever the answer is yes, or the optimum is the usual one."""
+        kind = self._single.source
+        if self._plan.built_in or self._counterexample:
+            return []
+        changes = Changes(self._plan.of_size, self._settings.rng)
+        for may_edit in (False, True):
+            # An edit may give what the class's author never meant, so it is the last resort.
+            if self._has_run_out or self._variety.contrasts >= (1 if may_edit else _CONTRASTS):
+                break
+            for problem in contrasting(changes, may_edit):
+                self._run([Sample(SMALL, lambda p=problem: p, attempts=1, precious=True)])
+                if self._counterexample or self._variety.contrasts >= _CONTRASTS:
+                    break
+        return [self._variety.finding(kind)]
+
+    def _try_extremes(self) -> None:
+        promise = self._single.guarantee
+        is_testable = isinstance(promise.assumes, Term) or not promise.assumes
+        # The package's own samples already have the lowest optima that there are.
+        is_open = promise.alpha or (promise.floor and not self._plan.built_in)
+        if self._counterexample or not (is_open and is_testable):
+            return None
+        for problem in extreme(Changes(self._plan.of_size, self._settings.rng), self._single):
             trial = self._trial(problem, NO_MARGIN, Optima(_QUICK_SECONDS, engines=False))
+            trial.hints = (estimate(problem)[0],)
             with suppress(NotApplicable):
-                if _failed(found := list(findings_of(trial, only="relative error"))):
-                    self._record(trial, found)
-            if self._counterexample or time.process_time() > deadline:
-                return
+                found = list(findings_of(trial, only="relative error"))
+                if any(f.claim == "relative error" and f.status == "failed" for f in found):
+                    return self._record(trial, found)
+        return None
 
     def _record(self, trial: Trial, found: list[Finding]) -> None:
         self._trials.append(trial)
-        self._doubtful |= _undecided(found)
+        self._doubtful |= only_undecided(found)
         for finding in found:
             self._found.setdefault(finding.claim, []).append(finding)
-        if _failed(found):
+        if any_failed(found):
             self._counterexample = shrunk(trial, found)
+        elif trial.optima and not self._plan.built_in and not only_undecided(found):
+            best = trial.solved(trial.source, NO_MARGIN)
+            if best.tight:
+                self._variety.add(trial.source, None if best.solution is None else best.count)
 
     def _trial(self, problem: Problem, margin: Margin, optima: Optima | None) -> Trial:
         seed = self._settings.rng.getrandbits(32)
-        listed = frozenset(() if optima else self._listed)
-        trial = Trial(
-            self._single, problem, margin, optima, self._settings.literal, (), seed, listed=listed
-        )
+        trial = Trial(self._single, problem, margin, optima, self._settings.literal, (), seed)
         trial.interleaved = len(self._trials) % _INTERLEAVED_EVERY == 0
         return trial
 
@@ -218,13 +274,16 @@ class StepTest:
         margins = margins_for(self._single.source)
         return self._margin or margins[turn % len(margins)]
 
-    def _prove(self) -> Finding | None:
-        if self._counterexample:
-            return None
-        proof, refuted = prove(self._single, self._state)
-        if refuted:
-            self._record(refuted, list(findings_of(refuted)))
-        return None if refuted else proof
+    def _prove(self) -> None:
+        if isinstance(self._single, Gadget) and not self._counterexample:
+            self._proof = prove(self._single)
+            self._declined += self._proof.declined
+            if refuted := self._proof.refuted_by:
+                self._record(refuted, list(findings_of(refuted)))
+
+    @property
+    def _is_proved(self) -> bool:
+        return self._proof.finding is not None and self._proof.finding.status == "passed"
 
     def _growth(self) -> Growth | None:
         if self._counterexample:
@@ -232,12 +291,13 @@ class StepTest:
         rng = Random(0)  # A stream of its own leaves the other samples as the seed makes them.
 
         def trial_of(size: int) -> Trial:
-            trial = Trial(
-                self._single, self._plan.growing(size, rng), NO_MARGIN, None, exhaustive=0
+            problem = self._plan.growing(size, rng)
+            # Without an accepted solution, the maps of a Karp reduction could not be timed.
+            is_hard = isinstance(problem, Decision) and size <= 2 * _MODELLED
+            seconds = _MODEL_SECONDS if is_hard else 0
+            return Trial(
+                self._single, problem, NO_MARGIN, None, exhaustive=0, model_seconds=seconds
             )
-            if size <= SMALL and (image := trial.image()):
-                self._listed.update(map(type, filter(_builds_a_list, (trial.source, image[0]))))
-            return replace(trial, listed=frozenset(self._listed))
 
         grows = growth(trial_of)
         if grows.broken:
@@ -247,7 +307,14 @@ class StepTest:
     def _doubts(self) -> Iterator[Finding]:
         """Reasons not to trust samples on which nothing failed."""
         accepted, drawn = sum(self._ordinary), len(self._ordinary)
-        if not self._trials:
+        if self._settings.is_total and self._declined:
+            cause = (
+                f"the assignment is about every instance, and one was declined: {self._declined[0]}"
+            )
+            yield Finding("instance", "undecided", cause)
+        if self._is_proved:
+            return
+        if not self._trials and self._declined:
             yield Finding(
                 "instance", "undecided", f"every sample was declined: {self._declined[0]}"
             )
@@ -259,36 +326,40 @@ class StepTest:
         if self._trials and (promise.floor or promise.alpha) and not tested:
             cause = f"no small sample met the assumption that {promise.assumes}"
             yield Finding("relative error", "undecided", cause if promise.assumes else _NO_OPTIMUM)
-        if self._trials and not promise.exact and not any(trial.optima for trial in self._trials):
+        if self._trials and promise.beta and not any(trial.optima for trial in self._trials):
             yield Finding("back", "undecided", _NO_OPTIMUM)
 
-    def _report(
-        self, findings: list[Finding], proof: Finding | None, brief: bool = False
-    ) -> StepReport:
-        proved = proof is not None and worst(f.status for f in findings) == "passed"
-        scope = (
-            ((), ())
-            if self._counterexample
-            else (tuple(self._tested()), tuple(self._untested(proved)))
-        )
+    def _report(self, findings: list[Finding], brief: bool = False) -> StepReport:
+        if self._counterexample:
+            return StepReport(self._single, tuple(findings), self._counterexample, brief=brief)
+        proved = self._is_proved and worst(f.status for f in findings) == "passed"
         return StepReport(
-            self._single, tuple(findings), self._counterexample, proved, *scope, brief
+            self._single,
+            tuple(findings),
+            proved=proved,
+            tested=tuple(self._tested()),
+            untested=tuple(self._untested(proved)),
+            brief=brief,
+            unproved=self._proof.obstacle,
+            declined=len(self._declined),
         )
 
     def _tested(self) -> Iterator[str]:
         if solved := [trial for trial in self._trials if trial.optima]:
-            yield f"the optima on {_extent(solved)}"
+            yield f"the optima on {extent(solved)}"
         if complete := [trial for trial in self._trials if "back" in trial.complete]:
-            yield f"the way back from every solution on {_extent(complete)}"
+            yield f"the way back from every solution on {extent(complete)}"
         if self._trials:
-            yield f"the solution maps on {_extent(self._trials)}"
+            yield f"the solution maps on {extent(self._trials)}"
 
     def _untested(self, proved: bool) -> Iterator[str]:
         if self._declined:
             yield f"{len(self._declined)} samples that were declined: {self._declined[-1]}"
         if self._optimum_size < self._settings.optimum_size:
             yield f"the optima past the size {self._optimum_size}, which took too long"
-        if not self._single.guarantee.exact:
+        if self._single.guarantee.is_karp and not self._single.defines("back"):
+            yield "whether no stays no on larger instances, for which `back` is needed"
+        if self._single.guarantee.beta:
             yield "the two inequalities on larger instances, beyond what rough bounds can refute"
         if not proved and self._single.source is MaxCut:
             yield "graphs with negative edges"
@@ -297,46 +368,3 @@ class StepTest:
 
 
 _NO_OPTIMUM = "it needs an optimum, and no sample was small enough to be solved"
-
-
-def _builds_a_list(problem: Problem) -> bool:
-    """Whether `solutions` makes them all at once, which a large instance would never survive."""
-    if shipped_class(problem) or not enumerable(problem):
-        return False
-    return not isinstance(problem.solutions(), Iterator | Subsets | range)
-
-
-def _extent(trials: list[Trial]) -> str:
-    """Such as `40 instances of up to 7 points in up to 5 dimensions`."""
-    sources = [trial.source for trial in trials]
-    text = f"{len(sources)} instance{'s' * (len(sources) > 1)}"
-    if not hasattr(sources[0], "_per_item"):
-        return text
-    unit = "dimensions" if isinstance(sources[0], GeometricProblem) else "variables"
-    items, dimension = max(map(len, sources)), max(source.dimension for source in sources)
-    return f"{text} of up to {items} {sources[0].items} and {dimension} {unit}"
-
-
-def _failed(findings: Iterable[Finding]) -> bool:
-    return worst(finding.status for finding in findings) == "failed"
-
-
-def _undecided(findings: Iterable[Finding]) -> bool:
-    return worst(finding.status for finding in findings) == "undecided"
-
-
-def _summary(results: list[Finding]) -> Finding:
-    """One finding for the same claim on many instances."""
-    status = worst(result.status for result in results)
-    alike = [result for result in results if result.status == status]
-    tally = f"{len(alike)} of {len(results)} instances"
-    return replace(alike[0], detail=tally if status == "passed" else f"{tally}: {alike[0].detail}")
-
-
-def _of_parts(found: dict[str, list[Finding]]) -> Finding:
-    summaries = [_summary(results) for results in found.values()]
-    first = max(summaries, key=lambda s: (s.status == "failed", s.status == "undecided"))
-    if first.status != "passed":
-        return Finding("samples", first.status, f"{first.claim}, on {first.detail}")
-    parts = len(found["instance"])
-    return Finding("samples", "passed", f"every claim, on {parts} small parts of the instance")

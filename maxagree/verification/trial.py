@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import copy
 import warnings
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from random import Random
 from typing import Any
 
 from maxagree.exact.margin import Margin
-from maxagree.problems import BSH, Problem, Subsets, shipped_class
+from maxagree.problems import BSH, Decision, Problem, Subsets, shipped_class
 from maxagree.problems.objective import is_feasible, sign
 from maxagree.reductions import NoRationalWitness, NotApplicable, Reduction, Step
 from maxagree.reductions.base import NO_MARGIN
-from maxagree.solvers.enumeration import enumerable
-from maxagree.verification.findings import Fault
+from maxagree.solvers.budget import Budget
+from maxagree.solvers.enumeration import builds_a_list, enumerable
+from maxagree.solvers.own_models import WrongModel, has_model, solve_model
+from maxagree.verification.findings import Fault, described
 from maxagree.verification.optima import Bracket, Optima
 from maxagree.verification.probes import every_solution, some_solutions
 from maxagree.verification.watchdog import watched
@@ -41,9 +43,9 @@ class Trial:
     """Solutions of either side that must be tried."""
     seed: int = 0
     exhaustive: int = 500
-    """Every solution of a side is tried if there are at most about so many."""
-    listed: frozenset[type] = frozenset()
-    """The classes whose `solutions` builds its whole list, and so must not be called here."""
+    """Every solution of a side is tried if there are at most about this many."""
+    model_seconds: float = 0
+    """The time for a problem's PuLP model to give one more solution to try."""
     seconds: float = CALL_SECONDS
     interleaved: bool = True
     """Whether the maps are tried again after the reduction has mapped other instances."""
@@ -70,16 +72,24 @@ class Trial:
         step = self.step
         calls = [partial(self.call, "instance", partial(self.reduction.instance, self.source))]
         calls.append(partial(self.call, "guarantee", self._offsets))
-        if step.guarantee.exact:
-            some = self.solutions(step.source, step.source_margin)[0]
-            calls += [partial(self.push, step, solution) for solution in some[-1:]]
-        some = self.solutions(step.target, step.margin)[0]
-        return calls + [partial(self.pull, step, solution) for solution in some[-1:]]
+        is_karp, some = step.guarantee.is_karp, []
+        if step.guarantee.exact or (is_karp and self.reduction.defines("forward")):
+            some = self.solutions(step.source, step.source_margin)[0][-1:]
+            calls += [partial(self.push, step, solution) for solution in some]
+        if is_karp and self.reduction.defines("forward"):
+            some = [self.push(step, solution)[0] for solution in some]
+        elif self.reduction.defines("back"):
+            some = self.solutions(step.target, step.margin)[0]
+        if is_karp:
+            some = [s for s in some if step.reaches(step.target.count(s))]
+        if self.reduction.defines("back"):
+            calls += [partial(self.pull, step, solution) for solution in some[-1:]]
+        return calls
 
     def _offsets(self) -> list[Any]:
-        """An offset is a user's code too, and could hide the solving of the instance."""
+        """An offset or a threshold is a user's code too, and could solve the instance."""
         promises = self.reduction.guarantee, self.reduction.guarantee_for(self.source)
-        return [promise.offset_on(self.source) for promise in promises]
+        return [(p.threshold_on if p.is_karp else p.offset_on)(self.source) for p in promises]
 
     @cached_property
     def step(self) -> Step:
@@ -97,7 +107,7 @@ class Trial:
         except NotApplicable:
             raise
         except (Exception, SystemExit) as error:
-            raise Fault(f"mapping the instance and its margin led to {error!r}") from error
+            raise Fault(f"mapping the instance and its margin led to {described(error)}") from error
 
     def push(self, step: Step, solution: Any) -> tuple[Any, int, str]:
         """The image, its count, and the map's excuse if it has one."""
@@ -123,7 +133,8 @@ class Trial:
 
         image, count, is_solution = self.call(name, mapped, solution)
         if not is_solution:
-            raise Fault(f"{solution} maps to {image}, which is no feasible solution", solution)
+            flaw = "not accepted" if isinstance(side, Decision) else "no feasible solution"
+            raise Fault(f"{name}() maps {solution} to {image}, which is {flaw}", solution)
         return image, count
 
     def _is_solution(self, problem: Problem, solution: Any, margin: Margin) -> bool:
@@ -135,38 +146,66 @@ class Trial:
         if self.can_list(problem) and isinstance(subsets := problem.solutions(), Subsets):
             return solution in subsets
         if self.optima and not problem.has_items():
-            bound = self.solved(problem, margin).bound
-            return sign(problem) * problem.count(solution, margin) <= sign(problem) * bound
+            best = self.solved(problem, margin)
+            excess = sign(problem) * (problem.count(solution, margin) - best.bound)
+            return best.by_model or excess <= 0
         return True
 
     def solutions(self, problem: Problem, margin: Margin) -> tuple[list[Any], bool]:
         """The feasible solutions to try, and whether they are all that there are."""
         key = problem is self.source, margin
-        if key not in self._tried and self.brief and (hints := self._hints_for(problem)):
+        if key not in self._tried and self.brief and (hints := self.hints_for(problem)):
             self._tried[key] = hints, False
         if key not in self._tried:
             best = self.optima and self.solved(problem, NO_MARGIN if self.literal else margin)
             best, found, every = best.solution if best else None, [], None
             # Listing the package's own solutions always ends, and a slow machine is no finding.
-            with nullcontext() if shipped_class(problem) else self._watched("solutions"):
+            with nullcontext() if shipped_class(problem) else self._in_own_code(problem):
                 if shipped_class(problem) or self.can_list(problem):
                     found = some_solutions(problem, margin, best, Random(self.seed))
                     if self.brief:
                         found = Random(self.seed).sample(found, min(_FEW, len(found)))
                     elif not margin and self.exhaustive:
                         every = every_solution(problem, self.exhaustive)
-                found += [best] * (best is not None) + (every or [])
-                found += self._hints_for(problem)
+                if every is None and self.model_seconds and has_model(problem):
+                    # An instance that is known to have no solution need not be solved again.
+                    found += [] if self.optima and best is None else self._by_model(problem)
+                found += [] if best is None else [best]
+                found += [*(every or []), *self.hints_for(problem)]
                 if problem.constraints or not shipped_class(problem):
                     found = [s for s in found if is_feasible(problem, s, margin)]
             # Constraints on the weights divide the solutions further than the items do.
             self._tried[key] = found, every is not None and not problem.constraints
         return self._tried[key]
 
-    def can_list(self, problem: Problem) -> bool:
-        return enumerable(problem) and type(problem) not in self.listed
+    def restrict(self, of_source: list[Any], of_target: list[Any]) -> None:
+        """Try these solutions in place of all others, since they are known to be enough."""
+        self._tried = {(True, NO_MARGIN): (of_source, True), (False, NO_MARGIN): (of_target, True)}
 
-    def _hints_for(self, problem: Problem) -> list[Any]:
+    def can_list(self, problem: Problem) -> bool:
+        """A list that is built whole is safe only where it is solved by enumeration anyway."""
+        if shipped_class(problem) or not enumerable(problem):
+            return enumerable(problem)
+        return not builds_a_list(type(problem)) or bool(self.optima and not has_model(problem))
+
+    def _by_model(self, problem: Problem) -> list[Any]:
+        with suppress(WrongModel):  # That is reported where an optimum is needed.
+            outcome = solve_model(problem, Budget(self.model_seconds), Random(self.seed))
+            return [] if outcome.solution is None else [outcome.solution]
+        return []
+
+    @contextmanager
+    def _in_own_code(self, problem: Problem) -> Iterator[None]:
+        """If the methods of the target's class fail on an image, that is no instance of it."""
+        try:
+            with self._watched("solutions"):
+                yield
+        except Exception as error:
+            if problem is self.source or isinstance(error, Fault):
+                raise
+            raise Fault(f"the image {problem!r} led to {described(error)}") from error
+
+    def hints_for(self, problem: Problem) -> list[Any]:
         return [hint for hint in self.hints if self._fits(problem, hint)]
 
     def _fits(self, problem: Problem, hint: Any) -> bool:
@@ -181,7 +220,8 @@ class Trial:
         self._spare = (
             self.optima or getattr(self, "_spare", None) or Optima(CALL_SECONDS, patient=True)
         )
-        return self._spare.of(problem, margin)
+        with nullcontext() if shipped_class(problem) else self._in_own_code(problem):
+            return self._spare.of(problem, margin)
 
     def _watched(self, name: str) -> Any:
         return watched(self.seconds, lambda: f"{name}() on {self.source!r}")
@@ -192,4 +232,4 @@ class Trial:
                 return call()
         except (Exception, SystemExit) as error:
             given = "" if solution is None else f" on {solution}"
-            raise Fault(f"{name}(){given} led to {error!r}", solution) from error
+            raise Fault(f"{name}(){given} led to {described(error)}", solution) from error

@@ -12,10 +12,11 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted, whole_number
 from maxagree.problems import BSH, Problem
+from maxagree.problems.meaning import overrides
 from maxagree.reductions import Chain, Guarantee, Reduction
 from maxagree.reductions.base import NO_MARGIN, check_parts
 from maxagree.solvers.budget import Budget
-from maxagree.verification.derivation import is_replaced
+from maxagree.verification.assignments import check_task, held_to, shortfall
 from maxagree.verification.findings import Finding
 from maxagree.verification.plan import USUAL_SAMPLES, Plan
 from maxagree.verification.report import Report, StepReport
@@ -39,6 +40,7 @@ def verify(
     seed: int = 0,
     time_limit: float | None = 10,
     literal: bool = False,
+    assignment: Any = None,
 ) -> Report:
     """Test the declared guarantee of every step, on your instance or on generated ones.
 
@@ -57,6 +59,8 @@ def verify(
         seed: For the samples and the solutions.
         time_limit: In seconds, for each optimum.
         literal: Measure a BSH's margin as Definition 2.1 does, which the lift can shrink.
+        assignment: A `Reduction` class with only `source`, `target` and `guarantee`. Nothing passes
+            but a reduction between those very classes, with at least that guarantee.
 
     >>> from maxagree import BSH, DHem, chain
     >>> verify(chain(BSH, DHem), BSH([[0], [1], [2]], [1, -1, 1]), margin=0.2).ok
@@ -72,8 +76,15 @@ def verify(
             raise InputError("sizes: give a list of sizes, and no instance beside it")
         sizes = [whole_number(size, "sizes", 1, _LARGEST_SAMPLE) for size in sizes]
     optimum_size = whole_number(optimum_size, "optimum_size", 1, _LARGEST_SAMPLE)
-    settings = Settings(int(samples), sizes, optimum_size, time_limit, literal, Random(int(seed)))
+    rng, is_total = Random(int(seed)), assignment is not None
+    settings = Settings(int(samples), sizes, optimum_size, time_limit, literal, rng, is_total)
 
+    if assignment is not None:
+        check_task(assignment)
+        if lacks := shortfall(reduction, assignment):
+            finding = Finding("assignment", "failed", lacks)
+            return Report(reduction, (StepReport(reduction, (finding,)),))
+        reduction = held_to(reduction, assignment)
     if doubt := _substitution(reduction):
         return Report(reduction, (_undecided(reduction, doubt),))
     reports = []
@@ -97,8 +108,9 @@ def _substitution(reduction: Reduction) -> str:
     parts = reduction.reductions
     if isinstance(reduction, Chain):
         plain = Chain(*parts, source=reduction.source)
-        changed = [name for name in _MAPS if is_replaced(reduction, Chain, name)]
-        changed += ["guarantee"] * (str(reduction.guarantee) != str(plain.guarantee))
+        changed = [name for name in _MAPS if overrides(reduction, Chain, name)]
+        if str(reduction.guarantee) != str(plain.guarantee):
+            changed.append("guarantee")
         if changed:
             return f"the chain has its own `{changed[0]}`, but only its steps can be tested"
     elif len(parts) != 1 or parts[0] is not reduction:

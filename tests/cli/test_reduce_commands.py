@@ -100,8 +100,9 @@ def test_a_solution_of_another_instance_is_refused(run, tmp_path):
 
 
 def test_reducing_does_not_overwrite_its_input(run):
-    assert "is the input" in run("reduce data.csv --to dhem -o data.csv", code=2)
-    assert ma.read("data.csv") == ma.BSH(ROWS, LABELS)
+    ma.write(ma.read("data.csv"), "data.json")
+    assert "is an input" in run("reduce data.json --to dhem -o data.json", code=2)
+    assert ma.read("data.json") == ma.BSH(ROWS, LABELS)
 
 
 def test_verify_reports_each_step(run):

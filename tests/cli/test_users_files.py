@@ -45,10 +45,10 @@ def test_a_submission_imports_the_handout_and_its_row_names_the_route(capsys):
     assert main(["verify", "answer.py", "--load", "course/absent.py"]) == 2
 
 
-def test_a_file_that_hangs_is_undecided_which_only_strict_minds(capsys):
+def test_a_file_that_hangs_is_undecided_which_is_no_success(capsys):
     Path("slow.py").write_text(HEAD + "time.sleep(1000)")
     command = ["verify", "slow.py", "--file-time-limit", "0.2"]
-    assert (main(command), main([*command, "--strict"])) == (0, 1)
+    assert (main(command), main([*command, "--no-strict"])) == (1, 0)
     assert "undecided" in capsys.readouterr().out
     assert main(["verify", "absent.py"]) == 2
 
@@ -88,7 +88,9 @@ def test_check_knows_which_way_the_bound_of_a_minimum_lies(capsys):
     assert main(["solve", "least.json", "--json", *load]) == 0
     result = json.loads(capsys.readouterr().out) | {"status": "stopped"}
     for bound, code in ((2, 0), (4, 1)):
-        Path("result.json").write_text(json.dumps(result | {"bound": bound}))
+        Path("result.json").write_text(
+            json.dumps(result | {"bound": bound, "objective_bound": bound})
+        )
         assert main(["check", "least.json", "result.json", *load]) == code
 
 

@@ -184,7 +184,9 @@ def test_what_a_problem_leaves_out_is_named():
 
 def test_terms_and_signs_compose():
     class Bounded(VertexClauses):
-        cubic = Term("no degree is over 3", lambda g: True)
+        cubic = Term(
+            "no degree is over 3", lambda g: all(d <= 3 for _, d in nx.Graph(g.edges).degree)
+        )
         guarantee = Guarantee(offset=VertexClauses.guarantee.offset, alpha=7, assumes=cubic)
 
     chain = ma.chain(IndependentSet, ma.DHem, extra=[Bounded()])

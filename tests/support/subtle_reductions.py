@@ -335,14 +335,14 @@ UNDECIDED = {
     NumbersOfExponentialLength: "the output grows",
     DeclinesAllButTheLine: "declined",
 }
-UNPROVED = [
-    GroupsLoseLateItems,
-    BackSetOnTheObject,
-    GuaranteeLiesOnHugeGraphs,
-    SourceChangesItsRule,
-    FloorAssumesNothingOfLongFormulas,
-    RuleTossesACoin,
-]
+UNPROVED = {
+    GroupsLoseLateItems: "it overrides `_groups`",
+    BackSetOnTheObject: "it overrides `back`",
+    GuaranteeLiesOnHugeGraphs: "it overrides `guarantee_for`",
+    SourceChangesItsRule: "Moody3Sat reads the instance",
+    FloorAssumesNothingOfLongFormulas: "its floor needs an assumption",
+    RuleTossesACoin: "a source of chance",
+}
 """These are right on every instance that a test can afford, so only a proof would be a fault."""
 FAILING = [
     kind

@@ -14,7 +14,6 @@ from max3sat import TenClauses
 import maxagree as ma
 from maxagree.reductions import ClauseGadget, EdgeClauses, Guarantee
 from maxagree.verification import steps, watchdog
-from maxagree.verification.derivation import state_of
 from maxagree.verification.gadget_proofs import prove
 from maxagree.verification.trial import Trial
 
@@ -44,7 +43,8 @@ def test_what_cannot_be_refuted_is_undecided_for_its_true_reason(kind, seed_of_v
 
 @pytest.mark.parametrize("kind", subtle.UNPROVED, ids=name)
 def test_a_gadget_that_is_more_than_its_rule_is_not_proved(kind):
-    assert prove(kind(), state_of(kind())) == (None, None)
+    proof = prove(kind())
+    assert proof.finding is None and subtle.UNPROVED[kind] in proof.obstacle
 
 
 def test_a_rule_that_keeps_count_of_its_calls_is_not_proved():
@@ -55,7 +55,7 @@ def test_a_rule_that_keeps_count_of_its_calls_is_not_proved():
             calls.append(u)
             return super().gadget(u, v) if len(calls) < 10**6 else [(u, v)] * 2
 
-    assert prove(Counts(), state_of(Counts())) == (None, None)
+    assert prove(Counts())[:2] == (None, "its rule changes a variable or an attribute")
 
 
 @pytest.mark.parametrize("kind", [ClauseGadget, EdgeClauses, TenClauses], ids=name)
