@@ -13,6 +13,7 @@ from maxagree.reductions import Chain, Reduction
 from maxagree.reductions.routes import reachable
 from maxagree.solvers.engine import Engine
 from maxagree.solvers.enumeration import enumerable
+from maxagree.solvers.own_models import has_model
 from maxagree.solvers.registry import ENGINES
 
 SEARCHED = (DHem, DOB, MaxE2Sat)
@@ -49,7 +50,8 @@ def _route(
     problem: Problem, method: str | Engine, margin: Margin, extra: Sequence[Reduction]
 ) -> Chain | None:
     chains = reachable(type(problem), extra)
-    if method == "brute" and shipped_class(problem) is None and enumerable(problem):
+    is_own_method = method == "brute" or (method == "milp" and has_model(problem))
+    if is_own_method and shipped_class(problem) is None and enumerable(problem):
         return chains[0]
     if margin:
         chains = tuple(way for way in chains if way.guarantee.margins == "kept")

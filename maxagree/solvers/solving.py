@@ -25,6 +25,7 @@ from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome
 from maxagree.solvers.enumeration import enumerable, enumerate_solutions
 from maxagree.solvers.infeasibility import with_clash
+from maxagree.solvers.own_models import has_model, solve_model, solve_own
 from maxagree.solvers.processing.postsolve import GRACE, postsolve
 from maxagree.solvers.progress import Goal, Watch
 from maxagree.solvers.registry import ENGINES
@@ -256,8 +257,13 @@ def _search(
     options: Options,
     budget: Budget,
 ) -> Outcome:
-    if method in ("auto", "brute") and shipped_class(problem) is None and enumerable(problem):
-        return replace(enumerate_solutions(problem, options, budget), method="brute")
+    if shipped_class(problem) is None and enumerable(problem):
+        if method == "milp" and has_model(problem):
+            return solve_model(problem, budget)
+        if method in ("auto", "brute"):
+            return (solve_own if method == "auto" else enumerate_solutions)(
+                problem, options, budget
+            )
     if not isinstance(method, Engine) or method.run is None:
         known_class(problem, "solved")
         return search(problem, method, options, budget)
