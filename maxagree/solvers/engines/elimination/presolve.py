@@ -19,6 +19,8 @@ from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
 from maxagree.stopping import Poll, never
 
+_MOST_CLAUSES_PER_VARIABLE = 100
+"""A denser formula is slow to look through, and seldom has a variable to eliminate."""
 _LEAST_SHARE = 0.02
 """A round takes time for every edge, so it must eliminate this share of the variables left."""
 
@@ -59,7 +61,10 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
     """The smaller formula, or None if hardly any variable can be eliminated."""
     part = Part(clauses, weights)
     n = len(part.variables)
+    if len(clauses) > _MOST_CLAUSES_PER_VARIABLE * n:
+        return None
     form = Quadratic.of_clauses(n, part.clauses, weights)
+    poll()
     conflicts = ConflictGraph.of(form) if n <= cliques.MOST_VARIABLES else None
     is_left = np.arange(n + 1) > 0
     priority = np.random.default_rng(0).permutation(n + 1)

@@ -40,11 +40,13 @@ class Quadratic:
     def of_clauses(cls, variables: int, clauses: Ints, weights: Ints) -> Quadratic:
         """The form in which variable v has vertex v."""
         (a, b), (s, t) = np.abs(clauses).T, np.sign(clauses).T
-        zero = np.zeros_like(a)
-        rows, columns = np.concatenate([zero, zero, a, a]), np.concatenate([zero, b, zero, b])
-        entries = np.concatenate([weights, -t * weights, -s * weights, s * t * weights])
-        both = np.concatenate([rows, columns]), np.concatenate([columns, rows])
-        return cls(variables + 1, *both, np.tile(entries, 2))
+        fields, vertices = np.zeros(variables + 1, np.int64), np.arange(variables + 1)
+        np.add.at(fields, a, -s * weights)
+        np.add.at(fields, b, -t * weights)
+        rows, columns = np.append(0 * vertices, a), np.append(vertices, b)
+        entries = np.tile(np.append(fields, s * t * weights), 2)
+        both = np.append(rows, columns), np.append(columns, rows)
+        return cls(variables + 1, *both, entries, 2 * int(weights.sum()))
 
     @classmethod
     def of_formula(cls, variables: int, clauses: Ints, weights: Ints) -> tuple[Quadratic, Ints]:
