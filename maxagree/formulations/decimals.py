@@ -65,7 +65,7 @@ def measured(origin: Number, power: int) -> str:
 def from_solver(values: Sequence[float | Fraction], digits: int = DIGITS) -> list[Fraction]:
     """A solver's floats as decimals, without the noise that would turn a 0 into -1e-17."""
     if all(isinstance(value, Fraction) for value in values):
-        return list(map(Fraction, values))
+        return [Fraction(value) for value in values]
     largest = max(abs(Fraction(value)) for value in values)
     step = ten_to(exponent(largest, 1, 1) - digits)
     return [round(Fraction(value) / step) * step for value in values]

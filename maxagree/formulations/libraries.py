@@ -202,7 +202,8 @@ def duals_of(solved: Any, program: Program, values: Mapping[str, float]) -> dict
 def _cvxpy_duals(solved: Any, program: Program) -> dict[str, float]:
     """`to_cvxpy` makes one constraint of the rows of each sense, after the variables' limits."""
     skipped = bool(program.order) + sum(np.isfinite(ends).any() for ends in _ranges(program))
-    constraints, found = iter(solved.constraints[skipped:]), {}
+    constraints = iter(solved.constraints[skipped:])
+    found: dict[str, float] = {}
     for sense in _SENSES:
         if names := [row.name for row in program.rows if row.sense == sense]:
             duals = next(constraints).dual_value

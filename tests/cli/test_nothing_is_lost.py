@@ -192,7 +192,7 @@ def test_each_kind_of_file_replaces_its_own_kind_and_no_other():
 
 
 @pytest.mark.parametrize(
-    "content", [b"my notes", b"PK\3\4\0\0", TABLE.encode("utf-16"), b'{"a": 1}']
+    "content", [b"my notes", b"PK\3\4\0\0", TABLE.encode("utf-16"), b'{"a": 1}', b'[{"a": 1}]']
 )
 def test_a_certificate_replaces_nothing_that_is_plainly_not_one(content):
     Path("kept").write_bytes(content)

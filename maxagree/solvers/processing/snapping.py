@@ -111,7 +111,7 @@ class Column:
 
     def _is_short(self, value: np.floating) -> bool:
         """Rounding errors fill every digit of a float, so a value with fewer digits has none."""
-        return type(value)(f"{value:.{self.precision.precision - 1}g}") == value
+        return bool(type(value)(f"{value:.{self.precision.precision - 1}g}") == value)
 
 
 def find_lattices(
