@@ -106,7 +106,7 @@ class Column:
         merged = [group for group in groups if len(group) > 1]
         if len(merged) == 1 and 2 * len(merged[0]) > len(self.distinct):
             # These are the data, and the few far values are codes that inflate the range.
-            return np.ptp(merged[0]) <= self.rounding(0) and self.may_merge(merged[0])
+            return bool(np.ptp(merged[0]) <= self.rounding(0)) and self.may_merge(merged[0])
         return all(map(self.may_merge, merged))
 
     def _is_short(self, value: np.floating) -> bool:
