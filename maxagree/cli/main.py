@@ -34,6 +34,7 @@ _COMMANDS: tuple[str, ...] = (
     "export",
     "reduce",
     "verify",
+    "gadget",
     "explain",
     "approximate",
     "compare",
