@@ -90,6 +90,7 @@ nav:
       - API:
           - Overview: api.md
           - api/problems.md
+          - api/bases.md
           - api/constraints.md
           - api/solving.md
           - api/files.md
@@ -97,6 +98,7 @@ nav:
           - api/models.md
           - api/margins.md
           - api/reductions.md
+          - api/textbook.md
           - api/teaching.md
           - api/chow.md
           - api/sklearn.md
