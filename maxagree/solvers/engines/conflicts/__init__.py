@@ -40,7 +40,7 @@ def cost(task: Task) -> float:
     if isinstance(task.problem, DOB) and not task.problem.of_rays:
         return rows * task.rank * max(1, rows / 200) / 2
     errors = task.errors if task.rank <= _HIGH_RANK else 0
-    root = 10 + rows * task.rank / 80
+    root = 20 + rows * task.rank / 80
     return task.subsets * root * math.exp(min(task.rank * errors / 60, 100))
 
 
