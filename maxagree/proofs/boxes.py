@@ -6,7 +6,7 @@ checker works out by itself which points each box decides. A leaf's bound has to
 only, if the leaf has it: that of the smallest ball around a best set of points.
 
 Under constraints that set is the best feasible one, and a leaf without any has the bound -1.
-Each constraint is a *quota*: the points held must have enough of its shares.
+Each constraint is read as a cap: the points held must have enough of its weight.
 """
 
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ class _Node(NamedTuple):
     secured: int
     """Their weight."""
     needs: np.ndarray
-    """For each quota, what these points leave to be met."""
+    """For each cap, what these points leave to be met."""
 
 
 def check(statement: Statement, lines: Lines) -> int:
@@ -141,17 +141,17 @@ class _Checker:
         return node.secured + int(self.weights[node.undecided].sum())
 
     def _after_loss(self, node: _Node, loss: Callable[..., int], numbers: list[int]) -> int:
-        """The bound, given a least loss among the undecided points: of weight, or of a quota."""
+        """The bound, given a least loss among the undecided points: of weight, or of a cap."""
         if self.lines.tag != "q":
             return self._count(node) - loss(node, numbers, self._raised(node, self.weights))
         (k,) = self.lines.take("q", 1)
-        self.lines.require(0 <= k < len(self.caps), "no such quota")
+        self.lines.require(0 <= k < len(self.caps), "no such cap")
         lost = loss(node, numbers, self._raised(node, self.shares[k]))
         most = int(self.shares[k, node.undecided].sum()) - lost
         return -1 if most < int(node.needs[k]) else self._count(node)
 
     def _raised(self, node: _Node, weights: np.ndarray) -> np.ndarray:
-        """No feasible centre loses a point that a quota needs, so it may weigh as much as all."""
+        """No feasible centre loses a point that a cap needs, so it may weigh as much as all."""
         if not self.caps:
             return weights
         shares, raised = self.shares[:, node.undecided], weights.copy()

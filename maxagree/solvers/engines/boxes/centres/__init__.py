@@ -2,5 +2,5 @@
 
 This is spatial branch and bound. `frames` turns the exact points into floats with error bounds,
 `depth_first` splits, and `bounds` prunes. Where splitting stalls on a tie, `search` reasons in
-exact arithmetic, with `smallest_ball`, `cospherical` and `slabs`. `quotas` holds the constraints.
+exact arithmetic, with `smallest_ball`, `cospherical` and `slabs`. `caps` holds the constraints.
 """

@@ -36,10 +36,10 @@ def solve_sphere(cloud: Cloud, center: tuple[Fraction, ...], proving: bool, poll
     excess = cloud.compare(np.arange(len(cloud.weights)), center, cloud.squared_radius, poll)
     tied = np.flatnonzero(excess == 0)
     middle, unit = over_one_denominator(center)
-    quotas, weights = cloud.quotas, cloud.weights[tied]
-    on_sphere = excess[quotas.point] == 0
-    if constraints := quotas.on_rows(on_sphere, excess[quotas.point] > 0):
-        tied, weights = quotas.point[on_sphere], quotas.row_weights[on_sphere]
+    caps, weights = cloud.caps, cloud.weights[tied]
+    on_sphere = excess[caps.point] == 0
+    if constraints := caps.on_rows(on_sphere, excess[caps.point] > 0):
+        tied, weights = caps.point[on_sphere], caps.row_weights[on_sphere]
     problem = DHem(Matrix.of_integers(cloud.offsets(tied, middle, unit)), weights)
     problem = problem.subject_to(*constraints)
     proof = Excerpt() if proving else None

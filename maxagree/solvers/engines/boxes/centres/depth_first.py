@@ -17,9 +17,9 @@ from maxagree.solvers.engines.boxes.centres.bounds import (
 )
 from maxagree.solvers.engines.boxes.centres.frames import Quadrics
 
-DEPTH, SIDE, UNDECIDED, INSIDE, BOUND, IDLE, QUOTAS = range(7)
+DEPTH, SIDE, UNDECIDED, INSIDE, BOUND, IDLE, CAPS = range(7)
 """The fields of a box. UNDECIDED is a number of rows, INSIDE the weight that is right throughout,
-and IDLE the number of splits since a point was last decided. From QUOTAS on, each quota has two
+and IDLE the number of splits since a point was last decided. From CAPS on, each cap has two
 fields: its share that is right throughout, and its undecided share."""
 HEIGHT, NODES, WORK, BEST, PREFERENCE = range(5)
 """The counters. HEIGHT is that of the stack, and BEST is the count at `Descent.solution`.
@@ -59,14 +59,14 @@ class Descent(NamedTuple):
     ) -> "Descent":
         """Ready to visit the box at the end of the path."""
         levels, d = f.halves.shape
-        fields = QUOTAS + 2 * len(f.needs)
+        fields = CAPS + 2 * len(f.needs)
         stack, box, sides = (np.zeros(s, np.int64) for s in ((levels + 2, fields), fields, levels))
         middles, counters = np.zeros((levels, d)), np.zeros(5, np.int64)
         for depth, side in enumerate(path):
             sides[depth] = side
             middles[depth + 1] = middles[depth]
             middles[depth + 1, f.axes[depth]] += (side - 0.5) * f.halves[depth, f.axes[depth]]
-        stack[0, :QUOTAS] = len(path), path[-1] if path else 0, len(order), 0, 2**62, 0
+        stack[0, :CAPS] = len(path), path[-1] if path else 0, len(order), 0, 2**62, 0
         counters[HEIGHT], counters[BEST] = 1, -1
         status, local = np.zeros(len(f.weights), np.int8), LocalQuadrics.empty(len(order), d)
         solution, slabs = np.zeros(d), np.zeros((0, d + 2))
@@ -133,37 +133,37 @@ def classify(f: Quadrics, state: Descent) -> None:
     state.counters[WORK] += (box[UNDECIDED] + 8) * (len(curvature) + 2)
     idle = undecided == box[UNDECIDED] or box[IDLE] == FRESHLY_STALLED
     box[IDLE] = box[IDLE] + 1 if idle else 0
-    is_feasible = _update_quotas(f, state)
+    is_feasible = _update_caps(f, state)
     box[UNDECIDED], box[BOUND] = undecided, box[INSIDE] + doubtful if is_feasible else -1
     state.counters[PREFERENCE] = preference
-    if box[INSIDE] + right > state.counters[BEST] and _middle_meets_quotas(f, state, base):
+    if box[INSIDE] + right > state.counters[BEST] and _middle_meets_caps(f, state, base):
         state.counters[BEST] = box[INSIDE] + right
         for j in range(len(curvature)):
             state.solution[j] = state.middles[depth, j]
 
 
 @inner
-def _update_quotas(f: Quadrics, state: Descent) -> bool:
-    """Take in the rows that were just classified. False if a quota is now out of reach."""
+def _update_caps(f: Quadrics, state: Descent) -> bool:
+    """Take in the rows that were just classified. False if a cap is now out of reach."""
     box, missed = state.box, 0
     for k in range(len(f.needs)):
-        inside, undecided = box[QUOTAS + 2 * k], 0
+        inside, undecided = box[CAPS + 2 * k], 0
         for place in range(box[UNDECIDED]):
             row = state.order[place]
             inside += f.shares[k, row] * (state.status[row] == IN)
             undecided += f.shares[k, row] * (state.status[row] == OPEN)
-        box[QUOTAS + 2 * k], box[QUOTAS + 2 * k + 1] = inside, undecided
+        box[CAPS + 2 * k], box[CAPS + 2 * k + 1] = inside, undecided
         missed += inside + undecided < f.needs[k]
         state.counters[WORK] += box[UNDECIDED]
     return missed == 0
 
 
 @inner
-def _middle_meets_quotas(f: Quadrics, state: Descent, base: float) -> bool:
+def _middle_meets_caps(f: Quadrics, state: Descent, base: float) -> bool:
     """`base` is the quadratic term of every f at the middle of the box."""
     box = state.box
     for k in range(len(f.needs)):
-        held = box[QUOTAS + 2 * k]
+        held = box[CAPS + 2 * k]
         for place in range(box[UNDECIDED] if held < f.needs[k] else 0):
             row = state.order[place]
             if f.shares[k, row]:
@@ -217,10 +217,10 @@ def _closes(f: Quadrics, state: Descent, best: int) -> bool:
     weights, doubtful, is_tight = f.weights, box[BOUND] - box[INSIDE], False
     for place in range(u if len(f.needs) else 0):
         is_tight |= _is_needed(f, state, state.order[place])
-    for k in range(-1, len(f.needs)):  # The count comes first, and then each quota.
+    for k in range(-1, len(f.needs)):  # The count comes first, and then each cap.
         if k >= 0:
-            weights, doubtful = f.shares[k], box[QUOTAS + 2 * k + 1]
-            gap = box[QUOTAS + 2 * k] + doubtful - f.needs[k] + 1
+            weights, doubtful = f.shares[k], box[CAPS + 2 * k + 1]
+            gap = box[CAPS + 2 * k] + doubtful - f.needs[k] + 1
         # Bounds rarely prove half wrong, unless some point cannot be given up.
         if (2 * gap <= doubtful or is_tight) and _loses(f, state, weights, doubtful, gap):
             if k >= 0:
@@ -233,10 +233,10 @@ def _closes(f: Quadrics, state: Descent, best: int) -> bool:
 
 @inner
 def _is_needed(f: Quadrics, state: Descent, row: int) -> bool:
-    """Whether some quota would be out of reach in the box without this undecided point."""
+    """Whether some cap would be out of reach in the box without this undecided point."""
     box, missed = state.box, 0
     for k in range(len(f.needs)):
-        missed += box[QUOTAS + 2 * k] + box[QUOTAS + 2 * k + 1] - f.shares[k, row] < f.needs[k]
+        missed += box[CAPS + 2 * k] + box[CAPS + 2 * k + 1] - f.shares[k, row] < f.needs[k]
     return missed > 0
 
 
@@ -275,7 +275,7 @@ def _outside_a_slab(f: Quadrics, state: Descent) -> bool:
 def _localise(f: Quadrics, state: Descent, weights: np.ndarray, heavy: int) -> int:
     """Write the undecided points that have weight in the coordinates of the box. Counts them.
 
-    No feasible centre loses a point that a quota needs, so such a point may count as `heavy`.
+    No feasible centre loses a point that a cap needs, so such a point may count as `heavy`.
     """
     local, depth, i = state.local, state.box[DEPTH], 0
     for place in range(state.box[UNDECIDED]):

@@ -20,7 +20,7 @@ from maxagree.exact.duplicates import chunks, merge_equal
 from maxagree.exact.matrix import Matrix, magnitude, times
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.problems import DOB
-from maxagree.solvers.engines.boxes.centres.quotas import Quotas
+from maxagree.solvers.engines.boxes.centres.caps import Caps
 from maxagree.stopping import Poll
 
 ZOOM = 2**16
@@ -40,15 +40,15 @@ class Cloud:
     squared_radius: Fraction
     closed: bool
     """Whether a point at exactly the radius is right, as it is with a margin."""
-    quotas: Quotas
+    caps: Caps
 
     @classmethod
     def of(cls, problem: DOB, squared_radius: Fraction, closed: bool, poll: Poll) -> Cloud:
         firsts, weights, first_of = merge_equal(problem.points.homogeneous(), problem.weights, poll)
         number = np.empty(len(problem), np.int64)
         number[firsts] = np.arange(len(firsts))
-        quotas = Quotas.of(problem, number[first_of], len(firsts))
-        return cls(problem.points.take(firsts), weights, firsts, squared_radius, closed, quotas)
+        caps = Caps.of(problem, number[first_of], len(firsts))
+        return cls(problem.points.take(firsts), weights, firsts, squared_radius, closed, caps)
 
     def lattice(self, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """`Quadrics.lattice` and `Quadrics.conflict_distance` for these rows."""
@@ -166,7 +166,7 @@ class Quadrics(NamedTuple):
     """Without a lattice, this marks the pairs that just fail to fit one ball, if rows are few."""
     shares: np.ndarray
     needs: np.ndarray
-    """These two are the `Quotas`, with the shares of the frame's rows only."""
+    """These two are the `Caps`, with the shares of the frame's rows only."""
 
 
 @dataclass(frozen=True)
@@ -217,8 +217,8 @@ class Frame:
             lattice,
             conflict_distance,
             far_pairs,
-            np.ascontiguousarray(cloud.quotas.shares[:, rows]),
-            cloud.quotas.needs,
+            np.ascontiguousarray(cloud.caps.shares[:, rows]),
+            cloud.caps.needs,
         )
         return cls(box, rows, inside, quadrics)
 

@@ -9,7 +9,7 @@ _SAMPLE = 5000
 _STEP_OVERHEAD = 30_000
 """The NumPy calls of one step take as long as handling this many numbers."""
 _PRICE_OCTAVES = 3
-"""A quota weighs as much as all the points together, doubled or halved up to so many times."""
+"""A cap weighs as much as all the points together, doubled or halved up to this many times."""
 
 
 def best_climb(f: Quadrics, work: int, random: np.random.Generator) -> tuple[int, np.ndarray]:

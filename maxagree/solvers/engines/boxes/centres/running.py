@@ -30,7 +30,7 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
 
     heaviest = int(cloud.weights.argmax())
     found = NOTHING
-    if cloud.quotas.are_met_by(np.array([heaviest])):
+    if cloud.caps.are_met_by(np.array([heaviest])):
         found = found_at(cloud.weights[heaviest], cloud.points[heaviest])
     if options.start is not None:
         found = max(found, found_at(task.count, options.start.center))

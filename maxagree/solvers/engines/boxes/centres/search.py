@@ -63,8 +63,8 @@ class BoxSearch:
     def identity(self) -> Sequence[Any]:
         cloud = self.cloud
         ball = cloud.squared_radius.numerator, cloud.squared_radius.denominator, int(cloud.closed)
-        quotas = (cloud.quotas.shares, cloud.quotas.needs) if cloud.quotas else ()
-        return cloud.points.homogeneous(), cloud.weights, ball, *quotas
+        caps = (cloud.caps.shares, cloud.caps.needs) if cloud.caps else ()
+        return cloud.points.homogeneous(), cloud.weights, ball, *caps
 
     def roots(self) -> list[Job]:
         return [Job((), int(self.cloud.weights.sum()))]
@@ -120,7 +120,7 @@ class _Slice:
         self.state = Descent.at(self.frame.quadrics, path[self.depth :], order, transcript)
         self.held = np.setdiff1d(self.frame.inside, self.given_up, assume_unique=True)
         self.state.stack[0, depth_first.INSIDE] = self.cloud.weights[self.held].sum()
-        self.state.stack[0, depth_first.QUOTAS :: 2] = self.cloud.quotas.held_by(self.held)
+        self.state.stack[0, depth_first.CAPS :: 2] = self.cloud.caps.held_by(self.held)
         if job.node and job.node[-1] < 0:  # The parent had stalled in this very box.
             self.state.stack[0, depth_first.IDLE] = depth_first.FRESHLY_STALLED
         self.open: list[Job] = []
@@ -193,7 +193,7 @@ class _Slice:
     def _resolve_exactly(self, undecided: np.ndarray, inside: np.ndarray) -> bool:
         """Ask whether all the points that are still possible fit one ball, wherever it may be."""
         cloud, rows = self.cloud, np.concatenate([undecided, inside])
-        if not cloud.quotas.are_met_by(rows):
+        if not cloud.caps.are_met_by(rows):
             self.lines.append(line("x"))
             return True
         few = len(undecided) <= 2 * cloud.points.shape[1] + 2

@@ -12,22 +12,22 @@ from maxagree.problems.constraints import MaxErrors
 
 
 @dataclass(frozen=True)
-class Quotas:
-    """A ball meets quota k if the `shares[k]` of its points add up to `needs[k]` or more.
+class Caps:
+    """A ball meets cap k if the `shares[k]` of its points add up to `needs[k]` or more.
 
     The required rows come first, as a cap of 0. Caps that no ball can pass are left out.
     """
 
     shares: np.ndarray
     needs: np.ndarray
-    caps: list[Cap]
+    given: list[Cap]
     """The same on the problem's rows. Of several rows at one point, a cap may have only some."""
     row_weights: np.ndarray
     point: np.ndarray
     """For each row, the number of its distinct point."""
 
     @classmethod
-    def of(cls, problem: DOB, point: np.ndarray, points: int) -> Quotas:
+    def of(cls, problem: DOB, point: np.ndarray, points: int) -> Caps:
         weights, arrays = problem.weights, ConstraintArrays.of(problem)
         every = Cap(arrays.required, 0), *arrays.caps
         caps = [cap for cap in every if weights[cap.rows].sum() > cap.most]
@@ -50,6 +50,6 @@ class Quotas:
         """What the caps ask of the rows in the mask `kept`, once those in `wrong` are lost."""
         return [
             MaxErrors(most - int(self.row_weights[rows & wrong].sum()), rows[kept].tolist())
-            for rows, most in self.caps
+            for rows, most in self.given
             if rows[kept].any()
         ]
