@@ -32,6 +32,8 @@ _QUICK = 50_000
 """This many clauses become a network in about a tenth of a second."""
 _FEW_VARIABLES = 100
 """Eliminating from so small a formula takes more milliseconds than it saves."""
+_PRESOLVED_PER_SECOND = 100_000
+"""Clauses for each second that is left, so that presolve leaves most of a time limit to others."""
 _CAPS_PER_SLICE = 25
 """Preparing this many takes as long as a slice of annealing, which may find a solution first."""
 _FIRST_TURN = 50
@@ -78,7 +80,8 @@ class _Formula:
                     proof.line("contradiction", [variable])
                 return self._outcome(-1)
             self.values[:] = model
-        rows, tied = without_pure_literals(problem.clauses, self.values), []
+        rows = without_pure_literals(problem.clauses, self.values)
+        tied: list[Tied] = []
         weights = problem.weights[rows]
         if formula:
             rows, penalty, tied = formula.split(rows)
@@ -164,6 +167,8 @@ class _Formula:
 
     def _presolved(self, clauses: Ints, weights: Ints) -> tuple[Ints, Ints]:
         if np.count_nonzero(np.bincount(np.abs(clauses).ravel())) <= _FEW_VARIABLES:
+            return clauses, weights
+        if len(clauses) > max(_QUICK, _PRESOLVED_PER_SECOND * self.budget.remaining()):
             return clauses, weights
         self.reduced = left = presolve(clauses, weights, self._poll(clauses))
         if left is None:
