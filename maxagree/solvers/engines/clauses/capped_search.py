@@ -102,7 +102,7 @@ class CappedSearch(PartSearch):
         A checkpoint is valid only for the same multipliers, so the user's seed does not enter.
         """
         annealer, n, (a, b) = self.annealer, len(self.variables), self.clauses.T
-        occurrences = np.count_nonzero(a != -b) + np.count_nonzero(abs(a) != abs(b))
+        occurrences = int((a != -b).sum() + (abs(a) != abs(b)).sum())
         sweep_work = (n + occurrences // 4) * len(annealer.first_prices)
         sweeps = min(max(_TUNING_WORK // sweep_work, _FEWEST_SWEEPS), _MOST_SWEEPS)
         prices, random = annealer.first_prices.copy(), np.random.RandomState(0)

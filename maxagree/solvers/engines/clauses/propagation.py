@@ -39,7 +39,7 @@ Nearly equal weights leave small remainders. A step that one of them limits reve
 conflict runs back through it, and a heavy cycle takes millions of steps to use up.
 """
 _NEGLIGIBLE = 16
-"""After a stall, a step reverses no arcs if one of its clauses is so many times heavier."""
+"""After a stall, a step reverses no arcs if one of its clauses is this many times heavier."""
 
 
 class ImplicationTree(NamedTuple):

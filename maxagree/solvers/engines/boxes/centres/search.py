@@ -138,7 +138,7 @@ class _Slice:
     def run(self, best: np.ndarray, allowance: int) -> Step:
         f, state = self.frame.quadrics, self.state
         # Every job looks at all rows of its frame first, which must not use up the slice.
-        allowance += 20 * f.linear.size * bool(allowance)
+        allowance += 20 * f.linear.size if allowance else 0
         resume = False
         while True:
             record = state.counters[depth_first.BEST]

@@ -24,7 +24,7 @@ from maxagree.stopping import Poll
 _FLAT = 0.02
 """Points are flat in a direction if their extent along it is this share of their greatest."""
 _SAMPLE = 500
-"""So many points suffice to guess the normals. The ends of a slab come from all points."""
+"""These points suffice to guess the normals. The ends of a slab come from all points."""
 
 
 class Slab(NamedTuple):
