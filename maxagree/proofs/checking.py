@@ -22,6 +22,7 @@ from maxagree.stopping import Stop
 # Each kind of proof has a module of that name here, and applies to these shapes of statement.
 _KINDS = {
     "cones": ("rays",),
+    "directions": ("rays",),
     "margin_cones": ("rays",),
     "subspaces": ("rays",),
     "conflicts": ("rays", "points"),
@@ -31,7 +32,7 @@ _KINDS = {
     "clauses": ("clauses",),
 }
 
-_COMPILED_KINDS = ("cones", "subspaces")
+_COMPILED_KINDS = ("cones", "subspaces", "directions")
 _LEAST_COMPILED_BYTES = 2**16
 """The plain checker needs about a second for a file of this size, so no less is worth compiling."""
 _ROWS_PER_LEAF_COST = 500
@@ -149,4 +150,8 @@ def _check_steps(
     from maxagree.proofs.compiled.tree import Tasks  # Only these two imports need numba.
 
     with Tasks(threads) as tasks:
+        if kind == "directions":
+            from maxagree.proofs.compiled.boxes import CompiledWalk
+
+            return check(statement, lines, tasks.tree, CompiledWalk)
         return check(statement, lines, tasks.tree)

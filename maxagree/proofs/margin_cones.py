@@ -70,6 +70,23 @@ def _fixed_unit(vector: list[int], bits: int) -> list[int]:
     return [_fixed_root(x, squared, bits) for x in vector]
 
 
+def _fixed_margin(squared: Fraction, bits: int) -> int:
+    return isqrt((squared.numerator << 2 * bits) // squared.denominator)
+
+
+def is_conflict(rows: list[list[int]], shares: list[int], squared_margin: Fraction) -> bool:
+    """Whether the mean of the unit rows, with these shares, is shorter than the margin.
+
+    A unit vector that is right on them all would have a product of at least the margin with it.
+    """
+    mass = sum(shares)
+    bits = _BITS + mass.bit_length()
+    units = np.array([_fixed_unit(row, bits) for row in rows], dtype=object)
+    total = np.array(shares, dtype=object) @ units
+    limit = mass * (_fixed_margin(squared_margin, bits) - 2 * len(rows[0]))
+    return bool(limit > 0 and total @ total < limit**2)
+
+
 class _Tree:
     def __init__(self, statement: Statement, axes: np.ndarray, lines: Lines) -> None:
         self.lines, self.rows, self.squared = lines, statement.rows.tolist(), statement.squared
@@ -91,11 +108,8 @@ class _Tree:
             ):  # A direction loses no margin by projection onto the rows' span.
                 spanned = sum(Fraction(x * x, norm) for x, norm in parts) == squared
                 lines.require(spanned, "the axes do not span the rows")
-        self.margin = self._fixed_margin(_BITS)
+        self.margin = _fixed_margin(self.squared, _BITS)
         self.unclosed = 1
-
-    def _fixed_margin(self, bits: int) -> int:
-        return isqrt((self.squared.numerator << 2 * bits) // self.squared.denominator)
 
     def check_job(self, root: Node) -> tuple[int, list[Node]]:
         """Read one line for each node, depth first: the greatest bound, and the open nodes."""
@@ -181,14 +195,10 @@ class _Tree:
         require(len(set(branched) & set(shares)) == count, "a branch is not a row of the conflict")
         others = [i for i in shares if i not in branched]
         require((node.marks[others] & RIGHT).all(), "a row of the conflict has no branch")
-        # A unit w that is right on them all has w . sum >= mu * mass.
-        mass = sum(shares.values())
-        require(mass.bit_length() <= _MOST_NUMBER_BITS, "a share is too large")
-        bits = _BITS + mass.bit_length()
-        units = np.array([_fixed_unit(self.rows[i], bits) for i in shares], dtype=object)
-        total = np.array(list(shares.values()), dtype=object) @ units if shares else units
-        limit = mass * (self._fixed_margin(bits) - 2 * len(self.rows[0]))
-        require(limit > 0 and total @ total < limit**2, "these rows are not in conflict")
+        require(sum(shares.values()).bit_length() <= _MOST_NUMBER_BITS, "a share is too large")
+        rows = [self.rows[i] for i in shares]
+        conflicts = rows and is_conflict(rows, list(shares.values()), self.squared)
+        require(conflicts, "these rows are not in conflict")
         children = []
         for k, row in enumerate(branched):
             marks = node.marks.copy()

@@ -1,36 +1,46 @@
 """Branch and bound over boxes: `method="boxes"`.
 
-`centres` splits boxes of centres, for the densest ball.
+`directions` splits boxes of directions, for halfspaces and balls of rays. `centres` splits boxes of
+centres, for all other balls.
 """
 
+import math
+
 from maxagree.exact.margin import Margin
-from maxagree.problems import DOB, Problem
-from maxagree.problems.constraints import ON_ROWS
+from maxagree.problems import DOB, DHem, Problem
 from maxagree.solvers.engine import Engine
+from maxagree.solvers.engines import cones
 from maxagree.solvers.task import Task
 
 _MOST_DIMENSIONS = 200
-"""A frame takes memory that grows with the square of the dimension."""
+"""For centres, a frame takes memory that grows with the square of the dimension."""
+
+
+def has_free_centre(problem: Problem) -> bool:
+    return isinstance(problem, DOB) and not problem.of_rays
 
 
 def cost(task: Task) -> float:
-    return len(task.problem) / 100 * 3.5 ** (task.problem.dimension - 2)
+    if has_free_centre(task.problem):
+        return len(task.problem) / 100 * 3.5 ** (task.problem.dimension - 2)
+    return math.inf
 
 
 def _exceptions(problem: Problem, margin: Margin) -> str | None:
-    is_too_wide = getattr(problem, "dimension", 0) > _MOST_DIMENSIONS
+    if not has_free_centre(problem):
+        return cones.exceptions(problem, margin)
+    is_too_wide = isinstance(problem, DOB) and problem.dimension > _MOST_DIMENSIONS
     return f"a problem of more than {_MOST_DIMENSIONS} dimensions" if is_too_wide else None
 
 
 ENGINE = Engine(
     "boxes",
-    DOB,
-    summary="splits boxes of centres",
-    module=f"{__name__}.centres.running",
+    (DHem, DOB),
+    summary="splits boxes of directions or of centres; for few dimensions",
+    module=f"{__name__}.running",
     cost=cost,
     margins=True,
-    constraints=ON_ROWS,
-    rays=False,
+    constraints=cones.ENGINE.constraints,
     exceptions=_exceptions,
     tree=True,
     certificates=True,

@@ -4,6 +4,7 @@ It splits the space of directions into cones, drops the rows that a cone decides
 errors among the rest. `docs/cone-search.md` gives the method and the reasons why it is exact.
 
 - `running` and `search` face the tree driver, and `slices` does one time slice of work on a `cone`.
+- `hemisphere` is what it shares with the box search, which also runs through `running`.
 - `values` turns a cone into floats with error bounds, and `stack` lays them out.
 - `depth_first`, `branching` and `dual_bound` are the compiled branch and bound.
 - `path` reads its state back into integers, and `degeneracy` takes over where floats stall.
@@ -15,7 +16,7 @@ errors among the rest. `docs/cone-search.md` gives the method and the reasons wh
 import math
 
 from maxagree.exact.margin import Margin
-from maxagree.problems import DOB, DHem, Problem
+from maxagree.problems import DOB, DHem, GeometricProblem, Problem
 from maxagree.problems.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.solvers.engine import Engine
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
@@ -36,12 +37,13 @@ def cost(task: Task) -> float:
     return 3 * growth * max(1, task.subsets / 100)
 
 
-def _exceptions(problem: Problem, margin: Margin) -> str | None:
+def exceptions(problem: Problem, margin: Margin) -> str | None:
     if isinstance(problem, DOB) and not problem.of_rays:
         return repr(problem)
     if problem.constraints and (margin or isinstance(problem, DOB)):
         return f"{problem!r} with constraints{' and a margin' if margin else ''}"
-    if not problem.constraints and getattr(problem, "dimension", 0) > MOST_REDUCED_COLUMNS:
+    is_wide = isinstance(problem, GeometricProblem) and problem.dimension > MOST_REDUCED_COLUMNS
+    if is_wide and not problem.constraints:
         return f"a problem of more than {MOST_REDUCED_COLUMNS} dimensions"
     return None
 
@@ -54,7 +56,7 @@ ENGINE = Engine(
     cost=cost,
     margins=True,
     constraints=(Required, MaxErrors, Signs, Linear, MaxFeatures),
-    exceptions=_exceptions,
+    exceptions=exceptions,
     tree=True,
     certificates=True,
 )

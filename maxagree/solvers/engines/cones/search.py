@@ -2,63 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
-from maxagree.exact.matrix import dot, magnitude
 from maxagree.proofs.stream import line
-from maxagree.solvers import heuristics
-from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options
 from maxagree.solvers.engines.cones.cone import Cone, OpenCone, Vector
-from maxagree.solvers.engines.cones.deepening import Probes
+from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch
 from maxagree.solvers.engines.cones.slices import Slice
-from maxagree.solvers.engines.cones.values import Rows
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step
-
-HEURISTIC_MS = 30
-"""The driver expects a round of the heuristic to take this long."""
+from maxagree.solvers.runtime import Found, Job, Step
 
 
-class ConeSearch:
-    """Minimises the errors on the presolved rows, and reports counts on the original ones.
-
-    A direction with e errors has the count ``perfect - unit * e``. Without `probes`, the search
-    never raises its bound by iterative deepening.
-    """
-
+class ConeSearch(HemisphereSearch):
     checkpoint_key = "ConeSearch"
+    constrained_key = "constrained cones"
+    proof_kinds = ("cones", "subspaces")
+    screening_ms = 100
 
-    def __init__(
-        self, rows: Rows, perfect: int, unit: int, seed: int, probes: Probes | None = None
-    ) -> None:
-        self.rows = rows
-        self._perfect, self._unit = perfect, unit
-        self._seed, self._probes = seed, probes
-
-    def identity(self) -> list[Any]:
-        return [self.rows.integers, self.rows.weights, self._unit, self._perfect]
-
-    def roots(self) -> list[Job]:
-        return [self._job(OpenCone(Cone.whole_space(self.rows.dimension), 0))]
-
-    def improve(self, round: int, incumbent: Found) -> Found:
-        return self.guess(incumbent.witness, HEURISTIC_MS, round)
-
-    def guess(self, start: Vector | None, effort: float, round: int = 0) -> Found:
-        """The heuristic's direction, with its exact count."""
-        direction = heuristics.improve_within_caps(
-            np.ascontiguousarray(self.rows.floats.T),
-            self.rows.all_weights,
-            self.rows.limits,
-            None if start is None else _floats(start),
-            effort=effort,
-            seed=(self._seed + 7919 * round) % 2**31,
-        )
-        return self.found_at(_integers(direction))
+    def root(self, free: int) -> Vector:
+        return Cone.whole_space(self.rows.dimension)._replace(free=free).node()
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
         piece = OpenCone(Cone.of_node(job.node, self.rows.dimension), self._errors(job.bound))
@@ -74,55 +34,5 @@ class ConeSearch:
         spent = min(work.spent, effort)  # The rest went on passes over very many rows.
         return Step(left_open, found, work.nodes, b"".join(proof) if proving else b"", spent)
 
-    def _errors(self, count: int) -> int:
-        """The fewest errors that give at most this count. One more than all means infeasible."""
-        return min(max(-((count - self._perfect) // self._unit), 0), self.rows.total + 1)
-
-    def _count(self, errors: int) -> int:
-        return self._perfect - self._unit * errors if errors <= self.rows.total else NOTHING.count
-
     def _job(self, piece: OpenCone) -> Job:
         return Job(piece.cone.node(), self._count(piece.lower_bound))
-
-    def found_at(self, direction: Vector) -> Found:
-        """A direction with its exact count; `NOTHING` if it is not feasible."""
-        count = self._count(self.rows.errors(direction))
-        return NOTHING if count < 0 else Found(count, direction)
-
-
-def most_seconds(options: Options, budget: Budget) -> float:
-    """The most work for a search. A checkpoint outlives the time limit, and a cluster can grow."""
-    if options.checkpoint or options.client:
-        return math.inf
-    return budget.time_limit * options.threads
-
-
-def off_every_hyperplane(rows: np.ndarray, direction: Sequence[int]) -> list[int]:
-    """Nudge a direction until it makes no nonzero row zero, changing no other row's sign.
-
-    Of two opposite rows one is then right, as presolve assumed.
-    """
-    tied = rows[dot(rows, direction) == 0]
-    if any(direction) and not (tied != 0).any():
-        return list(direction)
-    # No integer row vanishes on the powers of a base that exceeds twice its entries.
-    nudge = [(2 * magnitude(tied) + 1) ** j for j in range(len(direction))]
-    factor = magnitude(rows) * sum(nudge) + 1
-    return [factor * x + step for x, step in zip(direction, nudge, strict=True)]
-
-
-def first_effort(size: int, dimension: int) -> float:
-    """Milliseconds for a first guess: a small share of what such a search tends to take."""
-    return min(100, 0.1 + size * 2.5 ** min(dimension, 20) / 50_000)
-
-
-def _floats(direction: Vector) -> np.ndarray:
-    largest = max(map(abs, direction)) or 1
-    return np.array([x / largest for x in direction])
-
-
-def _integers(direction: np.ndarray) -> Vector:
-    """An integer vector that points exactly along a vector of floats."""
-    ratios = [x.as_integer_ratio() for x in np.nan_to_num(direction).tolist()]
-    common = max(below for _, below in ratios)
-    return tuple(above * (common // below) for above, below in ratios)

@@ -25,9 +25,9 @@ from maxagree.exact.linear_hull import (
 )
 from maxagree.exact.matrix import narrow
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.cones.cone import Cone, Vector
+from maxagree.solvers.engines.cones.cone import Vector
 from maxagree.solvers.engines.cones.constrained.instance import Instance
-from maxagree.solvers.engines.cones.search import off_every_hyperplane
+from maxagree.solvers.engines.cones.hemisphere import off_every_hyperplane
 from maxagree.solvers.processing.presolve import (
     MOST_REDUCED_COLUMNS,
     balancing,
@@ -59,9 +59,10 @@ class Basis(NamedTuple):
         columns, *axes = (flat[3 + i * width : 3 + (i + 1) * width] for i in range(rank + 1))
         return Basis(columns, tuple(axes), fixed), flat[3 + (rank + 1) * width :]
 
-    def root(self) -> Cone:
-        """The directions that the fixed signs allow."""
-        return Cone.whole_space(len(self.axes))._replace(free=len(self.axes) - self.fixed)
+    @property
+    def free(self) -> int:
+        """The number of axes, the first ones, along which a coordinate may have either sign."""
+        return len(self.axes) - self.fixed
 
     def coordinates(self, rows: np.ndarray) -> np.ndarray:
         """The values of rows of the instance at the axes."""

@@ -10,7 +10,7 @@ from maxagree.exact.matrix import Matrix
 from maxagree.solvers.engines.cones.constrained.basis import Basis
 from maxagree.solvers.engines.cones.constrained.instance import Instance
 from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
-from maxagree.solvers.engines.cones.search import HEURISTIC_MS, first_effort
+from maxagree.solvers.engines.cones.hemisphere import HEURISTIC_MS, first_effort
 from maxagree.solvers.heuristics.forward_selection import select_forward
 from maxagree.solvers.runtime import NOTHING, Found
 from maxagree.stopping import Poll, never

@@ -25,7 +25,7 @@ from maxagree.solvers.engines.cones.constrained.guessing import (
 from maxagree.solvers.engines.cones.constrained.instance import Instance, merge_rays
 from maxagree.solvers.engines.cones.constrained.search import ConstrainedSearch
 from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
-from maxagree.solvers.engines.cones.search import most_seconds
+from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch, most_seconds
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
 from maxagree.solvers.runtime import NOTHING, Explored, Found, explore
 from maxagree.solvers.task import Task
@@ -35,9 +35,9 @@ _ROUNDS_WITHOUT_LIMIT = 100
 """Where no proof is possible and no time limit is set, the heuristic stops after so many rounds."""
 
 
-def start(task: Task, options: Options, budget: Budget) -> Run:
+def start(task: Task, options: Options, budget: Budget, kind: type[HemisphereSearch]) -> Run:
     instance = Instance.of(task.problem)
-    found, bound, nodes, notes = yield from _search(instance, task, options, budget)
+    found, bound, nodes, notes = yield from _search(instance, task, options, budget, kind)
     return Outcome(_solution(instance, found), bound, notes, {"nodes": nodes})
 
 
@@ -46,20 +46,21 @@ def _solution(instance: Instance, found: Found) -> Halfspace | None:
 
 
 def _search(
-    instance: Instance, task: Task, options: Options, budget: Budget
+    instance: Instance, task: Task, options: Options, budget: Budget, kind: type[HemisphereSearch]
 ) -> Resumable[Explored]:
-    found = max(
-        _plain_guess(instance, options), guess_from_sample(instance, options.seed), key=_count
-    )
+    found = _plain_guess(instance, options)
+    if options.heuristics:
+        found = max(found, guess_from_sample(instance, options.seed), key=_count)
     ceiling = instance.unit * int(instance.weights[0].sum())
     is_sparse = instance.max_features < instance.features
     is_searched = instance.max_features + instance.has_threshold <= MOST_REDUCED_COLUMNS
     try:
         instance = instance.merged(budget.poll)
         seconds = None if is_sparse else most_seconds(options, budget)
-        subspaces = Subspaces(instance, options.seed, seconds)
+        subspaces = Subspaces(instance, options.seed, seconds, kind)
         guesser = Guesser(subspaces, options.seed)
-        found = max(found, guesser.first(budget.poll), key=_count)
+        if options.heuristics:
+            found = max(found, guesser.first(budget.poll), key=_count)
         ceiling = instance.count(
             merge_rays(instance.rows, instance.weights, budget.poll).unavoidable
         )
@@ -76,7 +77,7 @@ def _search(
     if not is_searched:
         return _guess_only(guesser, found, ceiling, options, budget)
     if options.proof:
-        options.proof.begin("subspaces")
+        options.proof.begin(kind.proof_kinds[1])
         options.proof.raw(ranking.proof if ranking else b"")
     search = ConstrainedSearch(subspaces, ranking, guesser, ceiling)
     solution_of = partial(_solution, instance)
@@ -108,7 +109,7 @@ def _fit_required_rows(subspaces: Subspaces, poll: Poll) -> tuple[Found, bytes]:
     if isinstance(answer, Direction):
         return subspace.in_basis(subspace.search.found_at(answer.w)), b""
     # A row that the fixed signs make right is not listed. Without it, the sum is nowhere positive.
-    free = subspace.basis.root().free
+    free = subspace.basis.free
     may_be_wrong = (rows.integers < 0).any(axis=1) | (rows.integers[:, :free] != 0).any(axis=1)
     conflict = [(required[i], t) for i, t in zip(*answer, strict=True) if may_be_wrong[required[i]]]
     return NOTHING, proof + line("c", [rows.total + 1, *chain.from_iterable(conflict)])

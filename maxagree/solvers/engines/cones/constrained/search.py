@@ -1,6 +1,6 @@
 """The constrained search as the tree driver sees it.
 
-A job is either a range of subsets, by their numbers, or a cone in the basis of one subset. A
+A job is either a range of subsets, by their numbers, or a node in the basis of one subset. A
 solution's witness is a basis, followed by coordinates in it.
 """
 
@@ -24,9 +24,6 @@ from maxagree.solvers.runtime import Found, Job, Step
 
 _RANGE, _CONE = 0, 1
 
-# Screening gives a subset up after this many milliseconds, which are then lost. The exact
-# preparation costs far less, but only the search that follows it can be split into jobs.
-_MOST_SCREENING_MS = 100
 # The exact preparation of a subset takes about this many milliseconds.
 _PREPARATION_MS = 3
 # The kernel counts subsets in machine integers, and no slice comes near this many.
@@ -39,12 +36,11 @@ class ConstrainedSearch:
     No solution counts more than `ceiling`, since opposite rows cancel whatever the subset.
     """
 
-    checkpoint_key = "constrained cones"
-
     def __init__(
         self, subspaces: Subspaces, ranking: Ranking | None, guesser: Guesser, ceiling: int
     ) -> None:
         self._instance, self._subspaces = subspaces.instance, subspaces
+        self.checkpoint_key = subspaces.kind.constrained_key
         self._ranking, self._guesser, self._ceiling = ranking, guesser, ceiling
 
     def identity(self) -> list[Any]:
@@ -111,7 +107,7 @@ class ConstrainedSearch:
             min(end - first, _MOST_SUBSETS),
             int(instance.weights[0].sum()) - best // instance.unit,
             int(effort * per_ms),
-            int(_MOST_SCREENING_MS * per_ms),
+            int(self._subspaces.kind.screening_ms * per_ms),
         )
         nodes, spent = int(stack.state["nodes"][0]), stack.state["work"][0] / per_ms
         return closed, outcome, Step([], None, nodes, stack.transcript.take(), float(spent))
@@ -128,7 +124,8 @@ class ConstrainedSearch:
         found = subspace.guess() if promising or subspace.search is None else None
         if found is not None and found.count > best[0]:
             best = np.array([found.count])
-        root = Job(subspace.basis.root().node(), subspace.perfect)
+        node = subspace.search.root(subspace.basis.free) if subspace.search else ()
+        root = Job(node, subspace.perfect)
         step = self._search_cone(subspace, root, best, effort, proving)
         spent = (step.spent or 0) + _PREPARATION_MS
         return Step(step.open, step.found or found, step.nodes, proof + step.proof, spent)

@@ -1,4 +1,4 @@
-"""One subset of the columns in exact axes, with the ordinary cone search on its rows."""
+"""One subset of the columns in exact axes, with the ordinary search on its rows."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from maxagree.exact.matrix import narrow
 from maxagree.solvers.engines.cones.constrained.basis import Basis, choose_basis
 from maxagree.solvers.engines.cones.constrained.instance import Instance, merge_rays
 from maxagree.solvers.engines.cones.deepening import Probes
-from maxagree.solvers.engines.cones.search import ConeSearch, first_effort
+from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch, first_effort
+from maxagree.solvers.engines.cones.search import ConeSearch
 from maxagree.solvers.engines.cones.values import Rows
 from maxagree.solvers.runtime import NOTHING, Found
 from maxagree.stopping import Poll, never
@@ -27,11 +28,17 @@ class Subspace:
     """
 
     def __init__(
-        self, instance: Instance, basis: Basis, seed: int, seconds: float | None, poll: Poll
+        self,
+        instance: Instance,
+        basis: Basis,
+        seed: int,
+        seconds: float | None,
+        kind: type[HemisphereSearch],
+        poll: Poll,
     ) -> None:
         rays = merge_rays(basis.coordinates(instance.rows), instance.weights, poll)
         self.basis, self.perfect = basis, instance.count(rays.unavoidable)
-        self.search: ConeSearch | None = None
+        self.search: HemisphereSearch | None = None
         # The inequalities have an interior here, so each can be a row that must be right.
         walls = basis.coordinates(instance.inequalities)
         walls = walls[(walls != 0).any(axis=1)]
@@ -44,7 +51,7 @@ class Subspace:
                 instance.limits - rays.unavoidable[1:],
             )
             probes = None if seconds is None else Probes(rows.dimension, 1000 * seconds)
-            self.search = ConeSearch(rows, self.perfect, instance.unit, seed, probes)
+            self.search = kind(rows, self.perfect, instance.unit, seed, probes)
 
     def guess(self, incumbent: Found = NOTHING, effort: float = 0, round: int = 0) -> Found:
         """The heuristic's solution. It starts from the incumbent if that has the same basis."""
@@ -64,7 +71,14 @@ class Subspace:
 class Subspaces:
     """Makes subspaces, and keeps the latest. With `seconds`, their searches raise their bounds."""
 
-    def __init__(self, instance: Instance, seed: int, seconds: float | None) -> None:
+    def __init__(
+        self,
+        instance: Instance,
+        seed: int,
+        seconds: float | None,
+        kind: type[HemisphereSearch] = ConeSearch,
+    ) -> None:
+        self.kind = kind
         self.instance, self._seed, self._seconds = instance, seed, seconds
         self._bases: dict[tuple[int, ...], tuple[Basis, bytes]] = {}
         self._subspaces: dict[Basis, Subspace] = {}
@@ -78,7 +92,9 @@ class Subspaces:
 
     def of_basis(self, basis: Basis, poll: Poll = never) -> Subspace:
         subspace = self._subspaces.get(basis)
-        subspace = subspace or Subspace(self.instance, basis, self._seed, self._seconds, poll)
+        subspace = subspace or Subspace(
+            self.instance, basis, self._seed, self._seconds, self.kind, poll
+        )
         self._subspaces = _with(self._subspaces, basis, subspace)
         return subspace
 

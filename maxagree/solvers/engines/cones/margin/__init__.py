@@ -8,5 +8,5 @@ that, so a cone in which it stalls branches on a conflict: rows that cannot shar
 - `running` and `search` face the tree driver, and `sweep` searches a range of margins at once.
 - `rays` holds the rows, and `tree` the arrays of one compiled search.
 - `depth_first`, `filtering`, `fitting` and `staircase` are the compiled branch and bound.
-- `ties` decides in exact arithmetic what floats cannot, and `ascent` guesses good directions.
+- `ties` decides in exact arithmetic what floats cannot.
 """

@@ -20,7 +20,7 @@ _SCALES = (1, 10, 100, 10**3, 10**4, 10**6, 10**9, 10**12)
 """A solution's largest weight is the first of these at which rounding loses no row."""
 
 
-def start(task: Task, options: Options, budget: Budget) -> Run:
+def start(task: Task, options: Options, budget: Budget, kind: type[MarginSearch]) -> Run:
     problem = task.problem
     goal = Goal(task.squared_margin, isinstance(problem, DOB))
     last_axis = [0] * (problem.dimension - 1) + [1]
@@ -32,25 +32,23 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
         rays = Rays.of(rows.integers, rows.weights[0], rows.names, budget.poll)
     except Stop:
         return Outcome(plain, problem.size)
-    if options.proof:
-        options.proof.begin("margin_cones")
-        for axis in rays.axes:
-            options.proof.line("axis", axis)
 
     def solution_of(found: Found) -> Halfspace | Ball:
         return task.solution_along(_shortened(rays, found.witness[:-1], goal))
 
-    search = MarginSearch(rays, goal, options.seed)
+    search = kind(rays, goal, options.seed)
+    if options.proof:
+        search.begin(options.proof)
     given: tuple[int, ...] = ()
     if options.start is not None:
         given = primitive(options.start.center if goal.for_ball else options.start.w)
-    first = search.guess(given, 8, 12) if options.heuristics else Found(0, (*last_axis, 0))
+    first = search.guess(given, 8, 40) if options.heuristics else Found(0, (*last_axis, 0))
     found, bound, nodes, notes = yield from explore(
         search, first, task, options, budget, solution_of=solution_of
     )
     task.offer(solution_of(found))
     if found.witness[-1] and task.count < found.count == bound:
-        search = MarginSearch(rays, goal, options.seed, rational_only=True)
+        search = kind(rays, goal, options.seed, rational_only=True)
         notes += yield from best_rational(search, first, bound, task, options, budget, solution_of)
     return Outcome(task.solution, bound, notes, {"nodes": nodes})
 

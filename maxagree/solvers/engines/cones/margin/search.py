@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from maxagree.proofs.stream import line
-from maxagree.solvers.engines.cones.margin.ascent import ascend
+from maxagree.proofs.stream import ProofWriter, line
 from maxagree.solvers.engines.cones.margin.depth_first import STALLED, search_depth_first
 from maxagree.solvers.engines.cones.margin.rays import Rays
 from maxagree.solvers.engines.cones.margin.staircase import Staircase
 from maxagree.solvers.engines.cones.margin.ties import Conflict, Fit, Goal, Tie, settle
 from maxagree.solvers.engines.cones.margin.tree import CONFLICT, EDGE, SIGN, Node, Tree, new_tree
 from maxagree.solvers.engines.cones.stack import PLACE
+from maxagree.solvers.heuristics.smoothed_ascent import ascend
 from maxagree.solvers.runtime import Found, Job, Step
 
 WORK_PER_MS = 200_000
@@ -43,22 +43,30 @@ class MarginSearch:
         margin = (*goal.squared.as_integer_ratio(), int(goal.for_ball))
         return [rays.integers, rays.weights, rays.names, rays.axes, rays.unit, margin]
 
+    def begin(self, proof: ProofWriter) -> None:
+        proof.begin("margin_cones")
+        for axis in self._rays.axes:
+            proof.line("axis", axis)
+
     def roots(self) -> list[Job]:
         return [Job(Node.whole_space(self._rays.dimension).flat(), self._count(0))]
 
     def improve(self, round: int, incumbent: Found) -> Found:
-        return self.guess(incumbent.witness[:-1], 32, 60, round)
+        return self.guess(incumbent.witness[:-1], 32, 200, round)
 
     def guess(self, start: tuple[int, ...], starts: int, steps: int, round: int = 0) -> Found:
         rays, seed = self._rays, self._seed + 7919 * round
         first = rays.along_axes(start) if start else None
-        w = rays.direction_at(ascend(rays, self._margin, first, starts, steps, seed))
+        unit = ascend(
+            rays.units, rays.weights, self._margin, first, starts=starts, steps=steps, seed=seed
+        )
+        w = rays.direction_at(unit)
         return Found(rays.unit * rays.surely_right(w, self._margin), (*w, 0))
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
         rays, d = self._rays, self._rays.dimension
-        root, target = Node.of_flat(job.node, d), rays.total - int(best[0]) // rays.unit
-        known = Staircase.level(min(target, rays.total), d, _STEPS)
+        root, target = Node.of_flat(job.node, d), self._errors(int(best[0]))
+        known = Staircase.level(target, d, _STEPS)
         margins = (self._margin, self._margin)
         tree = new_tree(rays, root, margins, known, levels=2 * d + 8, proving=proving)
         state, speed = tree.stack.state[0], WORK_PER_MS / d
@@ -98,6 +106,10 @@ class MarginSearch:
             shares = (number for pair in pairs for number in pair)
             lines.append(line("c", [len(branched), *rays.names[branched], *shares]))
         return None
+
+    def _errors(self, count: int) -> int:
+        """The fewest errors that give at most this count."""
+        return self._rays.total - max(count, 0) // self._rays.unit
 
     def _count(self, errors: int) -> int:
         return self._rays.unit * (self._rays.total - errors)

@@ -1,0 +1,88 @@
+"""The box search as the tree driver sees it: jobs in, jobs and solutions out."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from maxagree.proofs.stream import line
+from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Subtree
+from maxagree.solvers.engines.boxes.directions.slices import Better, Exact, Slice
+from maxagree.solvers.engines.cones.deepening import Probes, next_goal
+from maxagree.solvers.runtime import Found, Job, Step
+
+ROOT = ()
+"""The first job chooses the cube's axes. All others carry them, so any process can take them up."""
+
+_PROBING_SHARE = 1 / 8
+"""Once probes have used this share of a slice, the next one would hardly end within it."""
+
+
+class BoxJobs(Exact):
+    """The `work` of a search, with a margin or without."""
+
+    _errors: Callable[[int], int]
+    _count: Callable[[int], int]
+    _probes: Probes | None
+    _first: Region | None = None
+
+    @abstractmethod
+    def _first_origin(self) -> Origin: ...
+
+    @abstractmethod
+    def _first_region(self, origin: Origin) -> Region: ...
+
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+        subtree = (
+            Subtree.of_flat(job.node) if job.node != ROOT else Subtree((self._first_origin(),))
+        )
+        region, target = self._region(subtree.origins), self._errors(int(best[0]))
+        if job.node != ROOT and (step := self._probe(job, region, target, effort, proving)):
+            return step
+        work = Slice(self, target, effort, proving)
+        proof = work.run(region, subtree)
+        if job.node == ROOT and proving:
+            proof = line("axes", subtree.origins[0].axes) + proof
+        return self._step(work, proof, 0)
+
+    def _probe(
+        self, job: Job, region: Region, target: int, effort: float, proving: bool
+    ) -> Step | None:
+        """Raise a job's lower bound, and split the job if it is too large for that."""
+        subtree, lower_bound = Subtree.of_flat(job.node), self._errors(job.bound)
+        highest = self._probes.share(effort) * target if self._probes else 0
+        if not self._probes or subtree.case or next_goal(lower_bound) > highest:
+            return None
+        nodes, spent, is_too_large, better = 0, 0.0, False, None
+        while (goal := next_goal(lower_bound)) <= highest and spent < _PROBING_SHARE * effort:
+            probe = Slice(self, goal, effort, proving=False)
+            probe.run(region, subtree)
+            nodes, spent = nodes + probe.nodes, spent + probe.spent
+            if (is_too_large := bool(probe.open)) or (better := probe.better):
+                better = probe.better
+                break
+            lower_bound = goal
+        self._probes.spent += spent
+        if not is_too_large or better:
+            again = Job(job.node, self._count(lower_bound))
+            return Step([again], self._found(better), nodes, line("o") if proving else b"", spent)
+        split = Slice(self, target, 0, proving)
+        step = self._step(split, split.run(region, subtree), lower_bound)
+        return step._replace(nodes=nodes + step.nodes, spent=spent + split.spent)
+
+    def _step(self, work: Slice, proof: bytes, lower_bound: int) -> Step:
+        jobs = [Job(left.flat(), self._count(max(e, lower_bound))) for left, e in work.open]
+        return Step(jobs, self._found(work.better), work.nodes, proof, work.spent)
+
+    def _found(self, better: Better | None) -> Found | None:
+        return Found(self._count(better.errors), better.witness) if better else None
+
+    def _region(self, origins: tuple[Origin, ...]) -> Region:
+        region = self._first
+        if region is None or region.origins != origins[:1]:
+            region = self._first = self._first_region(origins[0])
+        for origin in origins[1:]:
+            region = region.child(origin)
+        return region

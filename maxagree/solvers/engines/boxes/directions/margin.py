@@ -1,0 +1,106 @@
+"""The box search with a margin. Boxes are closed here, since a best direction may be a point.
+
+The rows have length 1 in the data's own coordinates, so they and the cube's axes share one scale.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cached_property
+from math import inf, isqrt
+
+import numpy as np
+
+from maxagree.exact.convex import Conflict
+from maxagree.exact.matrix import Matrix, squared_norms
+from maxagree.proofs.stream import ProofWriter
+from maxagree.solvers.engines.boxes.directions.axes import margin_axes
+from maxagree.solvers.engines.boxes.directions.jobs import ROOT, BoxJobs
+from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Vector
+from maxagree.solvers.engines.boxes.directions.slices import Better
+from maxagree.solvers.engines.boxes.directions.stack import ROW_BITS
+from maxagree.solvers.engines.cones.deepening import Probes
+from maxagree.solvers.engines.cones.hemisphere import as_floats
+from maxagree.solvers.engines.cones.margin import ties
+from maxagree.solvers.engines.cones.margin.search import MarginSearch
+from maxagree.solvers.runtime import Found, Job
+
+_FIRST_SHIFT = 128
+"""Values are first found to this many binary places, and then shifted down until they fit."""
+
+
+class MarginBoxSearch(BoxJobs, MarginSearch):
+    checkpoint_key = "boxes of directions with a margin"
+
+    _guessed: Vector | None = None
+    """The heuristic's first direction, around which the cube is laid."""
+
+    @cached_property
+    def _probes(self) -> Probes:  # type: ignore[override]
+        return Probes(self._rays.integers.shape[1], inf)
+
+    def begin(self, proof: ProofWriter) -> None:
+        proof.begin("directions")
+        proof.line("margin")
+
+    def roots(self) -> list[Job]:
+        return [Job(ROOT, self._count(0))]
+
+    def guess(self, start: Vector, starts: int, steps: int, round: int = 0) -> Found:
+        found = super().guess(start, starts, steps, round)
+        self._guessed = self._guessed or found.witness[:-1]
+        return found
+
+    def recount(self, direction: Vector) -> Better:
+        right = self._rays.surely_right(direction, self._margin)
+        return Better(self._rays.total - right, (*direction, 0))
+
+    def settle(self, region: Region, numbers: np.ndarray) -> Better | Conflict:
+        rays, rows = self._rays, self._order[numbers]
+        answer = ties.settle(rays, rows, rows[: region.dimension].tolist(), self._goal)
+        is_tie = isinstance(answer, ties.Tie)
+        if isinstance(answer, ties.Fit) or (
+            isinstance(answer, ties.Tie) and not self._rational_only
+        ):
+            return Better(
+                rays.total - int(rays.weights[rows].sum()), (*answer.direction, int(is_tie))
+            )
+        shares = answer.shares if isinstance(answer, ties.Conflict) else [1] * len(answer.rows)
+        pairs = zip(np.argsort(self._order)[answer.rows].tolist(), shares, strict=True)
+        return Conflict(*zip(*(pair for pair in pairs if pair[1]), strict=True))
+
+    def is_right(self, region: Region, point: list[int]) -> np.ndarray:
+        return np.asarray(self._rays.cosines(region.lift(point))[self._order] > self._margin)
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        """A certificate has the rows in the order in which they first appear."""
+        return np.argsort(self._rays.names)
+
+    def _first_origin(self) -> Origin:
+        units = Matrix.of_integers(self._rays.integers).directions()
+        best = None if self._guessed is None else as_floats(self._guessed)
+        axes = margin_axes(units, self._rays.weights, best, self._margin)
+        return Origin(tuple(axes.ravel().tolist()))
+
+    def _first_region(self, origin: Origin) -> Region:
+        rows, weights = self._rays.integers[self._order], self._rays.weights[None, self._order]
+        region = Region(rows, weights, np.zeros(0, np.int64), self._rays.total + 1).child(origin)
+        d = region.dimension
+        values = _over_roots(region.rows, squared_norms(rows)[:, None])
+        axes = np.array(origin.axes, dtype=object).reshape(d, d)
+        metric = _over_roots(axes, 1 / Fraction(self._goal.squared))
+        largest = max(np.abs(values).sum(axis=1).max(), np.abs(metric).sum())
+        shift = max(largest.bit_length() - (ROW_BITS - 1), 0)
+        metric >>= shift
+        lengths = [isqrt(square) + 1 for square in squared_norms(metric)]
+        region.rounded = (values.T >> shift).astype(np.int32)
+        region.metric = np.column_stack([metric, lengths]).astype(np.int64)
+        return region
+
+
+def _over_roots(values: np.ndarray, squares: np.ndarray | Fraction) -> np.ndarray:
+    """``values / sqrt(squares)`` times ``2**_FIRST_SHIFT``, rounded towards zero."""
+    values = values.astype(object)
+    roots = np.frompyfunc(isqrt, 1, 1)((values * values << 2 * _FIRST_SHIFT) // squares)
+    return np.where(values < 0, -roots, roots)
