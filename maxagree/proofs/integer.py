@@ -18,7 +18,7 @@ from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
 
-_SHARE = 2**24  # Shares and tolls are written as multiples of its inverse.
+_ONE = 2**24  # Dual variables are written as multiples of its inverse.
 _MOST_CONFLICTS = 2**20
 _FREE, _RIGHT, _WRONG = range(3)
 
@@ -54,7 +54,7 @@ class Tree:
         self.points, self.lines = points, lines
         self.conflicts: dict[int, _Conflict] = {}
         # Of a point's two labels at most one is right, and that is all that the bound uses: in
-        # each tally the lighter label is charged in any case, and the heavier for its excess.
+        # each sum the lighter label is charged in any case, and the heavier for its excess.
         lighter = points.costs.min(axis=2, keepdims=True) * points.has_threshold
         self.costs = (points.costs - lighter).transpose(1, 0, 2).reshape(len(points.caps), -1)
         self.lost = points.lost + lighter.sum(axis=(0, 2))
@@ -147,8 +147,8 @@ class Tree:
         """The part of the node that may have fewer errors than these, or None if there is none."""
         points, require = self.points, self.lines.require
         caps = points.caps[1:]
-        tolls, pairs = numbers[: len(caps)], numbers[len(caps) :]
-        require(len(tolls) == len(caps) and len(pairs) % 2 == 0, "a toll or a share is missing")
+        cap_duals, pairs = numbers[: len(caps)], numbers[len(caps) :]
+        require(len(cap_duals) == len(caps) and len(pairs) % 2 == 0, "a dual variable is missing")
         require(min([errors, *numbers]) >= 0, "a number is negative")
         wrong = (self.lost + self.costs @ (node.states == _WRONG)).tolist()
         rooms = [most - lost for most, lost in zip([errors - 1, *caps], wrong, strict=True)]
@@ -159,28 +159,29 @@ class Tree:
         affordable = (self.costs <= np.array([min(r, 2**62) for r in rooms])[:, None]).all(axis=0)
         states[(states == _FREE) & ~affordable] = _RIGHT
 
-        # In units of (room + 1) / _SHARE: each conflict needs a wrong row, which pays its share.
+        # In units of (room + 1) / _ONE: each conflict needs a wrong row, which pays its dual.
         step, far = points.step_and_size(box)
         loads, total = np.zeros(len(states), dtype=object), 0
-        for slot, share in zip(pairs[::2], pairs[1::2], strict=True):
+        for slot, dual in zip(pairs[::2], pairs[1::2], strict=True):
             conflict = self.conflicts.get(slot)
             if conflict is None or not self._holds(conflict, box, step, far):
                 self.lines.fail(f"the rows of conflict {slot} are not shown to conflict here")
             require(
                 (states[conflict.rows] != _WRONG).all(), "a conflict has a row that is given up"
             )
-            loads[conflict.rows] += share
-            total += share
-        # A wrong row can pay its cost and its tolls. The tolls on the caps' room are paid back.
-        prices = [Fraction(_SHARE, rooms[0] + 1)]
+            loads[conflict.rows] += dual
+            total += dual
+        # A wrong row can pay its cost and what the caps charge it. Their room is paid back.
+        prices = [Fraction(_ONE, rooms[0] + 1)]
         prices += [
-            Fraction(toll, max(room, 1)) for toll, room in zip(tolls, rooms[1:], strict=True)
+            Fraction(cap_dual, max(room, 1))
+            for cap_dual, room in zip(cap_duals, rooms[1:], strict=True)
         ]
         scale = math.lcm(*(price.denominator for price in prices))
         whole = np.array([int(price * scale) for price in prices], dtype=object)
         free = np.flatnonzero(states == _FREE)
         spare = whole @ self.costs[:, free] - loads[free] * scale
-        require((spare >= 0).all(), "the shares of a row's conflicts exceed its cost")
+        require((spare >= 0).all(), "the dual variables of a row's conflicts exceed its cost")
         slack = whole @ np.array(rooms, dtype=object) - total * scale
         if slack < 0:
             return None

@@ -34,8 +34,8 @@ class Box(NamedTuple):
 class Points:
     """Integer points x, numbered by first appearance. A positive one is right if x·w > t.
 
-    `costs[i, k]` has the weights of point i as a positive and as a negative one, in tally k.
-    Tally 0 is all rows; then come the caps, and last the required rows if there are any.
+    `costs[i, k]` has the weights of point i as a positive and as a negative one, in sum k.
+    Sum 0 is all rows; then come the caps, and last the required rows if there are any.
     """
 
     def __init__(self, statement: Statement, arrays: ConstraintArrays) -> None:
@@ -44,14 +44,15 @@ class Points:
         self.max_features = d if arrays.max_features is None else arrays.max_features
         self.has_threshold = not arrays.counted.all()
         self.squared, self.total = statement.squared, int(statement.weights.sum())
-        tallies = [(np.ones(len(statement.rows), dtype=bool), self.total), *arrays.caps]
-        tallies += [(arrays.required, 0)] * bool(arrays.required.any())
-        self.caps = [int(most) for _, most in tallies]
-        weights = np.column_stack([statement.weights * mask for mask, _ in tallies])
+        sums = [(np.ones(len(statement.rows), dtype=bool), self.total), *arrays.caps]
+        if arrays.required.any():
+            sums.append((arrays.required, 0))
+        self.caps = [int(most) for _, most in sums]
+        weights = np.column_stack([statement.weights * mask for mask, _ in sums])
 
         rows = statement.rows.tolist()
         self.denominator = math.lcm(*(row[-1] for row in rows)) if self.has_threshold else 1
-        self.lost = np.zeros(len(tallies), dtype=np.int64)
+        self.lost = np.zeros(len(sums), dtype=np.int64)
         costs: dict[tuple[int, ...], np.ndarray] = {}
         for row, weight in zip(rows, weights, strict=True):
             leading = row[-1] if self.has_threshold else next(filter(None, row), 0)
@@ -60,11 +61,11 @@ class Points:
                 continue
             factor = self.denominator // leading if self.has_threshold else leading // abs(leading)
             point = tuple(factor * entry for entry in row[:d])
-            costs.setdefault(point, np.zeros((len(tallies), 2), np.int64))[:, int(leading < 0)] += (
+            costs.setdefault(point, np.zeros((len(sums), 2), np.int64))[:, int(leading < 0)] += (
                 weight
             )
         self.x = narrow(np.array(list(costs), dtype=object).reshape(len(costs), d))
-        self.costs = np.array(list(costs.values()), dtype=np.int64).reshape(-1, len(tallies), 2)
+        self.costs = np.array(list(costs.values()), dtype=np.int64).reshape(-1, len(sums), 2)
 
         self.inequalities = arrays.inequalities[:, :d]
         box, self._sums = Box((-self.max_weight,) * d, (self.max_weight,) * d), []
@@ -113,7 +114,7 @@ class Points:
         return Box(tuple(low), tuple(high), box.nonzero)
 
     def greatest_count(self, whole: Box) -> int:
-        """No feasible solution in the box counts more. For a single w, one counts just so much."""
+        """No feasible solution in the box counts more. For a single w, one counts exactly this."""
         box = self.narrowed(whole)
         if box is None:
             return -1
@@ -208,7 +209,7 @@ def _score_ranges(
 def _errors(
     costs: np.ndarray, can_be_positive: np.ndarray, can_be_negative: np.ndarray
 ) -> np.ndarray:
-    """For each tally, all weight but that of each point's heaviest possible label."""
+    """For each sum, all weight but that of each point's heaviest possible label."""
     gains = costs * np.column_stack([can_be_positive, can_be_negative]).astype(bool)[:, None]
     return costs.sum(axis=(0, 2)) - gains.max(axis=2).sum(axis=0)
 

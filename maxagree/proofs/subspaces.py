@@ -59,7 +59,7 @@ class Checker:
         self._ceiling: int | None = None
 
     def _read_columns(self) -> tuple[list[int], list[list[int]]]:
-        """The order of the columns, and for each its scale and its share of the threshold."""
+        """The order of the columns, and for each its scale and its multiple of the threshold."""
         if self.lines.tag != "column":  # The proof is about all the features together.
             return list(range(self.width)), []
         columns = [self.lines.take("column", 3) for _ in range(self.width)]
@@ -68,9 +68,9 @@ class Checker:
             sorted(order[: self.features]) + order[self.features :] == list(range(self.width)),
             "expected each feature once, and then the threshold",
         )
-        for j, scale, share in columns:
+        for j, scale, shift in columns:
             may_centre = j < self.features < self.width
-            self.lines.require(scale > 0 and (may_centre or not share), "the axes are not a basis")
+            self.lines.require(scale > 0 and (may_centre or not shift), "the axes are not a basis")
         return order, [axis for _, *axis in columns]
 
     def all_subsets(self) -> _Node:
@@ -131,8 +131,8 @@ class Checker:
         columns = [self.order[code // 2] for code in codes]
         axes = []
         for j, code in zip(columns, codes, strict=True):
-            scale, share = (-x if code % 2 else x for x in self.axes[code // 2])
-            axes.append([scale * (i == j) + share * (i == self.features) for i in columns])
+            scale, shift = (-x if code % 2 else x for x in self.axes[code // 2])
+            axes.append([scale * (i == j) + shift * (i == self.features) for i in columns])
         interior = [int(j >= len(axes) - fixed) for j in range(len(axes))]
         return self._tree(columns, axes, fixed, interior, is_reduced=False)
 
@@ -142,9 +142,9 @@ class Checker:
         inequalities = self.inequalities[:, columns].astype(object)
         equalities = inequalities[:0]
         while self.lines.tag == "equal":
-            shares = combination(self.lines, self.lines.take(), range(len(inequalities)))
-            terms = inequalities[list(shares)]
-            total = np.array(list(shares.values()), dtype=object) @ terms
+            multipliers = combination(self.lines, self.lines.take(), range(len(inequalities)))
+            terms = inequalities[list(multipliers)]
+            total = np.array(list(multipliers.values()), dtype=object) @ terms
             vanishes = rank_of([*equalities.tolist(), total.tolist()]) == rank_of(
                 equalities.tolist()
             )

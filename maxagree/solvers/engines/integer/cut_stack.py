@@ -34,7 +34,7 @@ class CutStack(NamedTuple):
     candidate: np.ndarray
     states: np.ndarray
     room: np.ndarray
-    """The weight of free rows that each tally may still lose."""
+    """The weight of free rows that each sum may still lose."""
     point: np.ndarray
     pool: Pool
     region: Region

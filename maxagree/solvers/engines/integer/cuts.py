@@ -30,7 +30,7 @@ from maxagree.solvers.engines.integer.boxes import (
     WAITING,
     WORK,
 )
-from maxagree.solvers.engines.integer.covering import SHARE_BITS
+from maxagree.solvers.engines.integer.covering import DUAL_BITS
 from maxagree.solvers.engines.integer.cut_stack import CLOCK, CONFLICTS, TIED_SLOT, TIES, CutStack
 from maxagree.solvers.engines.integer.grid import Grid
 from maxagree.solvers.engines.integer.pool import holds, stalest, write_conflict
@@ -48,16 +48,16 @@ _CLOSING, _FIXING = ord("p"), ord("f")
 
 # These were tuned by counting work on real tables. Halving or doubling one changes little.
 _ROUNDS, _PASSES, _CONFLICTS_PER_ROUND = 8, 10, 10
-_PATIENCE = 10  # Rounds go on while so many more like the last would close the node.
+_PATIENCE = 10  # Rounds go on while this many more like the last would close the node.
 _MOST_MISSES = 2  # Conflicts that are covered already, after which a round ends.
 _NEARLY_COVERED = 0.95
 _LEAST_PRICE = 0.02  # Every free row has some price, so that small conflicts are preferred.
 
 
 @kernel
-def most_numbers(conflicts: int, weights: int, tallies: int) -> int:
+def most_numbers(conflicts: int, weights: int, sums: int) -> int:
     """The most that one node adds to a certificate."""
-    return conflicts * (2 * weights + 9) + tallies + 16
+    return conflicts * (2 * weights + 9) + sums + 16
 
 
 @kernel
@@ -126,8 +126,8 @@ def _bound(rows: Rows, stack: CutStack, top: int, limits: np.ndarray) -> float:
         covered = pool.slots[c].size == 0
         for at in range(pool.slots[c].size):
             covered |= states[pool.members[c, at]] == WRONG
-        share = pool.slots[c].share / (room[0] + 1.0)
-        if not covered and holds(pool, c, stack.region) and not _use(stack, states, c, share):
+        dual = pool.slots[c].dual / (room[0] + 1.0)
+        if not covered and holds(pool, c, stack.region) and not _use(stack, states, c, dual):
             return _CLOSED
     counters[WORK] += 20 * len(pool.slots) * len(stack.point)
 
@@ -139,8 +139,8 @@ def _bound(rows: Rows, stack: CutStack, top: int, limits: np.ndarray) -> float:
         bound = covering.make_feasible(cover, count)
         for c in range(count):
             slot = pool.slots[cover.slots[c]]
-            slot.share = cover.shares[c] * (room[0] + 1.0)
-            if slot.share:
+            slot.dual = cover.duals[c] * (room[0] + 1.0)
+            if slot.dual:
                 slot.used = counters[CLOCK]
         closing = room[0] / (room[0] + 1.0)
         if _closes(bound, room[0]) or round == _ROUNDS:
@@ -164,16 +164,16 @@ def _closes(bound: float, room: int) -> bool:
 
 
 @inner
-def _use(stack: CutStack, states: np.ndarray, slot: int, share: float) -> bool:
+def _use(stack: CutStack, states: np.ndarray, slot: int, dual: float) -> bool:
     """Add a conflict to the covering problem. If it has no free row, it alone closes the node."""
     cover, count = stack.cover, stack.counters[CONFLICTS]
-    if covering.add(cover, count, stack.pool, slot, states, share):
+    if covering.add(cover, count, stack.pool, slot, states, dual):
         stack.counters[CONFLICTS] += 1
         return True
     stack.pool.slots[slot].used = stack.counters[CLOCK]
-    cover.slots[0], cover.feasible_shares[0], stack.counters[CONFLICTS] = slot, _CLOSED, 1
-    for k in range(len(cover.tolls)):
-        cover.tolls[k] = 0
+    cover.slots[0], cover.feasible_duals[0], stack.counters[CONFLICTS] = slot, _CLOSED, 1
+    for k in range(len(cover.cap_duals)):
+        cover.cap_duals[k] = 0
     return False
 
 
@@ -221,7 +221,7 @@ def _separate(rows: Rows, stack: CutStack, states: np.ndarray, n: int) -> int:
         if not _use(stack, states, slot, 0.0):
             return _NO_FREE_ROW
         for _ in range(3):  # Its rows get dearer, which sends the next attempt elsewhere.
-            covering.raise_share(cover, counters[CONFLICTS] - 1)
+            covering.raise_dual(cover, counters[CONFLICTS] - 1)
         added += 1
     return added
 
@@ -231,7 +231,7 @@ def _vacate(stack: CutStack) -> int:
     """A slot for a new conflict, or -1. The covering problem forgets what the slot held."""
     cover, count = stack.cover, stack.counters[CONFLICTS]
     slot = stalest(stack.pool, stack.counters[CLOCK])
-    if slot < 0 or count == len(cover.shares):
+    if slot < 0 or count == len(cover.duals):
         return -1
     for c in range(count):
         if cover.slots[c] == slot:
@@ -255,15 +255,15 @@ def _conclude(
                 required += 1
     count = stack.counters[CONFLICTS] if closed or required else 0
     for c in range(count):
-        if cover.feasible_shares[c]:
+        if cover.feasible_duals[c]:
             write_conflict(stack.pool, rows, cover.slots[c], transcript)
     write_byte(transcript, _CLOSING if closed else _FIXING)
     write_number(transcript, limits[0] + 1)
     for k in range(1, len(room)):
-        write_number(transcript, int(covering.feasible_toll(cover, k) * 2.0**SHARE_BITS))
+        write_number(transcript, int(covering.feasible_cap_dual(cover, k) * 2.0**DUAL_BITS))
     for c in range(count):
-        if cover.feasible_shares[c]:
+        if cover.feasible_duals[c]:
             write_number(transcript, cover.slots[c])
-            write_number(transcript, int(cover.feasible_shares[c] * 2.0**SHARE_BITS))
+            write_number(transcript, int(cover.feasible_duals[c] * 2.0**DUAL_BITS))
     write_byte(transcript, NEWLINE)
     return closed

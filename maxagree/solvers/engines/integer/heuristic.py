@@ -20,7 +20,7 @@ from maxagree.solvers.engines.integer.threshold import best_count
 from maxagree.solvers.runtime import NOTHING, Found
 
 _MOST_FREED = 6  # weights in one box
-_PASSES = 60  # One box may take about as long as so many passes over the points.
+_PASSES = 60  # One box may take about as long as this many passes over the points.
 _OVERHEAD = 0.05  # The milliseconds that Python needs for one box.
 
 

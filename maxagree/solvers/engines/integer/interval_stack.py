@@ -44,7 +44,7 @@ class IntervalStack(NamedTuple):
     """Weights that seem to beat the limits. Their errors stand in `bounds`, just past the top."""
     frames: np.ndarray
     decided: np.ndarray
-    """For each waiting node and tally, the errors among the points that are decided."""
+    """For each waiting node and sum, the errors among the points that are decided."""
     points: np.ndarray
     middles: np.ndarray
     radii: np.ndarray
@@ -56,7 +56,7 @@ class IntervalStack(NamedTuple):
 
     @staticmethod
     def of(grid: Grid) -> IntervalStack:
-        (d, n), tallies = grid.columns.shape, len(grid.lost)
+        (d, n), sums = grid.columns.shape, len(grid.lost)
         entries = _LISTS * n + 4096
         stack = IntervalStack(
             np.zeros((DEPTH, 3, d), np.int64),
@@ -64,12 +64,12 @@ class IntervalStack(NamedTuple):
             np.zeros(3, np.int64),
             np.zeros(d, np.int64),
             np.zeros(DEPTH, _FRAME),
-            np.zeros((DEPTH, tallies), np.int64),
+            np.zeros((DEPTH, sums), np.int64),
             np.zeros(entries, np.int64),
             np.zeros(entries),
             np.zeros(entries),
-            np.zeros((entries, tallies, 2), np.int64),
-            np.zeros((tallies, MOST_BINS + 4), np.int64),
+            np.zeros((entries, sums, 2), np.int64),
+            np.zeros((sums, MOST_BINS + 4), np.int64),
             np.zeros(4 * n + 4, np.int64),
             np.zeros(d, np.int64),
         )

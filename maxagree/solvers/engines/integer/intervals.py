@@ -45,7 +45,7 @@ WORK_PER_MILLISECOND = 150_000
 
 
 def work_of_passes(grid: Grid, passes: int) -> int:
-    """The work of so many nodes in which no point is decided, after the first."""
+    """The work of `passes` nodes in which no point is decided, after the first."""
     d, n = grid.columns.shape
     return n * d + passes * (
         _NODE_WORK + 2 * d + n * len(grid.lost) + _MARGIN_WORK * len(grid.rays)

@@ -26,7 +26,7 @@ _SLOT = np.dtype(
         ("exact", np.bool_),  # Whether it was proved in integers; see `holds`.
         ("strict", np.float64),  # The sum of the multipliers of the points' rows.
         ("total", np.float64),  # The sum of all its multipliers.
-        ("share", np.float64),  # Its dual value in the last covering problem.
+        ("dual", np.float64),  # Its dual value in the last covering problem.
     ]
 )
 
@@ -71,7 +71,7 @@ def stalest(pool: Pool, now: int) -> int:
 def combine(pool: Pool, rows: Rows, c: int) -> None:
     """Complete a slot whose members and multipliers have been filled in."""
     slot = pool.slots[c]
-    slot.strict = slot.total = slot.share = 0.0
+    slot.strict = slot.total = slot.dual = 0.0
     slot.written = slot.exact = False
     for j in range(len(rows.columns)):
         pool.combinations[c, j] = 0

@@ -40,8 +40,8 @@ class Regression:
         every = 1 + design.size // _MOST_ENTRIES
         points, labels = np.nonzero(by_label[::every])
         self._rows = design[::every][points] * (1 - 2 * labels[:, None])
-        self._tallied = table.costs[::every][points, :, labels] * every / table.total
-        self._fitted = self._fit(np.zeros(design.shape[1]), self._tallied[:, 0], _RIDGE)
+        self._summed = table.costs[::every][points, :, labels] * every / table.total
+        self._fitted = self._fit(np.zeros(design.shape[1]), self._summed[:, 0], _RIDGE)
 
         chance = expit(design @ self._fitted)
         focus = mass * (chance * (1 - chance) + 1e-3)
@@ -65,7 +65,7 @@ class Regression:
         if table.max_features < len(self._features):
             kept = np.zeros(len(fitted), dtype=bool)
             kept[[*np.argsort(-np.abs(fitted[:-1]))[: table.max_features], -1]] = True
-            fitted = self._fit(fitted * kept, self._tallied[:, 0], _RIDGE, kept)
+            fitted = self._fit(fitted * kept, self._summed[:, 0], _RIDGE, kept)
         # Past the largest weight allowed, the small weights get finer and the large are clipped.
         scales = [0, *np.geomspace(1, 4 * table.max_weight + 1, _SCALES)]
         rounded = np.rint(np.outer(scales, self._direction(fitted))).clip(*table.whole_box())
@@ -80,7 +80,7 @@ class Regression:
         table, spreads = self._table, self._spreads[self._features]
         low, high = (ends[self._features] for ends in table.whole_box())
         ridge = _RIDGE * 10 ** rng.uniform(-5, 0.5)
-        mass = self._tallied @ [1, *(rng.expovariate(0.3) for _ in table.caps[1:])]
+        mass = self._summed @ [1, *(rng.expovariate(0.3) for _ in table.caps[1:])]
         fitted = self._fit(self._fitted, mass, ridge)
         # Errors count the same however far out they lie, so the far ones should pull less.
         mass = mass * expit(self._rows @ fitted) ** rng.choice((0, 0.5, 1, 2))

@@ -18,9 +18,9 @@ class Rows(NamedTuple):
     sizes: np.ndarray
     """The largest absolute value in each column."""
     costs: np.ndarray
-    """`costs[k, r]` is what tally k loses if row r is wrong."""
+    """`costs[k, r]` is what sum k loses if row r is wrong."""
     lost: np.ndarray
-    """What each tally loses in any case."""
+    """What each sum loses in any case."""
     names: np.ndarray
     """A certificate's number for each row: twice the point's, plus 1 for the negative label."""
     strict: int

@@ -67,7 +67,7 @@ def set_gaps(lp: Simplex, n: int, rows: Rows, region: Region) -> None:
 
 @inner
 def widen_gaps(lp: Simplex, n: int, rows: Rows, region: Region, scaling: Scaling) -> None:
-    """Ask for so much room that the point stays right when its weights are rounded."""
+    """Ask for enough room for the point to stay right when its weights are rounded."""
     for v in range(n):
         j = scaling.entries[v]
         if j < len(region.low) - 1 and region.low[j] < region.high[j]:

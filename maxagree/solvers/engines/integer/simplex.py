@@ -126,7 +126,7 @@ def optimise(lp: Simplex, n: int, limit: float) -> tuple[int, int]:
 
 @_unchecked
 def work(lp: Simplex, n: int, pivots: int) -> int:
-    """About the arithmetic operations of so many pivots."""
+    """About the arithmetic operations of this number of pivots."""
     return (pivots + 2) * (n + 8) * (len(lp.prices) + 4 * n + 40)
 
 

@@ -11,26 +11,26 @@ from maxagree.solvers.engines.integer.boxes import HIGH, LOW, ROUNDING
 from maxagree.solvers.engines.integer.grid import NEGATIVE, POSITIVE, Grid
 
 IMPOSSIBLE = 2**62
-"""The errors of a node in which no threshold keeps every tally within its limit."""
+"""The errors of a node in which no threshold keeps every sum within its limit."""
 
 _ANGLE_ERROR = 1e-12  # Far more than the errors of acos, atan2 and hypot.
 
 
 @kernel
 def least_errors(spans: np.ndarray, costs: np.ndarray, base: np.ndarray, limits: np.ndarray) -> int:
-    """The least errors of the objective at any threshold that keeps all tallies within limits.
+    """The least errors of the objective at any threshold that keeps all sums within limits.
 
     Point i can be right with a label only from `spans[i, label, 0]` to `spans[i, label, 1]`,
     ends included, and never with both labels at once.
     """
-    n, tallies = len(spans), len(base)
+    n, sums = len(spans), len(base)
     errors = base.copy()
     # Events come in threes: either label becomes possible, or both are, which costs the lighter.
     places = np.empty(6 * n)
     events = np.empty(6 * n, np.int64)
     size = 0
     for i in range(n):
-        for k in range(tallies):
+        for k in range(sums):
             errors[k] += costs[i, k, POSITIVE] + costs[i, k, NEGATIVE]
         for kind in range(3):
             one, other = kind % 2, min(kind, 1)
@@ -45,14 +45,14 @@ def least_errors(spans: np.ndarray, costs: np.ndarray, base: np.ndarray, limits:
     for at in range(size + 1):
         if at == 0 or at == size or places[order[at]] != places[order[at - 1]]:
             within = True
-            for k in range(tallies):
+            for k in range(sums):
                 within &= errors[k] <= limits[k]
             if within:
                 least = min(least, errors[0])
         if at < size:
             i, kind = events[order[at]] // 6, events[order[at]] % 6 // 2
             sign = 1 if events[order[at]] % 2 else -1
-            for k in range(tallies):
+            for k in range(sums):
                 lighter = min(costs[i, k, POSITIVE], costs[i, k, NEGATIVE])
                 errors[k] += sign * (costs[i, k, kind] if kind < 2 else -lighter)
     return least

@@ -17,8 +17,8 @@ from maxagree.problems.constraint_arrays import ConstraintArrays
 class Table:
     """A positive point x is right if x·w > t, and a negative one if x·w < t.
 
-    Errors are counted in several tallies. Tally 0 is the objective, and each other one has a cap.
-    The required rows are a tally whose cap is 0.
+    Errors are added up in several sums. Sum 0 is the objective, and each other one has a cap.
+    The required rows are a sum whose cap is 0.
     """
 
     points: np.ndarray
@@ -26,11 +26,11 @@ class Table:
     denominator: int
     """The user's points are `points / denominator`."""
     costs: np.ndarray
-    """`costs[i, k, label]` is the weight that tally k gives to point i with that label."""
+    """`costs[i, k, label]` is the weight that sum k gives to point i with that label."""
     lost: np.ndarray
-    """For each tally, the weight of the zero rows, which are never right."""
+    """For each sum, the weight of the zero rows, which are never right."""
     caps: np.ndarray
-    """The most errors in each tally. For the objective it is the total weight."""
+    """The most errors in each sum. For the objective it is the total weight."""
     has_threshold: bool
     """If not, then t = 0."""
     inequalities: np.ndarray
@@ -45,24 +45,25 @@ class Table:
     ) -> Table:
         """From the rows of a hemisphere problem, whose last column may stand for a threshold."""
         assert arrays.max_weight is not None
-        tallies = [(np.ones(len(rows), dtype=bool), int(weights.sum())), *arrays.caps]
-        tallies += [(arrays.required, 0)] if arrays.required.any() else []
-        tallied = np.column_stack([weights * mask for mask, _ in tallies])
+        sums = [(np.ones(len(rows), dtype=bool), int(weights.sum())), *arrays.caps]
+        if arrays.required.any():
+            sums.append((arrays.required, 0))
+        summed = np.column_stack([weights * mask for mask, _ in sums])
 
         d, nonzero = int(arrays.counted.sum()), (rows != 0).any(axis=1)
         has_threshold = d < rows.shape[1]
         points, negative, denominator = points_of(rows[nonzero], has_threshold)
         firsts, _, first_of = merge_equal(np.column_stack([points, 0 * negative]), weights[nonzero])
-        costs = np.zeros((len(firsts), len(tallies), 2), dtype=np.int64)
+        costs = np.zeros((len(firsts), len(sums), 2), dtype=np.int64)
         np.add.at(
-            costs.transpose(0, 2, 1), (firsts.searchsorted(first_of), negative), tallied[nonzero]
+            costs.transpose(0, 2, 1), (firsts.searchsorted(first_of), negative), summed[nonzero]
         )
         return Table(
             points[firsts],
             denominator,
             costs,
-            tallied[~nonzero].sum(axis=0),
-            np.array([most for _, most in tallies], dtype=np.int64),
+            summed[~nonzero].sum(axis=0),
+            np.array([most for _, most in sums], dtype=np.int64),
             has_threshold,
             arrays.inequalities[:, :d],
             arrays.max_weight,
@@ -79,7 +80,7 @@ class Table:
         return int(self.caps[0])
 
     def limits(self, count: int) -> np.ndarray:
-        """The most errors that each tally may have in a solution that beats this count."""
+        """The most errors that each sum may have in a solution that beats this count."""
         return np.array([self.total - count - 1, *self.caps[1:]], dtype=np.int64)
 
     def whole_box(self) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ class _Choices(NamedTuple):
     """Thresholds that together reach every count that any threshold reaches."""
 
     gains: np.ndarray
-    """For each of them and each tally, the weight that is right."""
+    """For each of them and each sum, the weight that is right."""
     threshold: Callable[[int], Fraction | None]
     """Threshold number k, or None if it is irrational."""
 
@@ -118,7 +118,7 @@ def _with_margin(table: Table, scores: np.ndarray, squared_length: int) -> _Choi
     quadratics = np.column_stack(
         [below * q * q - needs, below * q * scores, below * scores**2 - needs * squared_length]
     )
-    # By their resultant, different roots of such quadratics differ in the first so many bits.
+    # By their resultant, different roots of such quadratics differ within this number of bits.
     bits = 5 * magnitude(quadratics).bit_length() + 32
     far = 1 << 2 * bits
     starts, stops, costs, rational = [], [], [], {}
