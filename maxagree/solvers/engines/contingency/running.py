@@ -7,12 +7,15 @@ from fractions import Fraction
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.engines.contingency import cost
 from maxagree.solvers.engines.contingency.search import ContingencySearch
 from maxagree.solvers.engines.contingency.subset_searches import IntegerSubsets, RealSubsets
 from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.runtime import NOTHING, Found, explore
 from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.task import Task
+
+_PRIOR_MS = 10
 
 
 def start(task: Task, options: Options, budget: Budget) -> Run:
@@ -40,10 +43,12 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
     def solution_of(found: Found) -> object:
         return subsets.solution(found) if found.count >= 0 else None
 
-    def forecast(frontier: Frontier) -> float | None:
-        if not frontier.work:
-            return None
-        return budget.spent + frontier.work * max(task.subsets / (1 + frontier.nodes) - 1, 0)
+    expected = max(cost(task), 1)
+
+    def forecast(frontier: Frontier) -> float:
+        """The first slices say little, so the first estimate counts as some work done."""
+        rate = (frontier.nodes + task.subsets * _PRIOR_MS / expected) / (frontier.work + _PRIOR_MS)
+        return budget.spent + max(task.subsets - frontier.nodes, 0) / max(rate, 1e-3)
 
     found, bound, nodes, notes = yield from explore(
         search, first, task, options, budget, solution_of=solution_of, forecast=forecast
