@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from maxagree.problems import BSH, BSHH, DOB, BSHem, DHem, MaxCut, MaxE2Sat, Problem
-from maxagree.reductions.guarantees import Guarantee, Term
+from maxagree.problems import BSH, BSHH, DOB, QUBO, BSHem, DHem, MaxCut, MaxE2Sat, Parity, Problem
+from maxagree.reductions.guarantees import YES, Guarantee, Term
 
 _SOLUTIONS: dict[type[Problem], str] = {
     BSH: "hyperplane",
@@ -13,6 +13,8 @@ _SOLUTIONS: dict[type[Problem], str] = {
     DOB: "ball",
     MaxE2Sat: "assignment",
     MaxCut: "cut",
+    Parity: "assignment",
+    QUBO: "vector",
 }
 _MARGINS = {
     "kept": "All this also holds if we count only the points that have a margin.",
@@ -33,15 +35,27 @@ def promise(guarantee: Guarantee, source: type[Problem], target: type[Problem]) 
     - With $m$ clauses, the best hyperplane gets $6m$ more points right than the best assignment
     gets clauses true.
     """
+    if guarantee.is_karp:
+        return _karp(guarantee, source, target)
     has_margins = hasattr(source, "margins") and hasattr(target, "margins")
     sentences = [
         _optima(guarantee, source, target),
         _way_back(guarantee, source, target),
         _size(guarantee, source, target),
-        _MARGINS[guarantee.margins] * has_margins,
+        _MARGINS[guarantee.margins] if has_margins else "",
         _errors(guarantee),
     ]
     return "\n".join(f"- {sentence}" for sentence in sentences if sentence)
+
+
+def _karp(guarantee: Guarantee, source: type[Problem], target: type[Problem]) -> str:
+    yes = f"the answer for {target.__name__} is yes"
+    if guarantee.threshold is not YES:
+        relation = "at least" if target.sense == "max" else "at most"
+        yes = f"the {target.__name__} optimum is {relation} {_as_text(str(guarantee.threshold))}"
+    return (
+        f"- The answer for {source.__name__} is yes exactly if {yes}. So this is a Karp reduction."
+    )
 
 
 def _optima(guarantee: Guarantee, source: type[Problem], target: type[Problem]) -> str:
@@ -65,7 +79,7 @@ def _optima(guarantee: Guarantee, source: type[Problem], target: type[Problem]) 
                 f"{source.verb}."
             )
     if not offset:
-        return f"T{new[1:]} is {'minus ' * (scale < 0)}{scaled}."
+        return f"T{new[1:]} is {'minus ' if scale < 0 else ''}{scaled}."
     joined = "plus" if isinstance(offset, Term) or offset > 0 else "minus"
     relation = f"{scaled} {joined} {added}" if scale > 0 else f"{added} minus {scaled}"
     return f"{start}{new[1:]} is {relation}."
@@ -89,7 +103,7 @@ def _way_back(guarantee: Guarantee, source: type[Problem], target: type[Problem]
 def _size(guarantee: Guarantee, source: type[Problem], target: type[Problem]) -> str:
     if guarantee.size is None or not (source.has_items() and target.has_items()):
         return ""
-    many = f"{'at most ' * guarantee.drops}{_times(guarantee.size)}as many {target.items}"
+    many = f"{'at most ' if guarantee.drops else ''}{_times(guarantee.size)}as many {target.items}"
     return f"The new instance has {many} as the old one has {source.items}.".replace(
         f"{target.items} as the old one has {target.items}", f"{target.items} as the old one"
     )
@@ -123,4 +137,4 @@ def _times(factor: int | Fraction) -> str:
 def _multiple(factor: int | Fraction, name: str = "m") -> str:
     """Such as `6m` or `-3m/4`."""
     above, below = Fraction(factor).as_integer_ratio()
-    return {1: "", -1: "-"}.get(above, str(above)) + name + f"/{below}" * (below > 1)
+    return {1: "", -1: "-"}.get(above, str(above)) + name + (f"/{below}" if below > 1 else "")

@@ -14,7 +14,7 @@ from maxagree.exact.margin import Margin
 from maxagree.lessons.chain_figures import Figures
 from maxagree.lessons.outline import Outline, Section
 from maxagree.lessons.vocabulary import full_name, statement
-from maxagree.lessons.working import Stage, Working, has_forward
+from maxagree.lessons.working import Stage, Working
 from maxagree.problems import PROBLEMS, GeometricProblem, LabelledProblem, Problem
 from maxagree.problems.objective import sign
 from maxagree.reductions import Reduction, Step, hardness
@@ -55,7 +55,7 @@ def chain_outline(working: Working, figures: Figures) -> Outline:
         sections.append(Section(f"{name}: {step.reduction.title or step.reduction.name}", parts))
     if figures.has_overview:
         sections.append(Section("The whole chain at once", [PageOnly(figures.overview)]))
-    if steps:
+    if len(working.back) > 1:
         sections.append(Section("The way back", [*_way_back(working), PageOnly(figures.way_back)]))
     sections += _consequence(chain)
     names = [statement(kind).title for kind in (chain.source, chain.target)]
@@ -130,7 +130,9 @@ def _step(working: Working, k: int, figures: Figures) -> Iterator[Part]:
         yield Sentences(f"Source: {reduction.citation}.")
     yield Heading("On our instance")
     how = (
-        "Mapped forward" if has_forward(reduction) else "Solved afresh, as there is no map forward"
+        "Mapped forward"
+        if reduction.defines("forward")
+        else "Solved afresh, as there is no map forward"
     )
     yield Sentences(f"From {described(step.source)} the reduction makes {described(step.target)}.")
     yield Sentences(f"Before: {before}. {how}: {after}.")
@@ -218,9 +220,13 @@ def _way_back(working: Working) -> list[Part]:
 def _consequence(chain: Reduction) -> list[Section]:
     try:
         known = hardness(chain)
-    except InputError:  # The papers give no threshold for this source, or the chain loses it.
+    except InputError:  # No threshold is known for this source, or the chain does not carry it.
         return []
     source, target = chain.source.__name__, chain.target.__name__
+    if source == target:
+        return []
+    if known.gap or not known.delta:
+        return [Section("Why it matters", [Sentences(str(known))])]
     growth = "The relative error would not grow."
     if known.delta != known.premise:
         factor = known.premise / known.delta
@@ -236,4 +242,4 @@ def _consequence(chain: Reduction) -> list[Section]:
         f"reduce, run it, and map back. {growth} That would be just such an algorithm for "
         f"{source}. So {target} too is hard even to solve approximately."
     )
-    return [Section("Why it matters", [Prose(text)])] if chain.source != chain.target else []
+    return [Section("Why it matters", [Prose(text), *map(Sentences, known.remarks)])]

@@ -4,8 +4,21 @@ from contextlib import suppress
 from random import Random
 
 from maxagree.errors import InputError
-from maxagree.problems import BSH, BSHH, DOB, QUBO, BSHem, DHem, Formula, MaxCut, MaxE2Sat, Problem
+from maxagree.problems import (
+    BSH,
+    BSHH,
+    DOB,
+    QUBO,
+    BSHem,
+    Decision,
+    DHem,
+    Formula,
+    MaxCut,
+    MaxE2Sat,
+    Problem,
+)
 from maxagree.reductions import Reduction
+from maxagree.solvers.solving import solve
 
 _RANDOM_SIZE, _ATTEMPTS = 5, 20
 
@@ -58,7 +71,12 @@ def _random_instance(reduction: Reduction) -> Problem:
         with suppress(InputError):  # The reduction may decline, or the class may have no `random`.
             problem = reduction.source.random(_RANDOM_SIZE, Random(seed))
             reduction.apply(problem)
-            return problem
+            # A lesson follows a solution, so the answer must be yes.
+            if (
+                not isinstance(problem, Decision)
+                or solve(problem, time_limit=1).solution is not None
+            ):
+                return problem
     raise InputError(
         f"there is no worked instance of {reduction.source.__name__}: give one, or define `random`"
     )

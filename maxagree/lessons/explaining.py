@@ -17,6 +17,7 @@ from maxagree.lessons.page import Lesson
 from maxagree.lessons.working import Stage, Working, work
 from maxagree.problems import Problem
 from maxagree.problems.constraints import decline
+from maxagree.problems.meaning import overrides
 from maxagree.reductions import Reduction
 from maxagree.reductions.base import check_parts
 
@@ -106,7 +107,7 @@ def explain(
 
 
 def _stage(stage: Stage) -> dict[str, Any]:
-    has_dimension = type(stage.problem).dimension is not Problem.dimension
+    has_dimension = overrides(stage.problem, Problem, "dimension")
     return {
         "problem": stage.problem.name,
         "size": stage.problem.size if stage.problem.has_size() else None,

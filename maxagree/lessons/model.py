@@ -25,6 +25,7 @@ from maxagree.problems import (
     Assignment,
     Ball,
     BooleanProblem,
+    DHem,
     GeometricProblem,
     Halfspace,
     LabelledProblem,
@@ -123,6 +124,10 @@ def _step(step: Step) -> dict[str, Any] | None:
         return None
     if not step.guarantee.exact or getattr(reduction, "auxiliaries", 0) > _MOST_AUXILIARIES:
         return None
+    if isinstance(reduction, Gadget) and (
+        reduction.reference or len(reduction.weights) or isinstance(step.target, DHem)
+    ):
+        return None  # The script's gadgets have none of these.
     name, margin = _MAPS[base]
     model: dict[str, Any] = {
         "map": name,

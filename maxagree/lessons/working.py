@@ -69,7 +69,7 @@ class Working:
     forward: tuple[Stage, ...]
     """From the source to the target."""
     back: tuple[Stage, ...]
-    """From the target to the source."""
+    """From the target to the source. It has only the target if a Karp reduction has no `back`."""
     notes: tuple[str, ...]
 
 
@@ -87,7 +87,7 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", NoRationalWitness)
         for step in reduced.steps:
-            if has_forward(step.reduction):
+            if step.reduction.defines("forward"):
                 solution = step.push_forward(forward[-1].solution)
             else:
                 solution = short_solution(solve_small(step.target, step.margin, time_limit))
@@ -103,15 +103,11 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
     kept = reduced.guarantee.margins == "kept"
     solution = forward[-1].solution if far_end is None else short_solution(far_end)
     back = [Stage(reduced.target, solution, reduced.margin)]
-    for step in reversed(reduced.steps):
+    has_way_back = all(step.reduction.defines("back") for step in reduced.steps)
+    for step in reversed(reduced.steps) if has_way_back else ():
         solution = step.pull_back(solution)
         back.append(Stage(step.source, solution, step.source_margin if kept else NO_MARGIN))
     return Working(reduced, start, far_end, tuple(forward), tuple(back), tuple(notes))
-
-
-def has_forward(reduction: Reduction) -> bool:
-    """A reduction that promises only inequalities may leave out the map forward."""
-    return type(reduction).forward is not Reduction.forward
 
 
 def _is_small(problem: Problem) -> bool:
