@@ -82,7 +82,7 @@ def as_sets(members: np.ndarray) -> Ints:
 @kernel
 def search_depth_first(graph: Graph, stack: Stack, most_work: int) -> None:
     """Search below level 0, until that is closed and the depth is -1, or the work is done."""
-    counters, depth = stack.counters, np.int64(0)
+    counters, depth = stack.counters, stack.counters[DEPTH]
     _cover(graph, stack, depth)
     most_work += counters[WORK]
     while depth >= 0 and counters[WORK] < most_work and counters[MOVES] < len(stack.moves):
@@ -108,7 +108,7 @@ def search_depth_first(graph: Graph, stack: Stack, most_work: int) -> None:
 @kernel
 def probe(graph: Graph, stack: Stack, draws: NDArray[np.float64]) -> float:
     """Knuth's estimate of the whole search's work, from one random path down the tree."""
-    estimate, nodes, depth = 0.0, 1.0, np.int64(0)
+    estimate, nodes, depth = 0.0, 1.0, stack.counters[DEPTH]
     while True:
         stack.counters[WORK] = 0
         _cover(graph, stack, depth)

@@ -33,7 +33,7 @@ def tabu_search(graph: Graph, start: Ints, steps: int, seed: int) -> Ints:
                 other = np.uint64(place - n if place >= n else place)
                 rise = graph.gains[other] - blocked[other] if barred[other] <= step else -_CHOSEN
                 if rise > greatest:
-                    vertex, greatest = np.int64(other), rise
+                    vertex, greatest = place % n, rise
         if barred[vertex] == _CHOSEN:
             continue
         weight += graph.gains[vertex] - blocked[vertex]

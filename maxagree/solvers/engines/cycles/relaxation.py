@@ -56,7 +56,8 @@ class Relaxation:
 
     def __init__(self, costs: Ints, lower: Ints, upper: Ints, parent: Relaxation | None) -> None:
         self.costs, self.lower, self.upper = costs, lower, upper
-        self.cycles = parent.cycles if parent else sparse.csr_array((0, len(costs)), dtype=np.int64)
+        no_cycles = sparse.csr_array((0, len(costs)), dtype=np.int64)
+        self.cycles: sparse.csr_array = parent.cycles if parent else no_cycles
         self.y: Floats = parent.y if parent else np.zeros(0)
         self.z: Floats = np.clip(parent.z if parent else 1.0 * (costs < 0), lower, upper)
         self.reach: float = parent.reach if parent else _FIRST_REACH

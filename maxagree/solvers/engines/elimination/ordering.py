@@ -4,7 +4,7 @@ Eliminating a vertex joins all its neighbours, which are its *scope*, and makes 
 entry for each of their assignments. The greatest scope is the order's *width*.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ MOST_WIDTH = 23
 _MOST_FILL = 2**22
 """Edges that an order may add. The graph then takes a few hundred megabytes."""
 _STEPS_BETWEEN_POLLS = 2000
-_TOO_WIDE = 2**61
+_TOO_WIDE: Any = np.int64(2**61)
 """The key of a vertex that cannot be eliminated now. Other keys end in the vertex's 32 bits."""
 
 
@@ -67,7 +67,7 @@ def _simulate(matrix: sparse.csr_array, rank: Ints, poll: Poll) -> tuple[Ints, I
         queue=np.full(2 * n, _TOO_WIDE),
         rank=rank,
     )
-    order, scopes = np.empty(n, np.int64), np.full((n, MOST_WIDTH), -1, np.int32)
+    order, scopes = np.empty(n, np.int64), np.full((n, MOST_WIDTH), -1)
     pairs = np.column_stack([upper.row, upper.col]).astype(np.int64)
     for start in range(0, n, _STEPS_BETWEEN_POLLS):
         poll()
@@ -80,7 +80,7 @@ def _simulate(matrix: sparse.csr_array, rank: Ints, poll: Poll) -> tuple[Ints, I
 @kernel
 def _eliminate(graph: _Graph, pairs: Ints, is_new: bool, order: Ints, scopes: Ints) -> bool:
     """Fill in the next steps of the order, after building a new graph. False if it is too wide."""
-    near = np.empty(MOST_WIDTH, np.int32)
+    near = np.empty(MOST_WIDTH, np.int64)
     if is_new:
         for row in range(len(pairs)):
             _join(graph, pairs[row, 0], pairs[row, 1])
@@ -93,14 +93,13 @@ def _eliminate(graph: _Graph, pairs: Ints, is_new: bool, order: Ints, scopes: In
             return False
         order[step], width = vertex, _neighbours(graph, vertex, scope)
         graph.degree[vertex] = -1
-        _set_key(graph, vertex, np.int64(_TOO_WIDE))
+        _set_key(graph, vertex, _TOO_WIDE)
         for i in range(width):
             graph.degree[scope[i]] -= 1
             for j in range(i):
-                _join(graph, np.int64(scope[i]), np.int64(scope[j]))
+                _join(graph, scope[i], scope[j])
         for i in range(width):
-            other = np.int64(scope[i])
-            _set_key(graph, other, _key(graph, other, near))
+            _set_key(graph, scope[i], _key(graph, scope[i], near))
     return True
 
 
@@ -113,7 +112,7 @@ def _key(graph: _Graph, vertex: int, near: Ints) -> int:
     degree, fill = _neighbours(graph, vertex, near), 0
     for i in range(degree):
         for j in range(i):
-            fill += graph.edges[_slot(graph, _code(np.int64(near[i]), np.int64(near[j])))] == 0
+            fill += graph.edges[_slot(graph, _code(near[i], near[j]))] == 0
     return fill << 40 | degree << 32 | vertex
 
 

@@ -18,7 +18,7 @@ from maxagree.stopping import Poll, never
 MOST_BYTES = 2**29
 """For the stack of tables and the choices together."""
 _MOST_VARIABLES = 1_000_000
-"""Planning takes about 600 bytes for each."""
+"""Planning takes about a kilobyte for each."""
 _ENTRIES_PER_MILLISECOND = 250_000
 _CHEAP = 20
 """A plan of fewer milliseconds is not worth comparing with another."""
