@@ -58,8 +58,8 @@ def test_a_certificate_survives_checkpoints(tmp_path):
 
 def test_auto_soon_has_a_small_gap_on_a_large_grid():
     problem = spin_glass(0, 60, 60)
-    result = ma.solve(problem, gap=problem.size // 50)
-    assert result.gap <= problem.size // 50 and result.method == "cycles"
+    result = ma.solve(problem, gap=problem.size // 200)
+    assert result.gap <= problem.size // 200 and result.method == "cycles"
 
 
 def test_no_alteration_proves_less_than_the_optimum(tmp_path):
