@@ -1,8 +1,49 @@
-"""Checks the certificate of a cone search. `docs/cone-search.md` describes its lines.
+"""Checks the certificate of a cone search.
 
 The rows that are right for a direction stay right near it, so some best direction lies on no
 hyperplane at all. It is enough, then, to bound the count inside open cones that cover all but
 some hyperplanes, and to take exactly one of two opposite rows as right.
+
+Rows and generators are numbered from 0. The proof begins with a basis:
+
+    rank r      The number of axes that remain.
+    axis x...   One line for each of the d new axes. They must be independent, and every row must be
+                zero on those past the rank.
+
+The checker then merges and cancels the rows, and divides the weights, as presolve does. What
+remains is numbered in the order in which each line through the origin first appears. Job 0 is the
+whole space: its generators g are the first r axes, and the sign of each is free. A job has one line
+for each of its cones, depth first:
+
+    f                      Fix the sign of the last free generator. The half with + follows, then
+                           the half with -.
+    s j A k B ...          Split at A g_j + B g_k + ..., with positive factors. The pieces follow,
+                           in which that point replaces g_j, g_k, and so on.
+    r j A B                Multiply g_j by A / B. The same cone follows.
+    o                      The cone is left open, and becomes the next job.
+    b E                    The decided rows give E errors.
+    b E h s... gap t ...   With the bound of docs/cone-search.md, for the lengths s and the
+                           multipliers t, there are E errors.
+    m E h s... m...        The same, with multipliers that the checker derives from a dual variable
+                           m_j / 2^h for each generator.
+    c E i t k u ...        The sum t a_i + u a_k + ... of undecided rows is nowhere positive in the
+                           cone. With the lightest of them, there are E errors.
+
+In a `b` line, a length or multiplier is a code n for (64 + n % 64) 2^(n // 64), and each product
+t_i s_j is divided by 2^h. A length of 0 leaves its generator out. A gap is the distance from the
+row listed before, starting from row -1. Rows that are not listed have t_i = 0.
+
+In an `m` line, the code n is the length (2 + n % 2) 2^(n // 2). For an undecided row with the
+values v_ij, let N = max_j |s_j v_ij| and u_j = -s_j v_ij / N. Its multiplier is t_i = tau / N, for
+the tau >= 0 that maximises
+
+    sum_j 2^-h m_j min(1, tau u_j) - tau^2 / 2.
+
+But t_i = 0 if N < 2^-28 R max_j s_j |g_j|_1, where R is the least power of two above the magnitudes
+of the row's entries: the search's floats cannot see such a row. The bound is true for any
+multipliers, so a checker may round tau. The search finds the m_j by Newton's method. It writes a
+`b` line where that fails, where a generator is left out, and where there are few rows. So a leaf
+takes about 25 bytes, however many rows it has.
 """
 
 from __future__ import annotations

@@ -1,8 +1,29 @@
-"""Checks the certificate of a cone search with a margin. `docs/margin-cones.md` has its lines.
+"""Checks the certificate of a cone search with a margin.
 
 A node is a closed cone of directions, with rows that are known or assumed to be right in it, and
 rows that are wrong. Unit vectors are irrational, so they are held in fixed point: times a power of
 two and rounded towards zero. Each entry is then off by less than 2, and every test allows for that.
+
+The first of several equal rows takes the weight of them all, and the weights are divided by their
+greatest common divisor. First come lines `axis x...`: orthogonal vectors that span the rows. At
+length 1 they are the generators g of job 0, each with a free sign. A job has one line for each
+node, depth first, in which u_i is row i at length 1:
+
+    f                      Fix the sign of the last free generator. The half with + follows, then
+                           the half with -.
+    s j A k B              Split at A g_j + B g_k. The halves follow, in which that point replaces
+                           g_j and g_k.
+    c n r... i A k B ...   The sum A u_i + B u_k + ... is shorter than mu (A + B + ...), so these
+                           rows conflict. Each of the n rows r gets a child in which it is wrong and
+                           those before it are right. The others must be right already.
+    o                      The node is left open, and becomes the next job.
+    b E                    The wrong rows give E errors.
+    b E s... i t k u ...   With the bound of docs/margin-cones.md, for these lengths and these rows'
+                           multipliers, there are E errors. Two opposite rows are cancelled if both
+                           are listed.
+
+The cone's centre lies along the sum of the unit generators. In a `b` line, 0 is zero and any other
+code n is (64 + n % 64) 2^(n // 64 - 1100).
 """
 
 from __future__ import annotations
