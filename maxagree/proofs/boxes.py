@@ -1,4 +1,4 @@
-"""Checking the box search for balls. docs/box-search.md describes the lines.
+"""Checking the box search for balls.
 
 Point x is right for the centre z when f(z) = |x - z|^2 - R^2 is negative, or zero with a margin.
 A node stands for the centres in a box at which certain points, given up earlier, are wrong. The
@@ -7,6 +7,33 @@ only, if the leaf has it: that of the smallest ball around a best set of points.
 
 Under constraints that set is the best feasible one, and a leaf without any has the bound -1.
 Each constraint is read as a cap: the points held must have enough of its weight.
+
+Rows count from 0, and equal rows are one point. After `box`, each line but `job`, `q`, `w`,
+`sphere` and `done` deals with the next node, depth first.
+
+    box u c... h...       The root has the middle c/u and half widths h/u, and holds all points.
+    job n                 The nodes below open node `n` follow.
+    s axis side           Halve the box; the lower (0) or upper (1) half comes first.
+    x                     A leaf with the count bound of docs/box-search.md, or with the bound -1 if
+                          its possible points break a cap.
+    d row m ...           A leaf with the dual bound. The checker scales the multipliers.
+    m row row w ...       A leaf with the matching bound; each pair loses the weight `w`.
+    q k                   After `d` or `m`: that bound is on the weights of cap `k`, and shows that
+                          the box cannot meet it. The required rows come first, and caps that
+                          nothing can break are not counted.
+    k row m branch ...    sum m_i f_i shows that these rows are never all right in the box. Each row
+                          with `branch` 1 opens a node that gives it up; the box must hold the
+                          others throughout.
+    w a...                The normal of the job's next slab, counted from 0.
+    h k                   A leaf that a plane with normal `k` parts from its rim. Its bound is the
+                          weight that it holds throughout.
+    t u c...              A leaf whose possible points all lie within R of c/u. That sphere's bound
+                          applies.
+    sphere u c..., done   Between them, a cone proof for the rays from c/u to the points at distance
+                          R. If a cap has some of them, it is one of `proofs.subspaces`.
+    o                     The node stays open.
+
+Nodes that a job does not reach stay open too. They are numbered last, from the bottom of its stack.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,8 +1,39 @@
-"""Checking the branch and bound for MAX-2-SAT. docs/clause-search.md describes the lines.
+"""Checking the branch and bound for MAX-2-SAT.
 
 The cost of an assignment is the weight that it falsifies. The proof moves weight between clauses
 by two rules, until a cost that no assignment below a node avoids can be read off the units.
 Within a part, its k-th variable (from 0) has the literals 2k and 2k + 1, so `l ^ 1` negates l.
+
+The checker first merges repeated clauses, and resolves (a or b) with (a or not b) to the unit a.
+
+    part v ...             A proof for the clauses within these variables follows. Bounds of parts
+                           add up; other clauses count in full.
+    assume [l]             The root assumes this literal, if any. The checker tests the symmetry
+                           that allows it.
+    job n                  The nodes below open node `n` follow, depth first. Weights start afresh.
+    p w b ... a            The path rule of docs/clause-search.md, with the chain listed from its
+                           end back to its start.
+    r                      The rest of this node's rules work on a copy.
+    c w y ... f -y ... f   The cycle rule, with both chains listed back to the fork. Only after `r`.
+    x                      The node is a leaf, with its lower bound as the bound.
+    b l k ...              Branch on `l`, then on its negation, with each `k` fixed. The lower bound
+                           plus the unit of `k` bounds the assignments in which `k` is false.
+
+Under constraints there are more lines. A clause that is heavier than one of its caps counts as
+required.
+
+    contradiction v         The whole proof: by the required clauses, each value of variable `v`
+                            implies the other.
+    penalty w               Before the parts. In those without objectives, each required clause
+                            weighs `w` more.
+    objective s w k m ...   After `assume`: the part's next objective, with the penalty `w` and
+                            multipliers for caps `k`, counted from 0.
+    o j                     The node is bounded in objective `j`, by `p`, `r` and `c` lines. Then
+                            comes `x` or `f`.
+    f k ...                 Each `k` is fixed, as in `b`, and the node goes on.
+    b l                     In a part with objectives: branch on `l`, then on its negation.
+
+Nodes that a job does not reach stay open, and are numbered from the bottom of its stack.
 """
 
 from collections import Counter, defaultdict

@@ -1,9 +1,17 @@
-"""Checking the search for an independent set. docs/structured-formulas.md describes the lines.
+"""Checking the search for an independent set.
 
 An assignment is a base with some vertices flipped, or *chosen*. Its count is that of the base, plus
 the gains of the chosen vertices, less a penalty for each chosen pair. No penalty may be negative.
 Two vertices *conflict* if their penalty is at least the lesser gain, for then dropping that vertex
 loses nothing. So the heaviest set without conflicts bounds the count. Sets are bits of integers.
+
+Vertex 0 is "true", and vertex k a part's k-th variable. These lines extend those of
+`proofs.clauses`:
+
+    cliques r v ...   At the root: the fixed vertex, and the vertices with a gain.
+    base s ...        Next, the signs at which none is chosen.
+    k m ...           Moves: choose the vertex at place m of that list, or with -1 close the level
+                      by its greedy cover.
 """
 
 from maxagree.proofs.forms import Clauses, Form

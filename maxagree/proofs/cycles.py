@@ -1,8 +1,15 @@
-"""Checking the odd-cycle search. docs/structured-formulas.md describes the lines.
+"""Checking the odd-cycle search.
 
 The form's edges are numbered in increasing order. Edge e has the literal 2e, which is true if its
 ends differ, and its negation 2e + 1. An even number of a cycle's edges have ends that differ. So
 of literals that run round a cycle with an odd number of negations, one at least is true.
+
+These lines extend those of `proofs.clauses`:
+
+    cycles      One node. It stays open unless `b` or `y` follows.
+    b l         Branch on a literal.
+    y s         A leaf, whose multipliers are in units of 2^-s.
+    c t l ...   One of its cycles, with the multiplier t and an odd number of odd literals.
 """
 
 from fractions import Fraction

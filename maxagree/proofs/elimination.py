@@ -1,6 +1,14 @@
-"""Checking variable elimination. docs/structured-formulas.md describes the lines.
+"""Checking variable elimination.
 
 A certificate gives only the order. The checker eliminates in that order by itself.
+
+Vertex 0 is "true", and vertex k a part's k-th variable. These lines extend those of
+`proofs.clauses`:
+
+    presolve v ...    The clauses within these variables are replaced, as the next two lines say.
+    eliminate v ...   The checker eliminates these, in order.
+    add a b w ...     With the untouched clauses, these must have the form that is left.
+    order v ...       The checker makes every table. With no vertices, the job stays open.
 """
 
 from collections import Counter, defaultdict

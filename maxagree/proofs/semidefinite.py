@@ -1,9 +1,28 @@
-"""Checking the semidefinite search. docs/semidefinite-search.md describes the lines.
+"""Checking the semidefinite search.
 
 Eight times the weight that an assignment falsifies is x'Qx, where x holds a sign for "true" and
 one for each variable. Vertex i has the literals 2i for x_i and 2i + 1 for -x_i. A leaf gives a dual
 solution, whose slack matrix must be positive semidefinite. Floats propose a factor of that matrix,
 and integers decide.
+
+The lines `part`, `assume` and `job` are those of `proofs.clauses`. A part whose pieces begin with
+`s` is checked here, without the assumption. Vertex 0 is "true" and vertex k + 1 the part's k-th
+variable; but if row 0 of Q is zero off the diagonal, as in a cut, vertex 1 is first merged into
+vertex 0.
+
+    s                     The nodes of this job follow, depth first. There may be none.
+    m j l                 Branch: vertex `j` equals the literal `l` of an earlier vertex, then its
+                          negation. Vertex `j` is removed, and later ones move down.
+    x                     A leaf, bounded as if each entry of Q had its better sign.
+    h k t l ... t l ...   Inequalities of `k` literals, each after its multiplier.
+    e t z ...             The assignment with the signs `z` is cut off, with this multiplier. The
+                          leaf's cost is at most its own.
+    d s u y ...           A leaf, bounded by the `h` and `e` lines before it and the diagonal `y`. Q
+                          is scaled by 2^s, with s >= -40, and rounded down, which is charged to the
+                          bound, and the multipliers of `h` count in units of `u`.
+
+The checker computes a Cholesky factor L of the slack matrix S in floats, and rounds it. It accepts
+only if S - L L^T, computed in integers, is diagonally dominant. So the factor need not be stored.
 """
 
 import math

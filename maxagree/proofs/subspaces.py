@@ -1,9 +1,52 @@
-"""Checks a cone search under constraints. `docs/constrained-cones.md` describes the lines.
+"""Checks a cone search under constraints.
 
 Every subset of the features that the constraints allow gets a basis and a tree of cones. In that
 basis the inequalities on the weights are shown to have an interior point. The rows that are right
 for a direction stay right near it, so some best direction then makes all the inequalities strict,
 and lies on no row's hyperplane. The inequalities thus become rows that must be right.
+
+Columns and inequalities are numbered from 0, and the threshold is the last column. Weights and
+limits are first divided by the weights' common factor. A required row or an inequality weighs 1 in
+its cap, which is the first.
+
+With MaxFeatures, the proof begins with a line `column j A B` for each column, with the threshold
+last. Their order gives the columns their positions, and that position's axis is A e_j + B
+e_threshold, with A > 0. Without these lines there is one subset, of all columns. The subset with
+the positions p_1 < ... < p_k has the number sum_i binomial(p_i, i). Job 0 is the range of all
+numbers. A range has these lines:
+
+    h n                 Split off the first n subsets. The lines of the rest follow, and then
+                        theirs.
+    o                   The range is left open, and becomes the next job.
+    d                   The bound is what zero rows and opposite rows give with all columns.
+    u m a...            The first subset, in the axes above. Each a is twice a position, plus 1 if
+                        the axis is negated.
+    equal i t k u ...   The first subset, in axes of its own. This positive combination of
+                        inequalities vanishes wherever those of earlier `equal` lines do, so they
+                        are equalities too. There may be no such line.
+    rank r m            It has r axes. They meet the equalities, and give the rows and inequalities
+                        all the values that the equalities allow.
+    axis x...           One line for each axis, on the subset's columns in increasing order.
+    interior z...       A point in those axes, at which each inequality is positive unless it is
+                        zero on them all.
+
+In both forms the last m axes have a fixed sign: for each, some inequality says just that its
+coordinate is not negative. The subset's cones follow, and then the rest of the range.
+
+Rows on one line through the origin form a group, in the order in which the groups first appear.
+After a `u` line without a threshold, only equal and opposite rows do. A group gives its first row
+and then that row's opposite, each if it keeps some weight after cancelling. The inequalities that
+are not zero come last. All are divided by their common factors, except the rows after a `u` line.
+Cones have the lines of `proofs.cones`, with these changes:
+
+    x                 The decided rows break a cap.
+    b E n... h ...    Each cap has the multiplier n / 4096, and so in an `m` line. Of two undecided
+                      opposite rows that are numbered one after the other, the lighter weight counts
+                      as errors and comes off both.
+    c E i t k u ...   Rows that would break a cap cannot be the wrong one.
+
+An E above the weight of all rows says that the cone holds nothing feasible. A cone with free
+generators may be closed too, by any line that has no multipliers.
 """
 
 from __future__ import annotations
