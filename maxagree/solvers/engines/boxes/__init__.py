@@ -4,12 +4,11 @@
 centres, for all other balls.
 """
 
-import math
-
 from maxagree.exact.margin import Margin
 from maxagree.problems import DOB, DHem, Problem
 from maxagree.solvers.engine import Engine
 from maxagree.solvers.engines import cones
+from maxagree.solvers.engines.cones import costs
 from maxagree.solvers.task import Task
 
 _MOST_DIMENSIONS = 200
@@ -23,7 +22,7 @@ def has_free_centre(problem: Problem) -> bool:
 def cost(task: Task) -> float:
     if has_free_centre(task.problem):
         return len(task.problem) / 100 * 3.5 ** (task.problem.dimension - 2)
-    return math.inf
+    return costs.of_boxes_at_first(task)
 
 
 def _exceptions(problem: Problem, margin: Margin) -> str | None:

@@ -10,31 +10,15 @@ errors among the rest. `docs/cone-search.md` gives the method and the reasons wh
 - `path` reads its state back into integers, and `degeneracy` takes over where floats stall.
 - `deepening` makes the bound rise while a long search runs.
 - `caps` adds limits on errors to the kernels, and `constrained` handles all constraints.
-- `margin` is the search with a margin.
+- `margin` is the search with a margin, and `costs` says when cones or boxes are the quicker.
 """
-
-import math
 
 from maxagree.exact.margin import Margin
 from maxagree.problems import DOB, DHem, GeometricProblem, Problem
 from maxagree.problems.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.solvers.engine import Engine
+from maxagree.solvers.engines.cones import costs
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
-from maxagree.solvers.task import Task
-
-_HIGHEST_USEFUL_RANK = 11
-"""Beyond it, even a long run raises the bound less than the conflict search does."""
-
-
-def cost(task: Task) -> float:
-    """The cones multiply with each dimension, but hardly mind the errors."""
-    if task.rank > _HIGHEST_USEFUL_RANK:
-        return math.inf
-    growth = 18.0 ** (task.rank - 4) * (len(task.problem) / 300) ** 1.3
-    if task.margin:
-        return 9 * growth * 3 ** max(task.rank - 6, 0)
-    # Most subsets of the features are closed far sooner than the best one.
-    return 3 * growth * max(1, task.subsets / 100)
 
 
 def exceptions(problem: Problem, margin: Margin) -> str | None:
@@ -53,7 +37,7 @@ ENGINE = Engine(
     (DHem, DOB),
     summary="splits cones of directions; for few dimensions",
     module=f"{__name__}.running",
-    cost=cost,
+    cost=costs.of_cones_at_first,
     margins=True,
     constraints=(Required, MaxErrors, Signs, Linear, MaxFeatures),
     exceptions=exceptions,

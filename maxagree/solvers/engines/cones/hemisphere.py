@@ -14,6 +14,7 @@ from maxagree.solvers import heuristics
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
 from maxagree.solvers.engines.cones.cone import Vector
+from maxagree.solvers.engines.cones.costs import ConeForecast
 from maxagree.solvers.engines.cones.deepening import Probes
 from maxagree.solvers.engines.cones.values import Rows
 from maxagree.solvers.runtime import NOTHING, Found, Job, Step
@@ -34,6 +35,7 @@ class HemisphereSearch(ABC):
     """The checkpoint key of the search over subsets that has this one within it."""
     proof_kinds: ClassVar[tuple[str, str]]
     """The kind of its certificates without constraints, and with them."""
+    forecast: ClassVar[type[ConeForecast]] = ConeForecast
     screening_ms: ClassVar[float]
     """A subset of the features comes here if a quick look at its cones takes longer than this."""
 

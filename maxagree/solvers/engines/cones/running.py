@@ -77,12 +77,20 @@ def _at_margin_zero(
     probes = Probes(merged.dimension, 1000 * most_seconds(options, budget))
     perfect = small.offset + small.unit * merged.total
     search = kind(merged, perfect, small.unit, options.seed, probes)
+    forecast = kind.forecast(task)
     if options.heuristics:
         first = search.guess(None, first_effort(*small.rows.shape))
     else:
         first = search.found_at((1,) * merged.dimension)
     found, bound, nodes, notes = yield from explore(
-        search, first, task, options, budget, solution_of=solution_of
+        search,
+        first,
+        task,
+        options,
+        budget,
+        solution_of=solution_of,
+        forecast=forecast.cost,
+        collect=forecast.add,
     )
     return Outcome(solution_of(found), bound, notes, {"nodes": nodes})
 

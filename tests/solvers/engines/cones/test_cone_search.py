@@ -35,7 +35,8 @@ class StopAfter(Budget):
 
     def should_stop(self):
         self.looks -= 1
-        return self.looks < 0
+        self.cut_short = self.looks < 0
+        return self.cut_short
 
 
 @pytest.mark.parametrize("family", families.TIDY + families.ROUGH)

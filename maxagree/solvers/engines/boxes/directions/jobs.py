@@ -10,6 +10,7 @@ import numpy as np
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Subtree
 from maxagree.solvers.engines.boxes.directions.slices import Better, Exact, Slice
+from maxagree.solvers.engines.cones.costs import BoxForecast
 from maxagree.solvers.engines.cones.deepening import Probes, next_goal
 from maxagree.solvers.runtime import Found, Job, Step
 
@@ -22,6 +23,8 @@ _PROBING_SHARE = 1 / 8
 
 class BoxJobs(Exact):
     """The `work` of a search, with a margin or without."""
+
+    forecast = BoxForecast
 
     _errors: Callable[[int], int]
     _count: Callable[[int], int]
@@ -55,26 +58,31 @@ class BoxJobs(Exact):
         highest = self._probes.share(effort) * target if self._probes else 0
         if not self._probes or subtree.case or next_goal(lower_bound) > highest:
             return None
-        nodes, spent, is_too_large, better = 0, 0.0, False, None
+        nodes, spent, stalled, is_too_large, better = 0, 0.0, 0.0, False, None
         while (goal := next_goal(lower_bound)) <= highest and spent < _PROBING_SHARE * effort:
             probe = Slice(self, goal, effort, proving=False)
             probe.run(region, subtree)
-            nodes, spent = nodes + probe.nodes, spent + probe.spent
-            if (is_too_large := bool(probe.open)) or (better := probe.better):
-                better = probe.better
+            nodes, spent, stalled = (
+                nodes + probe.nodes,
+                spent + probe.spent,
+                stalled + probe.stalled,
+            )
+            is_too_large, better = bool(probe.open), probe.better
+            if is_too_large or better:
                 break
             lower_bound = goal
         self._probes.spent += spent
         if not is_too_large or better:
             again = Job(job.node, self._count(lower_bound))
-            return Step([again], self._found(better), nodes, line("o") if proving else b"", spent)
+            proof = line("o") if proving else b""
+            return Step([again], self._found(better), nodes, proof, spent, stalled)
         split = Slice(self, target, 0, proving)
         step = self._step(split, split.run(region, subtree), lower_bound)
-        return step._replace(nodes=nodes + step.nodes, spent=spent + split.spent)
+        return step._replace(nodes=nodes + step.nodes, spent=spent + split.spent, byproduct=stalled)
 
     def _step(self, work: Slice, proof: bytes, lower_bound: int) -> Step:
         jobs = [Job(left.flat(), self._count(max(e, lower_bound))) for left, e in work.open]
-        return Step(jobs, self._found(work.better), work.nodes, proof, work.spent)
+        return Step(jobs, self._found(work.better), work.nodes, proof, work.spent, work.stalled)
 
     def _found(self, better: Better | None) -> Found | None:
         return Found(self._count(better.errors), better.witness) if better else None

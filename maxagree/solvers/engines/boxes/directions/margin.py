@@ -13,6 +13,7 @@ import numpy as np
 
 from maxagree.exact.convex import Conflict
 from maxagree.exact.matrix import Matrix, squared_norms
+from maxagree.numerics.hull import nearest_weights
 from maxagree.proofs.stream import ProofWriter
 from maxagree.solvers.engines.boxes.directions.axes import margin_axes
 from maxagree.solvers.engines.boxes.directions.jobs import ROOT, BoxJobs
@@ -57,7 +58,8 @@ class MarginBoxSearch(BoxJobs, MarginSearch):
 
     def settle(self, region: Region, numbers: np.ndarray) -> Better | Conflict:
         rays, rows = self._rays, self._order[numbers]
-        answer = ties.settle(rays, rows, rows[: region.dimension].tolist(), self._goal)
+        guess = rows[np.flatnonzero(nearest_weights(rays.units[rows])[0])]
+        answer = ties.settle(rays, rows, guess.tolist(), self._goal)
         is_tie = isinstance(answer, ties.Tie)
         if isinstance(answer, ties.Fit) or (
             isinstance(answer, ties.Tie) and not self._rational_only

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from maxagree.exact.convex import Conflict
+from maxagree.exact.matrix import magnitude
 from maxagree.numerics.transcript import Transcript
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.boxes.directions.depth_first import FINISHED, PAUSED
@@ -19,7 +20,9 @@ from maxagree.solvers.engines.boxes.directions.ties import Tie
 # Work is counted and not timed, so that a run can be repeated.
 _WORK_PER_MS = 2_500_000
 # These are the milliseconds of a call of the kernel, of a new tie or region, and of a conflict.
-_CALL_MS, _REGION_MS, _CONFLICT_MS = 0.04, 0.15, 1.0
+_CALL_MS, _REGION_MS, _CONFLICT_MS = 0.04, 0.15, 0.03
+# That of a conflict is for each entry of a basis, with numbers well short of this many bits.
+_CONFLICT_BITS = 100
 # Taking up a job costs some passes over all the rows, and a slice is extended to repay that.
 _WORK_PER_CELL = 10
 # Rows without a common zero nearby stall this many times before they get axes of their own.
@@ -71,6 +74,8 @@ class Slice:
         self.better: Better | None = None
         self.open: list[tuple[Subtree, int]] = []
         """What is left when the budget is spent, each with a lower bound on its errors."""
+        self.stalled = 0.0
+        """The milliseconds of `spent` that went on the fixed costs of steps in Python."""
         self._exact, self._proving = exact, proving
         self._budget, self._work = int(effort * _WORK_PER_MS), 0
         self._transcript = Transcript.of_size(0)
@@ -111,15 +116,15 @@ class Slice:
         """Replace a box around the stalled one, or else let the splitting go on."""
         region, descent = walk.region, walk.descent
         numbers, errors = descent.undecided(), descent.errors()
+        can_wait = descent.can_split and descent.idle < _MOST_STALLS * walk.patience
         if not len(numbers):
             self._charge(_REGION_MS, 10 * region.rows.size)
             self._offer(self._exact.recount(region.lift(descent.centre())))
         elif len(region.metric):
-            if descent.can_split and not self._has_few_cases(region, numbers, errors):
+            if can_wait or (descent.can_split and not self._has_few_cases(region, numbers, errors)):
                 return
         else:
             tie = self._tie(walk, numbers)
-            can_wait = descent.can_split and descent.idle < _MOST_STALLS * walk.patience
             if self._close_by_lemma(walk, tie, errors) or can_wait:
                 return
             if self._search_within_walls(walk, tie, errors):
@@ -184,7 +189,8 @@ class Slice:
                     lines += self._leave_open(Subtree(region.origins, case=case), errors)
                     continue
                 self.nodes += 1
-                self._charge(_CONFLICT_MS, 1000 * region.rows.size)
+                length = 1 + magnitude(region.rows[:2]).bit_length() / _CONFLICT_BITS
+                self._charge(_CONFLICT_MS * length * region.dimension**2, 100 * region.rows.size)
                 numbers = np.setdiff1d(np.arange(len(region.rows)), case.wrong)
                 answer = self._exact.settle(region, numbers)
                 if isinstance(answer, Conflict):
@@ -212,6 +218,7 @@ class Slice:
         return line(tag, numbers) if self._proving else b""
 
     def _charge(self, milliseconds: float, work: int) -> None:
+        self.stalled += milliseconds
         self._work += int(milliseconds * _WORK_PER_MS) + work
 
 

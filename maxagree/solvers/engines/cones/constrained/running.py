@@ -80,8 +80,19 @@ def _search(
         options.proof.begin(kind.proof_kinds[1])
         options.proof.raw(ranking.proof if ranking else b"")
     search = ConstrainedSearch(subspaces, ranking, guesser, ceiling)
-    solution_of = partial(_solution, instance)
-    return (yield from explore(search, found, task, options, budget, solution_of=solution_of))
+    solution_of, forecast = partial(_solution, instance), kind.forecast(task)
+    return (
+        yield from explore(
+            search,
+            found,
+            task,
+            options,
+            budget,
+            solution_of=solution_of,
+            forecast=forecast.cost,
+            collect=forecast.add,
+        )
+    )
 
 
 def _plain_guess(instance: Instance, options: Options) -> Found:

@@ -75,6 +75,7 @@ class ConstrainedSearch:
             screened.nodes + step.nodes,
             proof + screened.proof + step.proof,
             (screened.spent or 0) + (step.spent or 0),
+            step.byproduct,
         )
 
     def _split_off(self, first: int, start: int, end: int) -> tuple[list[Job], bytes]:
@@ -128,7 +129,7 @@ class ConstrainedSearch:
         root = Job(node, subspace.perfect)
         step = self._search_cone(subspace, root, best, effort, proving)
         spent = (step.spent or 0) + _PREPARATION_MS
-        return Step(step.open, step.found or found, step.nodes, proof + step.proof, spent)
+        return step._replace(found=step.found or found, proof=proof + step.proof, spent=spent)
 
     def _search_cone(
         self, subspace: Subspace, job: Job, best: np.ndarray, effort: float, proving: bool

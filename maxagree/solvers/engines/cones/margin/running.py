@@ -43,8 +43,16 @@ def start(task: Task, options: Options, budget: Budget, kind: type[MarginSearch]
     if options.start is not None:
         given = primitive(options.start.center if goal.for_ball else options.start.w)
     first = search.guess(given, 8, 40) if options.heuristics else Found(0, (*last_axis, 0))
+    forecast = kind.forecast(task)
     found, bound, nodes, notes = yield from explore(
-        search, first, task, options, budget, solution_of=solution_of
+        search,
+        first,
+        task,
+        options,
+        budget,
+        solution_of=solution_of,
+        forecast=forecast.cost,
+        collect=forecast.add,
     )
     task.offer(solution_of(found))
     if found.witness[-1] and task.count < found.count == bound:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from maxagree.proofs.stream import ProofWriter, line
+from maxagree.solvers.engines.cones.costs import ConeForecast
 from maxagree.solvers.engines.cones.margin.depth_first import STALLED, search_depth_first
 from maxagree.solvers.engines.cones.margin.rays import Rays
 from maxagree.solvers.engines.cones.margin.staircase import Staircase
@@ -32,6 +33,7 @@ class MarginSearch:
     """
 
     checkpoint_key = "MarginSearch"
+    forecast = ConeForecast
 
     def __init__(self, rays: Rays, goal: Goal, seed: int, *, rational_only: bool = False) -> None:
         self._rays, self._goal, self._seed = rays, goal, seed
