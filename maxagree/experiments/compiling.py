@@ -61,6 +61,7 @@ def _prove(problem: Problem, method: str) -> None:
 
 def _compiled_checker() -> None:
     _prove(instances.load("mammographic"), "cones")  # A smaller proof goes to the plain checker.
+    _prove(_noisy(200, 5), "boxes")
 
 
 def _contingency_tables() -> None:
@@ -84,6 +85,7 @@ def _integer_weights() -> None:
 
 def _boxes() -> None:
     balls = instances.clusters(60, 3)
+    _search(instances.load("bupa"), "boxes")
     _search(balls, "boxes")
     _search(balls.subject_to(Required([0])), "boxes")
 

@@ -7,23 +7,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from maxagree.numerics.alignment import aligned
-from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import Transcript
 from maxagree.solvers.engines.boxes.directions.bound import new_scratch
 from maxagree.solvers.engines.boxes.directions.depth_first import search_depth_first
 from maxagree.solvers.engines.boxes.directions.regions import Region, Vector, box_at
 from maxagree.solvers.engines.boxes.directions.stack import (
-    FIRST_WEIGHT,
-    FULL_MULTIPLIER,
     MOST_HALVINGS,
-    MULTIPLIER,
     NODE,
     NUMBER,
-    ROUNDING_PER_AXIS,
-    SPREAD,
     STATE,
     SURELY_RIGHT,
-    VALUE,
     Stack,
 )
 
@@ -33,21 +26,12 @@ class Descent:
 
     def __init__(self, region: Region, path: Vector, transcript: Transcript) -> None:
         (d, size), lines = region.rounded.shape, len(region.weights)
-        columns, stride = FIRST_WEIGHT + lines + d, (size // WIDTH + 2) * WIDTH
+        columns, stride = (first := region.block).shape
         depths = MOST_HALVINGS * (d - 1) + 3
         # The rows thin out with depth. If they do not, the search pauses for lack of room.
         blocks = min(depths, 3 * d + 2**16 // stride) + 1
         table = aligned(np.empty, blocks * columns * stride, kind=np.int32)
-        floats = table.view(np.float32)
-        block, float_block = (
-            a[: columns * stride].reshape(columns, stride) for a in (table, floats)
-        )
-        block[VALUE, :size] = ROUNDING_PER_AXIS * d
-        block[SPREAD, :size] = np.abs(region.rounded).sum(axis=0)
-        block[NUMBER, :size] = np.arange(size)
-        float_block[MULTIPLIER] = FULL_MULTIPLIER / 2
-        float_block[FIRST_WEIGHT : FIRST_WEIGHT + lines, :size] = region.weights
-        block[FIRST_WEIGHT + lines :, :size] = region.rounded
+        table[: first.size] = first.ravel()
 
         nodes = np.zeros(depths, NODE)
         cube = nodes[0]
@@ -63,7 +47,7 @@ class Descent:
             path=np.array(path, np.int64),
             dimension=d,
             table=table,
-            floats=floats,
+            floats=table.view(np.float32),
             weights=region.weights,
             limits=np.append(0, region.limits),
             errors=np.zeros((depths, lines), np.int64),

@@ -19,6 +19,8 @@ ROOT = ()
 
 _PROBING_SHARE = 1 / 8
 """Once probes have used this share of a slice, the next one would hardly end within it."""
+_FEW_NODES = 1000
+"""Below this, a probe costs little more than its start, so the next goal is far higher."""
 
 
 class BoxJobs(Exact):
@@ -59,7 +61,9 @@ class BoxJobs(Exact):
         if not self._probes or subtree.case or next_goal(lower_bound) > highest:
             return None
         nodes, spent, stalled, is_too_large, better = 0, 0.0, 0.0, False, None
-        while (goal := next_goal(lower_bound)) <= highest and spent < _PROBING_SHARE * effort:
+        stride = 0
+        while next_goal(lower_bound) <= highest and spent < _PROBING_SHARE * effort:
+            goal = min(max(next_goal(lower_bound), lower_bound + stride), int(highest))
             probe = Slice(self, goal, effort, proving=False)
             probe.run(region, subtree)
             nodes, spent, stalled = (
@@ -70,6 +74,7 @@ class BoxJobs(Exact):
             is_too_large, better = bool(probe.open), probe.better
             if is_too_large or better:
                 break
+            stride = 3 * (goal - lower_bound) if probe.nodes < _FEW_NODES else 0
             lower_bound = goal
         self._probes.spent += spent
         if not is_too_large or better:

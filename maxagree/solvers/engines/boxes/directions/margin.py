@@ -59,7 +59,7 @@ class MarginBoxSearch(BoxJobs, MarginSearch):
     def settle(self, region: Region, numbers: np.ndarray) -> Better | Conflict:
         rays, rows = self._rays, self._order[numbers]
         guess = rows[np.flatnonzero(nearest_weights(rays.units[rows])[0])]
-        answer = ties.settle(rays, rows, guess.tolist(), self._goal)
+        answer = ties.settle(rays, rows, guess.tolist() or [rows[0]], self._goal)
         is_tie = isinstance(answer, ties.Tie)
         if isinstance(answer, ties.Fit) or (
             isinstance(answer, ties.Tie) and not self._rational_only

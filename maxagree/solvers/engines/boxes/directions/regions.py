@@ -7,13 +7,25 @@ stalls, a box is replaced by a region that has only the box's undecided rows.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from maxagree.exact.matrix import magnitude, narrow
-from maxagree.solvers.engines.boxes.directions.stack import MOST_HALVINGS, ROW_BITS
+from maxagree.numerics.simd import WIDTH
+from maxagree.solvers.engines.boxes.directions.stack import (
+    FIRST_WEIGHT,
+    FULL_MULTIPLIER,
+    MOST_HALVINGS,
+    MULTIPLIER,
+    NUMBER,
+    ROUNDING_PER_AXIS,
+    ROW_BITS,
+    SPREAD,
+    VALUE,
+)
 from maxagree.solvers.processing.presolve import product
 
 Vector: TypeAlias = tuple[int, ...]
@@ -54,6 +66,19 @@ class Region:
         self.parent: Region | None = None
         self.origins: tuple[Origin, ...] = ()
         self.rounded, self.metric = rows[:0].T, NO_METRIC
+
+    @cached_property
+    def block(self) -> np.ndarray:
+        """The kernel's columns for the whole cube."""
+        (d, size), coefficients = self.rounded.shape, FIRST_WEIGHT + len(self.weights)
+        block = np.zeros((coefficients + d, (size // WIDTH + 2) * WIDTH), np.int32)
+        block[VALUE, :size] = ROUNDING_PER_AXIS * d
+        block[SPREAD, :size] = np.abs(self.rounded).sum(axis=0)
+        block[NUMBER, :size] = np.arange(size)
+        block.view(np.float32)[MULTIPLIER] = FULL_MULTIPLIER / 2
+        block.view(np.float32)[FIRST_WEIGHT:coefficients, :size] = self.weights
+        block[coefficients:, :size] = self.rounded
+        return block
 
     def child(self, origin: Origin) -> Region:
         rows, weights, walls = self.rows, self.weights, 0

@@ -9,8 +9,10 @@ from maxagree.solvers.engines.boxes.directions.axes import root_axes
 from maxagree.solvers.engines.boxes.directions.jobs import ROOT, BoxJobs
 from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Vector
 from maxagree.solvers.engines.boxes.directions.slices import Better
-from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch, as_floats
+from maxagree.solvers.engines.cones.hemisphere import HEURISTIC_MS, HemisphereSearch, as_floats
 from maxagree.solvers.runtime import Found
+
+_EARLY_ROUNDS = 20
 
 
 class DirectionSearch(BoxJobs, HemisphereSearch):
@@ -24,6 +26,11 @@ class DirectionSearch(BoxJobs, HemisphereSearch):
 
     def root(self, free: int) -> Vector:
         return ROOT  # The inequalities that fix the other signs are among the required rows.
+
+    def improve(self, round: int, incumbent: Found) -> Found:
+        """The early rounds are short, since boxes end most searches before full ones would pay."""
+        effort = HEURISTIC_MS if round > _EARLY_ROUNDS else HEURISTIC_MS / 5
+        return self.guess(incumbent.witness, effort, round)
 
     def found_at(self, direction: Vector) -> Found:
         self._guessed = self._guessed or direction

@@ -18,7 +18,7 @@ from maxagree.solvers.engines.boxes.directions.regions import Case, Region, Subt
 from maxagree.solvers.engines.boxes.directions.ties import Tie
 
 # Work is counted and not timed, so that a run can be repeated.
-_WORK_PER_MS = 2_500_000
+_WORK_PER_MS = 2_200_000
 # These are the milliseconds of a call of the kernel, of a new tie or region, and of a conflict.
 _CALL_MS, _REGION_MS, _CONFLICT_MS = 0.04, 0.15, 0.03
 # That of a conflict is for each entry of a basis, with numbers well short of this many bits.
@@ -95,7 +95,7 @@ class Slice:
 
     def _search(self, region: Region, path: Vector) -> bytes:
         walk = _Walk(region, path, self._transcript)
-        self._charge(_REGION_MS, region.rows.size)
+        self._work += int(_CALL_MS * _WORK_PER_MS) + region.rows.size
         walk.lines += b"" if path else self._line("f")
         while True:
             claim = self._line("e", [self.target])
@@ -103,10 +103,11 @@ class Slice:
                 self.target, self._budget - self._work, walk.patience, len(walk.lines) + len(claim)
             )
             self.nodes += nodes
-            self._charge(_CALL_MS, work)
+            self._work += work
             walk.lines += claim + self._transcript.take() if nodes else b""
             if outcome in (FINISHED, PAUSED):
                 break
+            self._charge(_CALL_MS, 0)
             self._take_over(walk)
         for steps, errors in walk.descent.unexplored():
             walk.lines += self._leave_open(Subtree(region.origins, steps), region.errors + errors)
@@ -152,6 +153,7 @@ class Slice:
                 return False
             lemma = errors, len(walk.lemmas)
             tie.lemmas.append(lemma)
+            self._charge(_REGION_MS, 0)
             stated = self._line("t", [*errors, len(tie.numbers), *tie.numbers, *origin.axes])
             walk.lemmas.append(stated + self._search(walk.region.child(origin), ()))
         walk.replace(walk.descent.oldest_with_errors(lemma[0]), self._line("r", [lemma[1]]))
