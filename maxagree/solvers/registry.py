@@ -22,12 +22,12 @@ ENGINES = {
     engine.name: engine
     for engine in (
         brute.ENGINE,
+        boxes.ENGINE,
         cones.ENGINE,
         conflicts.ENGINE,
         conflicts.COVERING,
         contingency.ENGINE,
         integer.ENGINE,
-        boxes.ENGINE,
         elimination.ENGINE,
         cliques.ENGINE,
         clauses.ENGINE,
