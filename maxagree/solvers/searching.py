@@ -8,13 +8,12 @@ from dataclasses import replace
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.files import FilePath
 from maxagree.problems import HalfspaceProblem, MaxE2Sat, Problem
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome, only_if_named, to_the_end
+from maxagree.solvers.old_checkpoints import open_any_version
 from maxagree.solvers.race import SHORTEST_TURN, race
 from maxagree.solvers.registry import ENGINES, HEURISTICS
-from maxagree.solvers.runtime import Checkpoint
 from maxagree.solvers.starting import with_a_primal_heuristic
 from maxagree.solvers.task import Task
 
@@ -35,7 +34,10 @@ def search(
     task.count = cutoff
     task.offer(options.start)
     if options.checkpoint is not None and any(engine.tree for engine in engines):
-        options = replace(options, saved=_open(options.checkpoint, task, options))
+        trees = [each for each in _able(problem, options, list(ENGINES.values())) if each.tree]
+        writers = [_joined([each])[0] for each in trees]
+        saved = open_any_version(options.checkpoint, task, options, writers)
+        options = replace(options, saved=saved)
 
     def run(scope: Budget) -> Outcome:
         task.budget = scope
@@ -95,24 +97,3 @@ def _joined(engines: list[Engine]) -> list[Engine]:
 
 def _one_turn(task: Task) -> float:
     return SHORTEST_TURN
-
-
-def _open(path: FilePath, task: Task, options: Options) -> Checkpoint:
-    """A file of version 1 or 2 does not name its task, so the engines look for their searches.
-
-    Each is stopped at its first pause, and then returns the saved solution and bound.
-    """
-    checkpoint = Checkpoint(path, task)
-    quiet = replace(options, saved=checkpoint, proof=None, client=None)
-    for engine in _able(task.problem, options, list(ENGINES.values())):
-        if engine.tree and not checkpoint.is_claimed:
-            scope = Budget()
-            scope.begin_turn(0)
-            trial = Task(task.problem, task.margin, scope)
-            for _ in race(trial, _joined([engine]), quiet, scope):
-                scope.stop()
-            task.offer(trial.solution)
-            task.bound = min(task.bound, trial.bound)
-    if not checkpoint.is_claimed:
-        raise checkpoint.refusal()
-    return checkpoint

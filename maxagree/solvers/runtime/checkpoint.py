@@ -55,19 +55,15 @@ class Checkpoint:
         self._task, self._owner = task, _digest(type(task.problem).__name__, task.identity())
         self._searches: dict[str, Saved] = {}
         self._due = 0.0
-        self._unclaimed: str | None = None
+        self.first_version = VERSION
+        """Of the file that began the searches. Before version 3, formulas were not presolved."""
         self.is_resumed = self._path.exists()
         if self.is_resumed and not self._read():
             raise self.refusal()
         self._has_proof = any(saved.proof for saved in self._searches.values())
-        if not self._has_proof and self.is_claimed:
+        if not self._has_proof:
             with suppress(OSError):  # What is there was left by a checkpoint that has gone.
                 self._proof_path.unlink()
-
-    @property
-    def is_claimed(self) -> bool:
-        """Before version 3 a file named only its searches, so its last must be recognised."""
-        return self._unclaimed is None
 
     def refusal(self) -> InputError:
         return InputError(
@@ -78,8 +74,6 @@ class Checkpoint:
     def resume(self, search: TreeSearch, proving: bool) -> tuple[str, Saved, tuple[str, ...]]:
         """The key of this search for `update`, where it stands, and notes for the user."""
         key = _digest(search.checkpoint_key, search.identity())
-        if key == self._unclaimed:
-            self._unclaimed = None
         saved, notes = self._searches.get(key), []
         no_proof = PartialCertificate(self._proof_path, [])
         if saved is None:
@@ -106,7 +100,7 @@ class Checkpoint:
 
     @property
     def is_due(self) -> bool:
-        return self.is_claimed and time.monotonic() >= self._due
+        return time.monotonic() >= self._due
 
     def update(self, key: str, snapshot: Snapshot) -> None:
         """Take note of where a search stands. Its proof must have come just as far."""
@@ -116,7 +110,8 @@ class Checkpoint:
         """If this fails, the last save stays, and `unsaved` has a note until one succeeds."""
         began = time.monotonic()
         try:
-            data = gzip.compress(self._text().encode(), compresslevel=1)
+            text = json.dumps(self._document(), separators=(",", ":"), default=int)
+            data = gzip.compress(text.encode(), compresslevel=1)
             with atomic(self._path, "checkpoint") as scratch:
                 scratch.write_bytes(data)
             unsaved.pop("checkpoint", None)
@@ -124,52 +119,47 @@ class Checkpoint:
             unsaved["checkpoint"] = f"the checkpoint was not saved: {error}"
         self._due = began + max(_SHORTEST_INTERVAL, (time.monotonic() - began) / _MOST_SHARE)
 
-    def _text(self) -> str:
-        document = {
+    def _document(self) -> dict[str, Any]:
+        return {
             "format": FORMAT,
             "version": VERSION,
+            "first_version": self.first_version,
             "task": self._owner,
             "solution": _solution_as_json(self._task.solution),
             "bound": self._task.bound,
             "parts": {identity: _as_json(saved) for identity, saved in self._searches.items()},
         }
-        return json.dumps(document, separators=(",", ":"), default=int)
 
     def _read(self) -> bool:
         """Load the file, and say whether it may be of this task."""
         text = _unpacked(self._path)
         with suppress(ValueError, LookupError, TypeError, ZeroDivisionError, RecursionError):
             document = json.loads(text)
-            if document["format"] == FORMAT and (version := document["version"]) in (1, 2, VERSION):
-                parts = dict(document["parts"]) if version > 1 else _upgraded(document)
-                self._searches = {key: self._from_json(part) for key, part in parts.items()}
-                if version < VERSION:
-                    self._unclaimed = next(reversed(parts), None)
-                    return True
-                if document["task"] != self._owner:
-                    return False
-                if document["solution"] is not None:
-                    self._task.offer(_solution_from_json(document["solution"], self._task.problem))
-                self._task.bound = min(self._task.bound, int(document["bound"]))
-                return True
+            if document["format"] == FORMAT:
+                return self._load(document)
         raise InputError(
             f"{self._path}: this is not an intact checkpoint of version 1 to {VERSION}"
         )
+
+    def _load(self, document: dict[str, Any]) -> bool:
+        if document["version"] != VERSION:
+            raise ValueError
+        if document["task"] != self._owner:
+            return False
+        self.first_version = int(document["first_version"])
+        self._searches = {key: self._from_json(x) for key, x in dict(document["parts"]).items()}
+        if document["solution"] is not None:
+            self._task.offer(_solution_from_json(document["solution"], self._task.problem))
+        self._task.bound = min(self._task.bound, int(document["bound"]))
+        return True
 
     def _from_json(self, part: dict[str, Any]) -> Saved:
         count, witness = part["incumbent"]
         jobs = [
             NumberedJob(bound, n, Job(_integers(node), bound)) for node, bound, n in part["jobs"]
         ]
-        snapshot = Snapshot(
-            Found(count, _integers(witness)),
-            jobs,
-            part["next_number"],
-            part["nodes"],
-            part["bound"],
-            part.get("cutoff", -1),
-            part.get("work", 0),
-        )
+        figures = (part[name] for name in ("next_number", "nodes", "bound", "cutoff", "work"))
+        snapshot = Snapshot(Found(count, _integers(witness)), jobs, *figures)
         if part["proof"] is None:
             return Saved(snapshot, None)
         spans = [Span(*span) for span in part["proof"]]
@@ -250,11 +240,3 @@ def _spelled(integers: Sequence[int]) -> Sequence[int | str]:
 
 def _integers(spelled: list[Any]) -> tuple[int, ...]:
     return tuple(int(entry, 16) if isinstance(entry, str) else entry for entry in spelled)
-
-
-def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """The parts of a file of version 1, which has one search and no proof."""
-    jobs = [(node, bound, number) for number, (node, bound) in enumerate(document["jobs"])]
-    bound = max([document["incumbent"][0], *(bound for _, bound, _ in jobs)])
-    added = {"jobs": jobs, "next_number": len(jobs), "bound": bound, "proof": None}
-    return {document["search"]: document | added}

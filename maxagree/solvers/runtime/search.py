@@ -58,7 +58,9 @@ class Incumbent(Protocol):
     """The best solution that any engine has found, in the problem's own terms."""
 
     solution: Any
-    count: int
+
+    @property
+    def count(self) -> int: ...
 
     def offer(self, solution: Any) -> None: ...
 
