@@ -145,12 +145,16 @@ class Engine:
         """The same engine with these `parameters`."""
         return replace(self, parameters={**self.parameters, **parameters})
 
+    def overriding(self, options: Options) -> Options:
+        """These options, with the fields that `parameters` set."""
+        return replace(options, **{k: x for k, x in self.parameters.items() if hasattr(options, k)})
+
     def start(self, task: Any, options: Options, budget: Budget) -> Run:
-        common = {name: x for name, x in self.parameters.items() if hasattr(options, name)}
-        own = {name: x for name, x in self.parameters.items() if name not in common}
+        own = {name: x for name, x in self.parameters.items() if not hasattr(options, name)}
         with load_clock:
             module = import_module(str(self.module))
-        return module.start(task, replace(options, start=task.solution, **common), budget, **own)
+        options = replace(self.overriding(options), start=task.solution)
+        return module.start(task, options, budget, **own)
 
     def takes_class(self, kind: type[Problem]) -> bool:
         takes = (self.takes,) if isinstance(self.takes, type) else self.takes

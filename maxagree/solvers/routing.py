@@ -46,11 +46,19 @@ def route(
     raise InputError(f"method {quoted(engine.name)} does not solve {task}{advice}")
 
 
+def shipped_name(method: str | Engine) -> str | None:
+    """The name of one of the package's methods, even if it is tuned. None for a user's engine."""
+    if not isinstance(method, Engine):
+        return method
+    return method.name if method.run is None else None
+
+
 def _route(
     problem: Problem, method: str | Engine, margin: Margin, extra: Sequence[Reduction]
 ) -> Chain | None:
     chains = reachable(type(problem), extra)
-    is_own_method = method == "brute" or (method == "milp" and has_model(problem))
+    name = shipped_name(method)
+    is_own_method = name == "brute" or (name == "milp" and has_model(problem))
     if is_own_method and shipped_class(problem) is None and enumerable(problem):
         return chains[0]
     if margin:

@@ -30,6 +30,8 @@ def search(
     Only solutions that count more than `cutoff` are sought, and the bound is never below it.
     """
     engines = _entrants(problem, method, options)
+    if method != "auto":
+        options = engines[0].overriding(options)
     task = Task(problem, options.margin, budget)
     task.count = cutoff
     task.offer(options.start)
@@ -44,7 +46,7 @@ def search(
         scope.begin_turn(math.inf)  # The caller may itself be taking turns in another race.
         return to_the_end(race(task, _joined(engines), options, scope))
 
-    if isinstance(problem, HalfspaceProblem):
+    if isinstance(problem, HalfspaceProblem) and options.heuristics:
         outcome = with_a_primal_heuristic(task, run, method == "auto", options.seed, budget)
     else:
         outcome = run(budget.child())

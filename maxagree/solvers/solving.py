@@ -30,7 +30,7 @@ from maxagree.solvers.processing.postsolve import GRACE, postsolve
 from maxagree.solvers.progress import Goal, Watch
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.rounded_weights import needs_rounding, solve_rounded
-from maxagree.solvers.routing import route
+from maxagree.solvers.routing import route, shipped_name
 from maxagree.solvers.searching import search
 from maxagree.solvers.simplest import simplest
 from maxagree.solvers.starting import is_small, obstacle_for
@@ -92,7 +92,7 @@ def solve(
         raise InputError(f"{certificate}: the certificate and the checkpoint need a file each")
     if checkpoint is not None:
         check_writable(checkpoint, "checkpoint")
-    if solver is not None and method != "milp":
+    if solver is not None and shipped_name(method) != "milp":
         raise InputError(f"solver {solver}: only method milp takes a solver")
     watch = Watch(problem, progress, Goal(target, gap))
     budget = Budget(time_limit, watch)
@@ -258,12 +258,13 @@ def _search(
     budget: Budget,
 ) -> Outcome:
     if shipped_class(problem) is None and enumerable(problem):
-        if method == "milp" and has_model(problem):
+        name = shipped_name(method)
+        if name == "milp" and has_model(problem):
             return solve_model(problem, budget)
-        if method in ("auto", "brute"):
-            return (solve_own if method == "auto" else enumerate_solutions)(
-                problem, options, budget
-            )
+        if name == "auto":
+            return solve_own(problem, options, budget)
+        if name == "brute":
+            return enumerate_solutions(problem, options, budget)
     if not isinstance(method, Engine) or method.run is None:
         known_class(problem, "solved")
         return search(problem, method, options, budget)

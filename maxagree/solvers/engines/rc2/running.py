@@ -47,7 +47,7 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
                     values, count = np.isin(np.arange(1, problem.n + 1), true), bound
                 elif count == bound or budget.should_stop():
                     break
-                elif budget.elapsed() > due:
+                elif options.heuristics and budget.elapsed() > due:
                     values, count = next(annealing)
                     pause = min(pause + _PAUSE_GROWTH, _LONGEST_PAUSE)
                     due = budget.elapsed() + pause
@@ -56,7 +56,8 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
         pass
     except (ChildDied, MemoryError):
         notes.append("RC2 ended without an answer")
-    return Outcome(Assignment(values), bound, tuple(notes))
+    has_solution = options.heuristics or count == bound
+    return Outcome(Assignment(values) if has_solution else None, bound, tuple(notes))
 
 
 def _annealing(
