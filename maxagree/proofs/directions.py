@@ -1,7 +1,31 @@
-"""Checks the certificate of a box search for directions. `docs/halfspace-search.md` has its lines.
+"""Checks the certificate of a box search for directions.
 
 At margin 0 the rows are prepared as for cones, and some best direction lies on no hyperplane. So it
 is enough to bound the errors inside the boxes. With a margin the boxes are closed, and cover all.
+
+The proof begins as one of `cones` does or, under constraints, as one of `subspaces`. With a margin
+it begins with the line `margin`, and its rows are the distinct ones that are not zero. In place of
+a tree of cones comes `axes x...`, with the entries of the cube's axes, and then a line for each
+box, depth first. `rounded_boxes` says which rows are undecided in a box.
+
+    e E                  The leaves that follow show E errors, or that a cap is broken.
+    f                    The 2d faces of the cube follow.
+    s k                  Halve the face's axis k // 2. The negative half is first if k is odd.
+    o                    The box is left open, and becomes the next job.
+    b                    A leaf: the wrong rows suffice.
+    b p... 0x1m...       A leaf by the bound. Each cap has a price p / 4096, and each undecided row
+                         two bits m for its multiplier m / 3.
+    r k                  Lemma k closes the box: its rows are undecided here, and the wrong rows
+                         weigh at least its errors.
+    w x...               The undecided rows and the box's walls along new axes. Their cube follows.
+    c i t k u ...        These rows cannot all be right, as the sum t a_i + u a_k + ... is zero, or
+                         too short for the margin. For each that is not yet taken to be right a
+                         case follows, in which it is the first that is wrong: `b`, `c` or `o`.
+
+A job or a cube may begin with lemmas, which are numbered from 0:
+
+    t E... n i... x...   Errors in the objective and in each cap, n rows, and new axes. The cube of
+                         those rows alone follows, with those errors on top.
 """
 
 from __future__ import annotations

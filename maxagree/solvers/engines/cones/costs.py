@@ -29,7 +29,7 @@ _TIES_IN_BOXES, _TIES_IN_CONES = 400, 1 / 30
 _USUAL_ERRORS = 0.2
 _LONGEST_WIN = 200
 """Where ties favour the cones, they nearly always end within this much work."""
-_LOSING = 100
+LOSING = 100
 """A search that has met what it is bad at expects to need this many times its work so far."""
 
 
@@ -75,7 +75,7 @@ class ConeForecast:
 
     def cost(self, frontier: Frontier) -> float:
         has_lost = frontier.searched > _LONGEST_WIN and self._of_boxes < math.inf
-        return max(self._of_cones, _LOSING * frontier.work if has_lost else 0)
+        return max(self._of_cones, LOSING * frontier.work if has_lost else 0)
 
     @cached_property
     def _of_cones(self) -> float:
@@ -89,7 +89,7 @@ class ConeForecast:
 class BoxForecast(ConeForecast):
     def cost(self, frontier: Frontier) -> float:
         has_lost = 2 * self._stalled > frontier.searched
-        return max(self._of_boxes, frontier.work * (_LOSING if has_lost else 2))
+        return max(self._of_boxes, frontier.work * (LOSING if has_lost else 2))
 
 
 def is_tied(task: Task) -> bool:

@@ -21,7 +21,8 @@ from maxagree.solvers.engines.cones.margin.staircase import BEYOND, Staircase
 from maxagree.solvers.engines.cones.margin.tree import MOST_DEPTH, Node, new_tree
 from maxagree.solvers.processing.rows import Rows
 
-_MOST_DIMENSIONS = 6
+_MOST_DIMENSIONS = 5
+"""With more, one box search for each step is quicker."""
 _SLICE_MS = 30
 _MOST_TABLE_ENTRIES = 2**24
 """A sweep cannot hand its stack back as jobs, so it gets far more room than it tends to use."""
