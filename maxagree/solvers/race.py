@@ -42,6 +42,8 @@ class _Entrant:
         self.draft = options.proof and Draft(options.proof)
         self._options = replace(options, proof=self.draft)
         self.run: Run | None = None
+        self.has_forecast = False
+        """Whether the cost comes from the run itself, and not from a first look at the task."""
 
     @property
     def expected(self) -> float:
@@ -59,7 +61,8 @@ class _Entrant:
         except StopIteration as end:
             self._task.offer(end.value.solution)
             return replace(end.value, method=end.value.method or self.engine.name)
-        self.cost = self.cost if forecast is None else forecast
+        if forecast is not None:
+            self.cost, self.has_forecast = forecast, True
         return None
 
     def close(self) -> None:
@@ -135,10 +138,13 @@ def _next_turn(
     horizon = _HORIZON * 1000 * max(budget.time_limit, 0.001) * options.threads
     if options.checkpoint or options.client is not None:
         horizon = math.inf  # A checkpoint outlives the time limit, and a cluster can grow.
-    least = min(horizon, *(each.expected for each in hopeful))
+    # An overrun casts doubt on all first looks, but not on what a run has learned of itself.
+    in_doubt = min(horizon, *(each.expected for each in hopeful))
+    at_least = min(horizon, *(max(each.cost, each.budget.spent, 1) for each in hopeful))
 
     def lead(each: _Entrant) -> tuple[float, float]:
         """Its work after one more turn, divided by its share."""
+        least = at_least if each.has_forecast else in_doubt
         dearer = max(1, min(each.cost, horizon) / least)
         return (each.budget.spent + SHORTEST_TURN) * dearer * dearer, each.cost
 
