@@ -106,6 +106,7 @@ nav:
       - architecture.md
       - benchmarks.md
       - Points:
+          - halfspace-search.md
           - box-search.md
           - cone-search.md
           - margin-cones.md
