@@ -43,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from maxagree.exact.margin import Margin
     from maxagree.formats.documents import has_no_solution, settings_in, solution_for
     from maxagree.formats.json_objects import member, read_json
+    from maxagree.formats.results import as_moved_for
     from maxagree.formats.source import naming
     from maxagree.problems.objective import is_feasible, sign
 
@@ -56,11 +57,7 @@ def run(args: argparse.Namespace) -> int:
         asked = settings_in(claims).get("tie_tolerance", 0) if "settings" in claims else allowed
         if not isinstance(asked, int | float):
             raise InputError("its tie_tolerance is not a number")
-        problem = given
-        if 0 < asked <= allowed:
-            from maxagree.solvers.ties import with_ties_restored  # No search is imported otherwise.
-
-            problem = with_ties_restored(given, asked)
+        problem = as_moved_for(claims, given, asked) if asked <= allowed else given
         margin = Margin.of(args.margin or member(claims, "margin", object, 0))
         solution = None if has_no_solution(claims) else solution_for(claims, problem)
         count = None if solution is None else problem.count(solution, margin)
@@ -147,6 +144,7 @@ def _proved_bound(
 
 def _text(report: dict[str, Any], problem: Any, certificate: str | None) -> str:
     from maxagree.display.wording import number_text
+    from maxagree.formats.table import some
 
     def with_objective(count: int) -> str:
         if problem.objective_name == "count":
@@ -161,6 +159,10 @@ def _text(report: dict[str, Any], problem: Any, certificate: str | None) -> str:
         of_size = "" if size is None else f" of {size}"
         counted = f"{count}{of_size}{with_objective(count)}{margin}"
         lines = [f"count  {counted} in {problem!r}, recounted exactly"]
+    if table := problem._provenance.encoding:
+        read = {*table.inputs, table.label, table.weight}
+        if left_out := [name for j, name in enumerate(table.columns) if j not in read]:
+            lines.append(f"       without the columns {some(left_out, 10)}")
     if "subject_to" in report:
         lines.append(f"       subject to: {report['subject_to']}")
     if "tie_tolerance" in report:

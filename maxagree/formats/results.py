@@ -9,14 +9,11 @@ from maxagree.files import FilePath
 from maxagree.formats import documents
 from maxagree.formats.encodings import encoding_in
 from maxagree.formats.instance_documents import constraints_in, name_from_json
-from maxagree.formats.json_objects import RESULT, check_format, member, read_json
+from maxagree.formats.json_objects import RESULT, VERSION, check_format, member, read_json
 from maxagree.formats.options import Trained
 from maxagree.formats.source import naming
 from maxagree.hooks import hook
-from maxagree.problems import (
-    Problem,
-    Result,
-)
+from maxagree.problems import Problem, Result
 
 Claims = Mapping[str, Any]
 
@@ -39,7 +36,8 @@ def read_result(path: FilePath, problem: Problem | None = None) -> Result:
                 raise InputError("this result does not hold its instance: give the problem too")
             return documents.result_from_dict(claims, documents.instance_in(claims))
         _expect_same_question(claims, problem)
-        problem = with_tolerance_of(claims, under_constraints_of(claims, problem))
+        tolerance = documents.settings_in(claims).get("tie_tolerance")
+        problem = as_moved_for(claims, under_constraints_of(claims, problem), tolerance)
         return documents.result_from_dict(claims, problem)
 
 
@@ -76,10 +74,11 @@ def under_constraints_of(claims: Claims, problem: Problem) -> Problem:
     return problem.subject_to(*(claimed[len(own) :] if claimed[: len(own)] == own else claimed))
 
 
-def with_tolerance_of(claims: Claims, problem: Problem) -> Problem:
-    """The points that a result speaks of, which a tie tolerance has moved."""
-    tolerance = documents.settings_in(claims).get("tie_tolerance")
-    return hook("with_ties_restored")(problem, tolerance) if tolerance else problem
+def as_moved_for(claims: Claims, problem: Problem, tolerance: Any) -> Problem:
+    """The points that a result speaks of. Those that were saved with it are moved already."""
+    if not tolerance or ("instance" in claims and documents.instance_in(claims) == problem):
+        return problem
+    return hook("with_ties_restored")(problem, tolerance, member(claims, "version", int, VERSION))
 
 
 def trained_in(claims: Claims) -> Trained | None:

@@ -19,6 +19,7 @@ from maxagree.exact.matrix import Matrix, dot, times
 from maxagree.exact.numbers import over_one_denominator, quoted
 from maxagree.problems import BSH, DOB, HalfspaceProblem, Problem, known_class, shipped_class
 from maxagree.solvers.processing.snapping import Column, Lattice, find_lattices
+from maxagree.solvers.processing.stored_snapping import moved_points
 
 _INVISIBLE = 1e-13
 """Floats are good to 1e-16, and a few steps of scaling and summing lose three more digits."""
@@ -89,10 +90,11 @@ def checked_tolerance(tolerance: Any, name: str = "tie tolerance") -> float:
     return float(tolerance)
 
 
-def with_ties_restored(problem: Problem, tolerance: Any) -> Problem:
+def with_ties_restored(problem: Problem, tolerance: Any, version: int = 3) -> Problem:
     """The problem on the lattice that its points are near; itself, if they are on it or near none.
 
     No value moves by more than its rounding error plus `tolerance` times its column's range.
+    `version` is that of the stored result whose points are wanted.
     """
     share = checked_tolerance(tolerance)
     if not tolerance:
@@ -100,22 +102,29 @@ def with_ties_restored(problem: Problem, tolerance: Any) -> Problem:
     if not isinstance(problem, HalfspaceProblem):
         raise InputError(f"a tie tolerance is for halfspaces, not for {type(problem).__name__}")
     affine = known_class(problem, "given a tie tolerance").name == "bsh"
+    if version < 3:
+        points = moved_points(problem.points, share, affine, bool(problem.constraints))
+    else:
+        points = _on_lattices(problem, share, affine)
+    if points is problem.points or points == problem.points:
+        return problem
+    restored = copy.copy(problem)
+    restored._set(points=points)
+    return restored
+
+
+def _on_lattices(problem: HalfspaceProblem, share: float, affine: bool) -> Matrix:
     points = problem.points
     if not points.fits_dense or (not problem.constraints and _has_independent_rows(points, affine)):
-        return problem
+        return points
     columns = [Column(_floats(points, j), share, affine) for j in range(problem.dimension)]
     ratios = [(above, points.denominators) for above in points.numerators.T]
     is_moved = False
     for lattice in find_lattices(columns, partial(_entry, points), affine, problem.constraints):
         if all(_floats_tell_apart(*ratios[j], columns[j].values) for j in lattice.columns):
             for j, moved in zip(lattice.columns, _in_own_units(lattice), strict=True):
-                is_moved = is_moved or not _are_equal(*ratios[j], *moved)
-                ratios[j] = moved
-    if not is_moved:
-        return problem
-    restored = copy.copy(problem)
-    restored._set(points=Matrix.of_ratios(ratios))
-    return restored
+                ratios[j], is_moved = moved, True
+    return Matrix.of_ratios(ratios) if is_moved else points
 
 
 def moved_note(given: Problem, solution: Any, margin: Any, tolerance: Any) -> str:

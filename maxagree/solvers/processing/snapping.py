@@ -218,13 +218,21 @@ def _rotated_lattice(columns: Sequence[Column], numbers: list[int], affine: bool
         return []
     if not _merges_only_twins(columns, integers):
         return []
-    # In a basis of the lattice itself the search sees the original columns, with all their ties.
-    some = integers[[*spanning, *range(0, len(points), len(points) // 100 + 1)]]
-    reduced: Any = fmpz_mat(fmpz_mat(some.tolist()).hnf().tolist()[: len(spanning)]).lll()
-    change, below = reduced.inv().numer_denom()
-    basis = (_as_array(reduced) @ basis).astype(np.float64) / int(below) * ranges
+    reduced, change, below = lattice_basis(integers, spanning)
+    basis = (reduced @ basis).astype(np.float64) / below * ranges
     exact = [list(map(Fraction, row)) for row in basis.tolist()]
-    return [Lattice(numbers, integers @ _as_array(change), list(map(Fraction, origin)), exact)]
+    return [Lattice(numbers, integers @ change, list(map(Fraction, origin)), exact)]
+
+
+def lattice_basis(integers: np.ndarray, spanning: list[int]) -> tuple[np.ndarray, np.ndarray, int]:
+    """A short basis of the rows' lattice, and its inverse as numerators over one denominator.
+
+    In such a basis the search sees the original columns, with all their ties.
+    """
+    some = integers[[*spanning, *range(0, len(integers), len(integers) // 100 + 1)]]
+    reduced: Any = fmpz_mat(fmpz_mat(some.tolist()).hnf().tolist()[: len(spanning)]).lll()
+    above, below = reduced.inv().numer_denom()
+    return _as_array(reduced), _as_array(above), int(below)
 
 
 def _as_array(matrix: Any) -> np.ndarray:
