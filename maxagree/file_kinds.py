@@ -17,13 +17,16 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"\xfd7zXZ": lzma.LZMADecompressor,
 }
 _OWN_FORMAT = re.compile(rb'\s*\{.*?"format": ?"maxagree-([a-z]{1,20})"', re.DOTALL)
+_BENCHMARK = re.compile(
+    rb"instance,(?=.*\bmethod\b).*\bseconds\b|\| instance \| size \||% .*; maxagree \d"
+)
+"""How the table of a benchmark begins in CSV, in Markdown and in LaTeX."""
 _SIGNATURES = {
     "JSON document": rb'\s*(\{\s*"(.*[\]}]|.{1000})|\[[\s\[]*[-{"\d])',
     "picture": rb"\x89PNG|%PDF|\s*(<\?xml[^>]*>\s*)?<(!DOCTYPE )?svg",
     "page": rb"(?i:\s*<(!doctype )?html)",
     "model": rb"\\ |\* |NAME\s|(?i:(max|min)imi[sz]e\s)",
     "comparison table": rb"margin,[^\n]*\bopt_mu\b",
-    "benchmark table": rb"instance,(?=[^\n]*\bmethod\b)[^\n]*\bseconds\b",
     "formula": rb"(c\b[^\n]*\n)*p w?cnf ",
     "table": rb"[^\n]*([,;\t])[^\n]*\n[^\n]*\1",
 }
@@ -53,6 +56,8 @@ def kind_of(path: Path) -> str | None:
         return None
     if match := _OWN_FORMAT.match(head):
         return match[1].decode()
+    if _BENCHMARK.match(head):
+        return "benchmark table"
     if suffix in _FREE_TEXT:
         return _FREE_TEXT[suffix]
     for kind, signature in _SIGNATURES.items():
@@ -61,11 +66,6 @@ def kind_of(path: Path) -> str | None:
     if suffix == ".json" or head.startswith((b"[[", b"{")):
         return None  # A damaged document may have been of any kind.
     return _KIND_OF_SUFFIX.get(suffix, "binary file" if b"\0" in head else "text file")
-
-
-def holds_instance(path: Path) -> bool:
-    """Whether the file is an instance, or a result that was saved with its instance."""
-    return b'"maxagree-instance"' in _head(path)
 
 
 def _head(path: Path) -> bytes:

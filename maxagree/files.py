@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from maxagree.errors import InputError
-from maxagree.file_kinds import ONLY_KIND_OF_SUFFIX, holds_instance, kind_of
+from maxagree.file_kinds import ONLY_KIND_OF_SUFFIX, kind_of
 
 if sys.platform != "win32":
     import fcntl
@@ -119,8 +119,6 @@ def _is_same_file(target: Path, source: FilePath) -> bool:
 
 def _check_kind(target: Path, kind: str | None) -> None:
     present = kind_of(target)
-    if {kind, present} == {"instance", "result"} and holds_instance(target):
-        return  # A result that holds its instance can be read as one.
     if kind and present and present != kind:
         raise OSError(
             f"that would replace {_with_article(present)} by {_with_article(kind)}; "

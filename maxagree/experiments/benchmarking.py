@@ -98,7 +98,9 @@ def _benchmark(
 ) -> Benchmark:
     files = {}
     if output is not None:
-        check_writable(folder_at(output) / "results.csv", "benchmark table")
+        for suffix in ("csv", "tex", "md"):
+            check_writable(folder_at(output) / f"results.{suffix}", "benchmark table")
+        check_writable(Path(output, "environment.json"), "environment")
         files = _files(runs, folder_at(Path(output, "runs")))
     ended = {run: saved for run, file in files.items() if (saved := _saved(file))}
     tasks = {run: run.measure for run in runs if run not in ended}

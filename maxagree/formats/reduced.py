@@ -41,7 +41,8 @@ def write_reduced(reduced: Reduced, path: FilePath) -> None:
         "source_margin": str(reduced.source_margin),
         "source": unspelled(reduced.source),
     }
-    save(path, json_text(unspelled(reduced.target) | {"reduction": way_back}) + "\n")
+    # The first format that a file names tells its kind.
+    save(path, json_text({"reduction": way_back} | unspelled(reduced.target)) + "\n")
 
 
 def read_reduced(path: FilePath, *, extra: Iterable[Reduction] = ()) -> Reduced:

@@ -171,9 +171,12 @@ def test_no_output_replaces_an_input_under_any_name(name, capsys):
 def test_each_kind_of_file_replaces_its_own_kind_and_no_other():
     problem = noise(8, 2)
     result = ma.solve(problem, "brute")
+    reduced = ma.reductions.Lift().apply(noise(2000, 2))
     writers = {
         "certificate": lambda path: ma.solve(problem, "cones", certificate=path),
         "result": lambda path: ma.write(result, path, format="json"),
+        "instance": lambda path: ma.write(problem, path, format="json"),
+        "reduction": lambda path: ma.write_reduced(reduced, path),
         "table": lambda path: ma.write(problem, path, format="csv"),
         "formula": lambda path: ma.write(ma.MaxE2Sat(2, [[1, 2]]), path, format="cnf"),
     }
@@ -189,6 +192,28 @@ def test_each_kind_of_file_replaces_its_own_kind_and_no_other():
                     writers[other](path)
             assert path.read_bytes() == kept
     assert len(os.listdir()) == 3 * len(writers)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "reduce xor --to dhem -o out.json",
+        "compare xor --margins 0.9 --csv out.csv",
+        "export xor -o out.lp",
+        "export xor -o out.mps",
+        "bench xor --methods brute -o out",
+    ],
+)
+def test_a_command_replaces_its_own_output(command):
+    assert [main(command.split()) for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("name", ["results.md", "results.tex", "results.csv", "environment.json"])
+def test_a_benchmark_spares_the_user_s_files_of_its_names(name, capsys):
+    Path(name).write_text('{"mine": 1}')
+    assert main(["bench", "xor", "-o", "."]) == 2
+    assert name in capsys.readouterr().err
+    assert os.listdir() == [name] and Path(name).read_text() == '{"mine": 1}'
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,11 @@ FORMULA = ma.MaxE2Sat(2, [(1, 2), (-1,), (-2,)], [1, 5, 3])
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_instances_and_results_read_back_equal(kind, tmp_path):
-    path = tmp_path / "file.json"
     for seed in range(3):
         problem = draw(kind, seed, rows=5, columns=2)[0]
-        ma.write(problem, path)
+        ma.write(problem, path := tmp_path / "instance.json")
         assert ma.read(path) == problem and json.loads(path.read_text())["version"] == 3
-        ma.write(result := ma.solve(problem, "brute"), path)
+        ma.write(result := ma.solve(problem, "brute"), path := tmp_path / "result.json")
         again = ma.read_result(path)
         assert json.loads(path.read_text())["version"] == 3
         for name in ("problem", "solution", "status", "bound", "clash"):
@@ -28,7 +27,7 @@ def test_instances_and_results_read_back_equal(kind, tmp_path):
 
 def test_writers_write_the_newest_version(tmp_path):
     for value in (TABLE, ma.solve(TABLE, "brute")):
-        ma.write(value, path := tmp_path / "file.json")
+        ma.write(value, path := tmp_path / f"{type(value).__name__}.json")
         assert json.loads(path.read_text())["version"] == 3
 
 
