@@ -28,6 +28,7 @@ from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.solving import solve
 from maxagree.stopping import Poll
 
+_PEERS = ("milp", "rc2")
 _SHORT = 0.25
 """A run of fewer seconds is made twice: first calls into numba and numpy cost some 30 ms more."""
 
@@ -64,7 +65,9 @@ class Method:
             from maxagree.solvers.engines.milp.backends import find_solver
 
             find_solver(detail, conic=False)
-        return Method(name, engine, detail or None, Margin.of(margin))
+        # The column of another's solver holds only what that solver has found.
+        unaided = ENGINES[engine].tuned(heuristics=False) if engine in _PEERS else engine
+        return Method(name, unaided, detail or None, Margin.of(margin))
 
 
 @dataclass(frozen=True, eq=False)

@@ -165,3 +165,9 @@ def test_a_batch_solves_again_under_other_settings():
     assert batch(target=1).settings["target"] == 1 and batch().status == "optimal"
     for solver in ("HiGHS", "SCIP"):
         assert batch(method="milp", solver=solver).details["solver"] == solver
+
+
+@pytest.mark.parametrize("instance, method", [("haberman", "milp"), ("tiny_max2sat", "rc2")])
+def test_another_s_solver_is_not_credited_with_a_heuristic_s_answer(instance, method):
+    (row,) = ma.bench(instance, method, time_limit=0).rows
+    assert (row["status"], row["objective"]) == ("stopped", None)

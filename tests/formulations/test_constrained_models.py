@@ -100,7 +100,7 @@ def test_milp(kind, seed):
 @pytest.mark.parametrize("solver", [None, "pulp:HiGHS", "cvxpy:HIGHS"])
 def test_a_solver_cannot_prove_infeasibility(solver):
     result = ma.solve(TABLE.subject_to(Required([0, 2]), MaxFeatures(0)), "milp", solver=solver)
-    assert (result.status, result.solution, result.bound) == ("stopped", None, 4)
+    assert (result.status, result.solution, result.bound) == ("solver-infeasible", None, 4)
     assert "finds its model infeasible" in result.notes[0]
 
 

@@ -71,7 +71,7 @@ def _explain_objective(program: Program, problem: MaxCut | QUBO, name: str) -> N
     if problem.weights.dtype == object:  # Solvers take numbers from 1e20 on for infinite.
         program.objective = {z: Fraction(w, divisor) for z, w in program.objective.items()}
         divisor = 1
-    constant = abs(problem.objective_at(0)) * divisor
+    constant = abs(Fraction(problem.objective_at(0))) * divisor
     difference = f"objective - {constant}"
     if problem.objective_sense == "min":
         difference = f"{constant} - objective"

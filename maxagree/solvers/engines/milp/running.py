@@ -36,7 +36,8 @@ from maxagree.solvers.task import Task
 def start(task: Task, options: Options, budget: Budget) -> Run:
     yield from ()  # Another process cannot take turns.
     problem = task.problem
-    known = [*filter(None, [options.start]), *_plain_guesses(problem)]
+    plain = _plain_guesses(problem) if options.heuristics else []
+    known = [*filter(None, [options.start]), *plain]
     feasible = (each for each in known if problem.feasible(each, options.margin))
     guesses = [State(each, problem.count(each, options.margin)) for each in feasible]
     state = max(guesses, key=lambda guess: guess.count, default=State(None, -1))
@@ -67,7 +68,7 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
         notes=tuple(notes),
         details={"solver": state.solver, "model": state.model, "rounds": state.rounds},
         solver_bound=state.bound,
-        solver_optimal=state.optimal,
+        solver_optimal=state.optimal or (state.infeasible and state.solution is None),
     )
 
 
