@@ -135,6 +135,7 @@ def _settle_gaps(
     if gaps and options.drop_missing:
         drop_gaps(table, gaps, roles.label)
         return {}
+    keep = keep and not _starts_with_units(table, gaps, roles)
     if refused := {j: gaps[j] for j in gaps if not keep or j in (roles.label, roles.weight)}:
         advice = "--drop-missing skips such rows"
         if roles.features is not None and table.values is not None:
@@ -145,6 +146,12 @@ def _settle_gaps(
             table, refused, text if roles.label is None else text | {roles.label}, advice
         )
     return gaps
+
+
+def _starts_with_units(table: Table, gaps: Gaps, roles: Roles) -> bool:
+    """Whether a file of new rows starts with one of nothing but `-`, as a row of units may."""
+    is_new_file = roles.features is not None and table.lines is not None
+    return is_new_file and all(j in gaps and table.columns[j][0] == "-" for j in roles.inputs)
 
 
 def _clean(table: Table, j: int) -> None:

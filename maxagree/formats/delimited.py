@@ -103,8 +103,8 @@ def _drop_empty_columns(table: Table) -> None:
 
 def _drop_total(table: Table) -> None:
     """A spreadsheet's last row is no case if it is called Total, and is the sum of a column."""
-    last = [cells[-1].strip(" :").casefold() for cells in table.columns]
-    if len(table) < 3 or _TOTAL.isdisjoint(last):
+    named = (cells for cells in table.columns if cells[-1].strip(" :").casefold() in _TOTAL)
+    if len(table) < 3 or not any(cells.count(cells[-1]) == 1 for cells in named):
         return
     for cells in table.columns:
         numbers = [cell.strip().replace(",", ".") for cell in cells if cell.strip()]

@@ -19,9 +19,12 @@ _DOUBTFUL_WORDS = _LABEL_WORDS | {"response", "result"}
 # Binary columns that are seldom the label: sex, a mere letter, and the first of a numbered series.
 _FEATURE_NAME = re.compile(r"sex|gender|(is_?)?(fe)?male|[a-xz]|\D*0*[01]", re.I)
 _ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid)|id [a-z].*|#|idx|index|no|nr|unnamed 0( \d+)?|sample code number"
-    r"|(row|obs|case|patient|subject|participant|record)( ?(id|no|nr|num|number|names?))?"
-    r"|(s|sl|sr|serial|sample|customer|user|passenger|student) ?(id|no|nr|number)"
+    r"(.* )?(id|uuid|guid|identifier)|id( (?!value).+|\d)|[pu]id|#|idx|index|no|nr|seqn"
+    r"|unnamed 0( \d+)?|level 0|sample code number"
+    r"|(row|obs|observation|case|patient|subj|subject|participant|respondent|record|sample|serial)"
+    r"( ?(id|no|nr|num|number|#|names?|index))?"
+    r"|(s|sl|sr|customer|client|user|member|person|passenger|student|employee|account|loan|order"
+    r"|invoice|transaction|item) ?(id|no|nr|num|number|#)"
 )
 _WHOLE = re.compile(r"[+-]?\d{1,40}(?:[.,]0+)?")
 _FEW_ROWS = 5  # In a shorter table, any column may have two values or count upwards by chance.
@@ -80,14 +83,20 @@ def holds_names(table: Table, j: int) -> bool:
     return True
 
 
-def is_whole(table: Table, j: int) -> bool:
+def is_weight(table: Table, j: int) -> bool:
+    """Fractional sample weights are still no coordinate, so they are taken, and then refused."""
+    name = table.names[j].casefold() if table.names else ""
+    return name == "sample_weight" or (name == "multiplicity" and _is_whole(table, j))
+
+
+def _is_whole(table: Table, j: int) -> bool:
     return all(map(_WHOLE.fullmatch, map(str.strip, table.columns[j])))
 
 
 def refuse_row_counter(table: Table, j: int) -> None:
     """Without a header, nothing tells the rows' numbers from a measurement that counts upwards."""
     cells = table.columns[j]
-    if len(cells) < _FEW_ROWS or not is_whole(table, j):
+    if len(cells) < _FEW_ROWS or not _is_whole(table, j):
         return
     numbers = [int(re.split("[.,]", cell)[0]) for cell in cells]
     rows, span = len(numbers), max(numbers) - min(numbers) + 1

@@ -41,7 +41,9 @@ def find_start(sample: list[list[str]], options: Options) -> tuple[int, list[str
     for i, cells in enumerate(sample):
         names, comment = _names(cells, shape.width), is_comment(cells, shape)
         # numpy writes the header as a comment, just above the data.
-        if (not comment or any(has_number[i + 1 : i + 2])) and _is_header(names, shape, options):
+        if comment and not any(has_number[i + 1 : i + 2]):
+            continue
+        if _is_header(names, shape, options):
             return i, names
         if _names_most_columns(names, shape, sample[i + 1 :]) and options.header is None:
             return i, names

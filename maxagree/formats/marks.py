@@ -80,9 +80,11 @@ def _implied(table: Table, columns: Columns) -> str | None:
 
 
 def _mixes_lengths(cells: list[str]) -> bool:
-    """Whether 950 stands beside 1.200. What pads decimals with zeros would have written 950.000."""
-    is_padded = any("." in cell and cell.endswith("0") for cell in cells)
-    return is_padded and any("." not in cell and cell != "0" for cell in cells)
+    """Whether 950 stands beside 1.234, or 5 beside 1.200: what pads decimals would write 5.000."""
+    pointed = [cell for cell in cells if "." in cell]
+    whole = [cell.lstrip("+-") for cell in cells if "." not in cell and cell != "0"]
+    is_padded = any(cell.endswith("0") for cell in pointed)
+    return bool(pointed) and any(is_padded or len(cell) == 3 for cell in whole)
 
 
 def _shows(mark: str, cell: str) -> bool:

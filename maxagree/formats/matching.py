@@ -13,6 +13,8 @@ class Match(NamedTuple):
     features: list[Feature]
     label: int | None
     weight: int | None
+    uncut: list[int]
+    """The inputs that gave no feature, as `thresholds` found only one value in them."""
 
 
 def match_columns(table: Table, encoding: Encoding, usable: list[int]) -> Match:
@@ -25,12 +27,17 @@ def match_columns(table: Table, encoding: Encoding, usable: list[int]) -> Match:
         features = [feature for feature in found if feature is not None]
         if len(features) == len(found):
             label, weight = (_find(table, encoding, j) for j in (encoding.label, encoding.weight))
-            return Match(features, label, weight)
+            uncut = (_find(table, encoding, j) for j in _uncut(encoding))
+            return Match(features, label, weight, [j for j in uncut if j is not None])
         if not table.positional and (encoding.named or features):
             raise absent(encoding.columns[encoding.features[found.index(None)].column])
     if encoding.named or not (table.names is None or table.positional):
         table.notes.append("the columns are matched by position, for want of names")
     return _by_position(encoding, usable)
+
+
+def _uncut(encoding: Encoding) -> list[int]:
+    return sorted({*encoding.inputs} - {feature.column for feature in encoding.features})
 
 
 def _names(table: Table) -> list[str]:
@@ -65,13 +72,13 @@ def _by_position(encoding: Encoding, usable: list[int]) -> Match:
         layouts = [inputs_first[0], *as_trained, inputs_first[1]]
     else:
         layouts = [*as_trained, *inputs_first]
-    matches = []
+    matches, uncut = [], _uncut(encoding)
     for layout in layouts:
         if len(layout) == len(usable):
-            place = dict(zip(layout, usable, strict=True))
+            place: dict[int | None, int] = dict(zip(layout, usable, strict=True))
             features = [each._replace(column=place[each.column]) for each in encoding.features]
-            found = (None if j is None else place.get(j) for j in (label, encoding.weight))
-            matches.append(Match(features, *found))
+            label_at, weight_at = (place.get(j) for j in (label, encoding.weight))
+            matches.append(Match(features, label_at, weight_at, [place[j] for j in uncut]))
     if encoding.named and any(match.features != matches[0].features for match in matches):
         raise InputError(
             f"there are no names to say which of the {len(usable)} columns is which; add a header"
@@ -80,7 +87,7 @@ def _by_position(encoding: Encoding, usable: list[int]) -> Match:
         return matches[0]
     dimension = len(encoding.features)
     if len(usable) in (dimension, dimension + 1):  # The rows are encoded already.
-        return Match([Feature(j) for j in usable[:dimension]], [*usable, None][dimension], None)
+        return Match(list(map(Feature, usable[:dimension])), [*usable, None][dimension], None, [])
     raise InputError(
         f"there are {len(usable)} columns, for a solution that reads {len(encoding.inputs)}, "
         "and no names to match them by"

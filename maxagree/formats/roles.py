@@ -64,13 +64,9 @@ def find_roles(table: Table, options: Options, labelled: bool) -> Roles:
 
 
 def _weight_by_name(table: Table, columns: list[int]) -> int | None:
-    """Fractional sample weights are still no coordinate, so they are taken, and then refused."""
-    for j in columns if table.names else ():
-        name = table.name(j).casefold()
-        if name == "sample_weight" or (name == "multiplicity" and guessing.is_whole(table, j)):
-            table.notes.append(f"took {table.column(j)} as the rows' weights")
-            return j
-    return None
+    if (j := next((j for j in columns if guessing.is_weight(table, j)), None)) is not None:
+        table.notes.append(f"took {table.column(j)} as the rows' weights")
+    return j
 
 
 def _unasked_inputs(table: Table, options: Options, rest: list[int], ids: list[int]) -> list[int]:
@@ -93,6 +89,8 @@ def _trained_roles(table: Table, options: Options, given: Roles, labelled: bool)
     usable = [j for j in given.inputs if j != label or options.label is None]
     match = match_columns(table, options.trained.encoding, usable)
     inputs = dict.fromkeys(feature.column for feature in match.features)
+    if labelled and options.drop_missing:  # A gap in any input has cost the solve its row.
+        inputs |= dict.fromkeys(match.uncut)
     if options.label is None and match.label is not None:
         label = match.label
     if weight is None and match.weight in given.inputs:

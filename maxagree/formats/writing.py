@@ -13,10 +13,12 @@ from maxagree.formats.cells import MISSING_NUMBERS, MISSING_WORDS, looks_numeric
 from maxagree.formats.classes import read_classes
 from maxagree.formats.dimacs import dimacs_text
 from maxagree.formats.documents import result_with_instance
+from maxagree.formats.guessing import is_id, is_label_name, is_weight
 from maxagree.formats.instance_documents import json_text, unspelled
+from maxagree.formats.marks import settle_decimal_mark
 from maxagree.formats.reading import suffix
 from maxagree.formats.source import COMPRESSIONS, naming
-from maxagree.formats.table import LABEL, WEIGHT, some
+from maxagree.formats.table import LABEL, WEIGHT, Table, some
 from maxagree.problems import (
     DOB,
     PROBLEMS,
@@ -85,21 +87,35 @@ def _text(value: Any, form: str) -> str:
 
 
 def _table_text(problem: GeometricProblem, delimiter: str) -> str:
-    names, extra = [_column_name(name) for name in problem.columns], []
+    names, columns = _coordinates(problem, delimiter)
     if problem.size != len(problem):
         names.append(WEIGHT)
-        extra.append(problem.weights.tolist())
+        columns.append(list(map(str, problem.weights.tolist())))
     if isinstance(problem, LabelledProblem):
         name, labels = _labels(problem)
         names.append(name)
-        extra.append(labels)
+        columns.append(labels)
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(names)
-    writer.writerows(
-        row + rest for row, *rest in zip(spell_rows(problem.points), *extra, strict=True)
-    )
+    writer.writerows(zip(*columns, strict=True))
     return text.getvalue()
+
+
+def _coordinates(problem: GeometricProblem, delimiter: str) -> tuple[list[str], list[list[str]]]:
+    """Names and columns which reading takes as coordinates, with no doubt about their numbers."""
+    names = [name if _plain(name) else _prefixed(name) for name in problem.columns]
+    columns = list(map(list, zip(*spell_rows(problem.points), strict=True)))
+    table = Table(list(columns), names, delimiter=delimiter)
+    for j, name in enumerate(names):
+        is_label = is_label_name(name) and not isinstance(problem, LabelledProblem)
+        if is_label or is_id(table, j) or is_weight(table, j):
+            names[j] = f"{name}_value"
+    try:
+        settle_decimal_mark(table, list(range(len(columns))), None)
+    except InputError:  # Unlike 1.125, the number 1.1250 has no thousands.
+        columns = [[cell + "0" if "." in cell else cell for cell in cells] for cells in columns]
+    return names, columns
 
 
 def _labels(problem: LabelledProblem) -> tuple[str, list[str]]:
@@ -110,7 +126,8 @@ def _labels(problem: LabelledProblem) -> tuple[str, list[str]]:
     classes = [sides[side] for side in used]
     for name in classes:
         is_formula = name.startswith(("=", "+", "-", "@")) and not looks_numeric(name)
-        if is_formula or not name.isprintable() or name != name.strip() or _is_gap(name):
+        is_text = name.isprintable() and name == name.strip()
+        if is_formula or not is_text or name.casefold() in MISSING_WORDS:
             raise InputError(f"a table cannot hold the class {quoted(name)} as text; write .json")
     read, positive = read_classes(classes, None, str, [])
     if len(set(read)) < len(used):
@@ -121,13 +138,7 @@ def _labels(problem: LabelledProblem) -> tuple[str, list[str]]:
     return f"{LABEL} (positive: {sides[1]})", cells
 
 
-def _is_gap(name: str) -> bool:
-    return name.casefold() in MISSING_WORDS
-
-
-def _column_name(name: str) -> str:
-    if _plain(name):
-        return name
+def _prefixed(name: str) -> str:
     return "x_" + "".join(letter if letter.isprintable() else " " for letter in name)
 
 

@@ -108,6 +108,9 @@ def table(header, kinds, rows=24):
         ("a,Target", "mb", {"problem": "dob"}, "a"),
         ("PatientID,a,ill", "kmb", {}, "a"),
         ("a,patient no.,ill", "mpb", {}, "a"),
+        ("EmployeeNumber,uid,Case #,a,ill", "knnmb", {}, "a"),
+        ("Sample,atomic_number,ill", "knb", {}, "atomic_number"),
+        ("# by A, B, C\nx,z,ill", "mmw", {}, "x z"),
         ("a,ill,id", "mbn", {}, "a"),
         ("Unnamed: 0,a,ill", "fmb", {}, "a"),
         (",rownames,a,ill", "nnmb", {}, "a"),
@@ -175,6 +178,7 @@ def test_weights_by_name_and_a_header_that_names_a_class(reading):
         ("a;ill\n1,200;0\n950;1\n", None),
         ("a\till\n1.200\t0\n950\t1\n", None),
         ("a,ill\n1.200,0\n950,1\n", None),
+        ("a,ill\n1.234,0\n950,1\n", None),
     ],
 )
 def test_the_decimal_mark_is_shown_or_asked_for(reading, refusal, text, value):
@@ -200,6 +204,19 @@ def test_a_total_is_no_row(reading):
     text = "id,x,y\n1,0.1,5\n2,0.2,6\nTotal,0.3,11\n"
     assert len(reading(text, problem="dob").problem) == 2
     assert len(reading(text.replace("0.3,11", "4,4"), problem="dob").problem) == 3
+
+
+def test_a_class_may_be_called_total(reading):
+    assert len(reading("x,loss\n1,total\n2,partial\n3,total\n").problem) == 3
+
+
+@pytest.mark.parametrize("name", ["id", "index", "sample_weight", "multiplicity", "class", "x"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_a_written_table_leaves_nothing_to_guess(name, suffix, tmp_path):
+    points, columns = [[1, "1.125"], [2, 950], [3, "2.375"]], [name, "price"]
+    for problem in (ma.BSH(points, [0, 1, 0], columns=columns), ma.DHem(points, columns=columns)):
+        ma.write(problem, tmp_path / f"t.{suffix}")
+        assert ma.read(tmp_path / f"t.{suffix}", type(problem)).points == problem.points
 
 
 def test_spellings_of_a_category(reading):

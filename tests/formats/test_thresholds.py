@@ -98,3 +98,23 @@ def test_balance_takes_the_least_whole_weights_and_caps_still_count_rows(reading
     flags = ["--balanced", "--max-false-negatives", "1", "--json"]
     assert main(["solve", str(tmp_path / "data.csv"), *flags]) == 0
     assert json.loads(capsys.readouterr().out)["count"] == 21
+
+
+@pytest.mark.parametrize("header", ["const,x,ill\n", ""])
+def test_check_drops_the_rows_with_a_gap_in_a_column_that_gave_no_cut(header, tmp_path, capsys):
+    table, result = tmp_path / "t.csv", tmp_path / "r.json"
+    table.write_text(f"{header}1,7,no\n?,2,yes\n1,3,no\n1,4,yes\n1,5,yes\n")
+    main(["solve", str(table), "--thresholds", "3", "--drop-missing", "--json"])
+    result.write_text(capsys.readouterr().out)
+    assert main(["check", str(table), str(result), "--drop-missing", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["size"] == 4
+
+
+def test_a_row_of_units_is_not_predicted_as_one_of_gaps(tmp_path, capsys):
+    table, result = tmp_path / "t.csv", tmp_path / "r.json"
+    table.write_text("a,b,ill\n1,7,no\n2,3,yes\n")
+    main(["solve", str(table), "--thresholds", "3", "--json"])
+    result.write_text(capsys.readouterr().out)
+    table.write_text("a,b\n-,-\n1,7\n")
+    assert main(["predict", str(result), str(table)]) == 2
+    assert "row 1" in capsys.readouterr().err
