@@ -60,6 +60,7 @@ def explore(
         if solution_of is None:
             frontier.offer(shared.solution)
         frontier.raise_cutoff(shared.count // unit)
+        frontier.limit_bound(shared.bound // unit)
 
     def publish() -> None:
         if unit * (found := frontier.incumbent).count > max(shared.count, -1):

@@ -39,7 +39,7 @@ class Snapshot(NamedTuple):
     next_number: int
     nodes: int
     bound: int
-    """It is below the jobs' own bounds if an earlier search of the same tree proved it."""
+    """It is below the jobs' own bounds if another search proved it."""
     cutoff: int = -1
     """A count that was reached outside this search. Closed jobs may hold solutions that good."""
     work: float = 0
@@ -145,7 +145,8 @@ class Frontier:
             self._log(b"job %d\n" % done.number + step.proof)
         if self._collect:
             self._collect(step.byproduct)
-        spent = self.effort * bool(step.open) if step.spent is None else step.spent
+        usual = self.effort if step.open else 0
+        spent = usual if step.spent is None else step.spent
         self._heuristic_credit += spent * self._heuristic_share()
         self.searched += spent
         opened = []
@@ -163,6 +164,10 @@ class Frontier:
 
     def raise_cutoff(self, count: int) -> None:
         self.best[0] = max(self.cutoff, count)
+
+    def limit_bound(self, bound: int) -> None:
+        """Take a bound that was proved elsewhere. The search may end once it is reached."""
+        self._first_bound = min(self._first_bound, bound)
 
     def heuristic_round(self) -> int | None:
         """The number of the next round of the heuristic, if one is due."""

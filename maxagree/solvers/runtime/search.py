@@ -55,9 +55,10 @@ class Explored(NamedTuple):
 
 
 class Incumbent(Protocol):
-    """The best solution that any engine has found, in the problem's own terms."""
+    """The best solution that any engine has found, in the problem's own terms, and its bound."""
 
     solution: Any
+    bound: int
 
     @property
     def count(self) -> int: ...
