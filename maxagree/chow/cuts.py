@@ -89,7 +89,7 @@ class _Search:
         return guess
 
     def by_nearest_points(self) -> Array:
-        """Each guess obeys all cuts so far, so it is a new function, and there are only so many."""
+        """Each guess obeys all cuts so far, so it is a new one of finitely many functions."""
         while True:
             direction = self._obeying(self.cuts, guess=())
             scale = 2 * max(1, *(abs(cut[0]) for cut in self.cuts))
@@ -166,9 +166,9 @@ class _Search:
         """Raise if some cuts, picked in floats, have a positive combination that is exactly 0."""
         # In the barrier's local norm the thin cone of candidates is round, so floats suffice.
         scaled = np.linalg.solve(self.root.T, self.deep.T)
-        mix, miss = nearest_weights((scaled / np.linalg.norm(scaled, axis=0)).T)
+        convex_weights, miss = nearest_weights((scaled / np.linalg.norm(scaled, axis=0)).T)
         if miss < 1e-6:
-            chosen = [self.cuts[k] for k in np.flatnonzero(mix)]
+            chosen = [self.cuts[k] for k in np.flatnonzero(convex_weights)]
             self._obeying(chosen, guess=range(len(chosen)))
 
     def _obeying(self, cuts: list[list[int]], guess: Sequence[int]) -> tuple[int, ...]:

@@ -116,21 +116,26 @@ def learn(
     sizes = sample_sizes(n, epsilon, delta)
     check_newton_size(n)
     total = sizes.practical if samples is None else whole(samples, "samples", n + 1)
-    tally = _Tally(oracle)
-    tally.collect([0], min(sizes.first, total // (n + 1)), budget)
-    if (p := tally.estimates()[0]) < read_epsilon(epsilon) * 3 / 4:
+    counts = _LabelCounts(oracle)
+    counts.collect([0], min(sizes.first, total // (n + 1)), budget)
+    if (p := counts.estimates()[0]) < read_epsilon(epsilon) * 3 / 4:
         zero, stopped = Perceptron([0] * n, 1), not budget.remaining()
-        return Hypothesis(zero, "constant", float(p), (p,), tally.drawn, stopped)
+        return Hypothesis(zero, "constant", float(p), (p,), counts.drawn, stopped)
     # A fifth of the time is kept for step 4(e).
     drawing = budget.child(0.8 * budget.remaining())
-    tally.collect(range(1, n + 1), (total - tally.drawn) // n, drawing)
-    estimates, stopped = tally.estimates(), total - tally.drawn >= n
+    counts.collect(range(1, n + 1), (total - counts.drawn) // n, drawing)
+    estimates, stopped = counts.estimates(), total - counts.drawn >= n
     if n <= CENSUS_LIMIT:
         best, residual = _arg_min(estimates)
-        return Hypothesis(best, "exact", float(residual), estimates, tally.drawn, stopped)
+        return Hypothesis(best, "exact", float(residual), estimates, counts.drawn, stopped)
     near = approximate_inverse(probabilities=estimates, time_limit=budget.remaining())
     return Hypothesis(
-        near.perceptron, "heuristic", near.residual, estimates, tally.drawn, stopped or near.stopped
+        near.perceptron,
+        "heuristic",
+        near.residual,
+        estimates,
+        counts.drawn,
+        stopped or near.stopped,
     )
 
 
@@ -148,7 +153,7 @@ def birkendorf_rule(weights: Any, threshold: Any = None) -> Perceptron:
     return Perceptron(lifts, sum(lifts) // 2 + 1)
 
 
-class _Tally:
+class _LabelCounts:
     """Labels seen with v_i = 1, for each i. Entry 0 pools all labels."""
 
     def __init__(self, oracle: Source) -> None:

@@ -42,12 +42,12 @@ def estimate_probabilities(
 ) -> Estimate:
     """Estimate (p_0, ..., p_n) of [w·v >= t], or of a function given alone."""
     function = as_function(weights, threshold)
-    tally = _Tally(function.n + 1, samples, confidence)
+    frequencies = _Frequencies(function.n + 1, samples, confidence)
     for vertices in random_vertices(function.n, samples, generator(seed)):
         values = function.evaluate(vertices)
-        tally.hits += np.append(values.sum(), vertices[values].sum(axis=0))
-        tally.trials += np.append(len(values), vertices.sum(axis=0))
-    return tally.estimate()
+        frequencies.hits += np.append(values.sum(), vertices[values].sum(axis=0))
+        frequencies.trials += np.append(len(values), vertices.sum(axis=0))
+    return frequencies.estimate()
 
 
 def estimate_disagreement(
@@ -59,11 +59,11 @@ def estimate_disagreement(
     seed: int = 0,
 ) -> Estimate:
     """Estimate the fraction of the cube on which two functions differ: one value."""
-    tally = _Tally(1, samples, confidence)
+    frequencies = _Frequencies(1, samples, confidence)
     for vertices in random_vertices(same_cube(first, second), samples, generator(seed)):
-        tally.hits += np.count_nonzero(first.evaluate(vertices) != second.evaluate(vertices))
-        tally.trials += len(vertices)
-    return tally.estimate()
+        frequencies.hits += np.count_nonzero(first.evaluate(vertices) != second.evaluate(vertices))
+        frequencies.trials += len(vertices)
+    return frequencies.estimate()
 
 
 def estimate_banzhaf(
@@ -75,15 +75,15 @@ def estimate_banzhaf(
     needed = min(max(needed, 0), total + 1)
     rising: Array = np.array(sorted(votes), dtype=integer_type(total))
     rank = np.searchsorted(rising, np.array(votes, dtype=rising.dtype))
-    tally = _Tally(len(votes), samples, confidence)
+    frequencies = _Frequencies(len(votes), samples, confidence)
     for vertices in random_vertices(len(votes), samples, generator(seed)):
         surplus = weighted_sums(votes, vertices) - needed
         passed = surplus >= 0
         # A voter decides when on the side that won, with weight enough to undo the result.
         enough = np.searchsorted(rising, np.where(passed, surplus + 1, -surplus))
-        tally.hits += ((vertices == passed[:, None]) & (rank >= enough[:, None])).sum(axis=0)
-        tally.trials += len(vertices)
-    return tally.estimate()
+        frequencies.hits += ((vertices == passed[:, None]) & (rank >= enough[:, None])).sum(axis=0)
+        frequencies.trials += len(vertices)
+    return frequencies.estimate()
 
 
 def error_rate(first: BooleanFunction, second: BooleanFunction) -> Fraction | float:
@@ -105,7 +105,7 @@ def random_vertices(n: int, samples: int, random: np.random.Generator) -> Iterat
         yield np.unpackbits(random.integers(256, size=shape, dtype=np.uint8), axis=1, count=n)
 
 
-class _Tally:
+class _Frequencies:
     def __init__(self, size: int, samples: int, confidence: float) -> None:
         self.samples = whole(samples, "samples", 1)
         self.confidence = float(proportion(confidence, "the confidence"))

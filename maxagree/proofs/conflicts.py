@@ -9,7 +9,7 @@ leaves every solution in an open node, or shows that it has at least `least` err
     clique ROW ...               a cut whose capacity is one row
     force NODE CUT ...           the node's kept rows fill these cuts, so their free rows are wrong
     pack NODE SCALE CUT Y ...    the cuts, times Y / SCALE, add up to a lower bound
-    fix ERRORS                   after a pack: set aside each choice that costs so many errors
+    fix ERRORS                   after a pack: set aside each choice that costs ERRORS or more
     split NODE ROW               two new nodes: one keeps the row, the next drops it
     close NODE                   set the node aside, with its lower bound
     inherit CUT ...              ends a piece: the nodes left open know these cuts as -1, -2, ...

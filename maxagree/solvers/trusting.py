@@ -14,8 +14,9 @@ def users_own(reduced: Reduced, method: str | Engine) -> list[str]:
     names = [
         f"the reduction {s.reduction.name}" for s in reduced.steps if s.reduction not in REDUCTIONS
     ]
-    is_own = isinstance(method, Engine) and method.run is not None
-    return [*names, f"the engine {method.name}"] if is_own else names
+    if isinstance(method, Engine) and method.run is not None:
+        names.append(f"the engine {method.name}")
+    return names
 
 
 def cross_check(reduced: Reduced, found: Any, solution: Any, bound: Any, blamed: str) -> None:

@@ -11,7 +11,7 @@ from maxagree.solvers.runtime.child import Link
 _REPORT_INTERVAL = 0.03
 """Seconds between two messages."""
 _SMALL = 1000
-"""Up to so many clauses, it pays to minimise and exhaust each core."""
+"""The most clauses for which it pays to minimise and exhaust each core."""
 
 
 def solve(link: Link, table: bytes) -> None:

@@ -1,9 +1,9 @@
 """The heuristic under caps on errors: Lagrangian weights, then exact line searches.
 
-Each cap's rows get extra weight, its price, and the plain heuristic runs on the sum. A price rises
-if the answer breaks the cap, and falls otherwise. Prices alone find only the convex hull of the
-trade-off, and the answer may still be infeasible. So it is then moved along lines, on each of which
-the best feasible point is found by sorting the rows' crossings.
+Each cap's rows get extra weight, its Lagrange multiplier, and the plain heuristic runs on the sum.
+A multiplier rises if the answer breaks the cap, and falls otherwise. Multipliers alone find only
+the convex hull of the trade-off, and the answer may still be infeasible. So it is then moved along
+lines, on each of which the best feasible point is found by sorting the rows' crossings.
 """
 
 from __future__ import annotations
@@ -12,12 +12,12 @@ import numpy as np
 
 from maxagree.solvers.heuristics.multistart import improve
 
-# Prices are tried for one round for each millisecond of effort, within these limits.
+# Multipliers are tried for one round for each millisecond of effort, within these limits.
 _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6
-# The first change of a price is by this factor. Later changes are smaller, as in a bisection.
+# The first change of a multiplier is by this factor. Later ones are smaller, as in a bisection.
 _FIRST_STEP, _STEP_DECAY = 4.0, 0.75
-# Rows that must all be right start at this many times the price of other caps.
-_HARD_MARKUP = 8
+# Rows that must all be right start at this many times the multiplier of other caps.
+_HARD_FACTOR = 8
 # A line search costs about this many milliseconds, and this many more for each row.
 _LINE_MS, _ROW_MS = 0.1, 2e-4
 # Two crossings that are closer than this may be one tie, so no point is put between them.
@@ -45,17 +45,18 @@ def improve_within_caps(
     rounds = int(np.clip(effort, _FEWEST_ROUNDS, _MOST_ROUNDS))
     share = effort / 2 / rounds
     means = np.maximum(weights.sum(axis=1) / np.maximum((weights > 0).sum(axis=1), 1), 1)
-    prices = means[0] / means[1:] * np.where(limits, 1, _HARD_MARKUP) * 4 ** rng.random(len(limits))
+    multipliers = means[0] / means[1:] * np.where(limits, 1, _HARD_FACTOR)
+    multipliers *= 4 ** rng.random(len(limits))
 
     # A direction that minds only the caps is what the other answers are repaired towards.
-    in_caps = prices @ weights[1:]
+    in_caps = multipliers @ weights[1:]
     safe = improve(rows[in_caps > 0], in_caps[in_caps > 0], None, effort=share / 2, seed=seed)
     best = safe if start is None else min(start, safe, key=lines.score)
     step = _FIRST_STEP
     for round in range(rounds):
-        priced = weights[0] + prices @ weights[1:]
-        guess = improve(rows, priced, best if round else start, effort=share, seed=seed + round)
-        prices *= np.where(lines.excess(guess) > 0, step, 1 / step)
+        lagrangian = weights[0] + multipliers @ weights[1:]
+        guess = improve(rows, lagrangian, best if round else start, effort=share, seed=seed + round)
+        multipliers *= np.where(lines.excess(guess) > 0, step, 1 / step)
         step **= _STEP_DECAY
         guess = lines.descend(guess, [safe, best], share, rng)
         best = min(best, guess, key=lines.score)

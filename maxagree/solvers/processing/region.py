@@ -45,7 +45,7 @@ class Region:
 
     def independent_columns(self) -> list[int]:
         """Columns that span the rest. The threshold is preferred, and then the early ones."""
-        order = [self.free] * self.lifted + list(range(self.free))
+        order = [self.free, *range(self.free)] if self.lifted else list(range(self.free))
         largest = np.maximum(np.abs(self.points).max(axis=1, keepdims=True), 1e-300)
         columns = unit_rows((self.points / largest).T[order])
         return sorted(order[k] for k in independent_rows(columns, DEPENDENT, preferred=len(order)))

@@ -48,7 +48,7 @@ class _Run(NamedTuple):
     """A run that goes on from slice to slice. It is replaced whole, so threads need no lock."""
 
     values: Ints
-    prices: Floats
+    multipliers: Floats
     progress: float
     """From 0, at the first temperature, to 1."""
     sweeps: int | None
@@ -63,9 +63,9 @@ class Annealer:
     ) -> None:
         self.polynomial = Polynomial.of(n, clauses, weights, caps, poll)
         self._seed, self._has_caps = seed, bool(caps)
-        # A cap on light clauses needs a high price before it matters.
+        # A cap on light clauses needs a large multiplier before it matters.
         mean = weights.mean()
-        self.first_prices = np.array([1, *(mean / weights[cap.rows].mean() for cap in caps)])
+        self.first_multipliers = np.array([1, *(mean / weights[cap.rows].mean() for cap in caps)])
         if caps:  # Clauses that cancel in the cost need not do so in a cap.
             hot = _HOT_UNDER_CAPS * math.sqrt(2 * np.square(weights, dtype=float).sum() / n)
             light = float(np.quantile(weights, 0.1))
@@ -93,7 +93,7 @@ class Annealer:
         work = max(work, min(_FEWEST_SWEEPS * self._sweep_work, _LONGEST_SLICE))
         sweeps = max(min(work // self._sweep_work, _MOST_SWEEPS_PER_VARIABLE * len(best)), 1)
         run = self._run or self._new_run(random, _FIRST_SWEEPS)
-        run = run._replace(values=run.values.copy(), prices=run.prices.copy())
+        run = run._replace(values=run.values.copy(), multipliers=run.multipliers.copy())
         noise, now = random.standard_exponential(len(best) + _SPARE_NOISE), time.monotonic()
         begins, ends = self._long_run or (0, 0)
         if begins <= now < ends:
@@ -129,7 +129,7 @@ class Annealer:
 
     def _new_run(self, random: np.random.Generator, sweeps: int | None) -> _Run:
         values = random.integers(0, 2, len(self.polynomial.first) - 1)
-        return _Run(values, self.first_prices.copy(), 0.0, sweeps)
+        return _Run(values, self.first_multipliers.copy(), 0.0, sweeps)
 
     def _temperatures(self, start: float, end: float, sweeps: float) -> Floats:
         """They fall linearly, but on a curve if the weights span several orders of magnitude."""
@@ -140,7 +140,7 @@ class Annealer:
 
     def _anneal(self, run: _Run, temperatures: Floats, noise: Floats, best: Ints) -> None:
         if self._has_caps:
-            state = run.values, best, run.prices
+            state = run.values, best, run.multipliers
             anneal_under_caps(self.polynomial, *state, temperatures, noise, False)
         else:
             anneal(self.polynomial, run.values, temperatures, noise)

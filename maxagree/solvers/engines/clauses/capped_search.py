@@ -87,41 +87,41 @@ class CappedSearch(PartSearch):
         return [plain, *objectives], 0
 
     def _lagrangian(self, poll: Poll) -> Objective:
-        prices = _SCALE * self._multipliers(poll)[: len(self.caps)]
+        duals = _SCALE * self._multipliers(poll)[: len(self.caps)]
         sizes = [float(self.weights[cap.rows].sum()) for cap in self.caps.values()]
-        prices *= min(1, _HEAVIEST / 4 / (prices @ sizes))
-        whole = [round(price) for price in prices.tolist()]
+        duals *= min(1, _HEAVIEST / 4 / (duals @ sizes))
+        whole = [round(dual) for dual in duals.tolist()]
         unit = math.gcd(_SCALE, *whole)
-        multipliers = {k: price // unit for k, price in zip(self.caps, whole, strict=True) if price}
+        multipliers = {k: dual // unit for k, dual in zip(self.caps, whole, strict=True) if dual}
         return self._with_penalty(_SCALE // unit, multipliers)
 
     def _multipliers(self, poll: Poll) -> np.ndarray:
-        """For each cap, about the least price on all its wrong weight that keeps it from passing.
+        """For each cap, about the least multiplier of its wrong weight that keeps it from passing.
 
-        That price maximises the Lagrangian bound. Each is found by doubling and then bisection.
+        That maximises the Lagrangian bound. Each is found by doubling and then bisection.
         A checkpoint is valid only for the same multipliers, so the user's seed does not enter.
         """
         annealer, n, (a, b) = self.annealer, len(self.variables), self.clauses.T
         occurrences = int((a != -b).sum() + (abs(a) != abs(b)).sum())
-        sweep_work = (n + occurrences // 4) * len(annealer.first_prices)
+        sweep_work = (n + occurrences // 4) * len(annealer.first_multipliers)
         sweeps = min(max(_TUNING_WORK // sweep_work, _FEWEST_SWEEPS), _MOST_SWEEPS)
-        prices, random = annealer.first_prices.copy(), np.random.RandomState(0)
-        steps, last = np.full(len(prices), 2.0), np.zeros(len(prices))
+        duals, random = annealer.first_multipliers.copy(), np.random.RandomState(0)
+        steps, last = np.full(len(duals), 2.0), np.zeros(len(duals))
         for seed in range(_TUNING_RUNS):
             poll()
-            heat = math.sqrt(np.square(prices / annealer.first_prices).sum())
+            heat = math.sqrt(np.square(duals / annealer.first_multipliers).sum())
             temperatures = np.geomspace(annealer.hot * heat, annealer.cold, sweeps)
             random.seed(seed)
             noise = -np.log(random.random_sample(sweeps * n))
             values, best = np.zeros((2, n), np.int64)
             excess = anneal_under_caps(
-                annealer.polynomial, values, best, prices, temperatures, noise, True
+                annealer.polynomial, values, best, duals, temperatures, noise, True
             )
             direction = np.where(excess > 0, 1.0, -1.0)
             steps[direction * last < 0] **= 0.7
-            prices[1:] *= (steps**direction)[1:]
+            duals[1:] *= (steps**direction)[1:]
             last = direction
-        return prices[1:]
+        return duals[1:]
 
     def _with_penalty(self, scale: int, multipliers: dict[int, int]) -> Objective:
         """A penalty that alone reaches every cutoff, or else the greatest that cannot overflow."""
@@ -132,8 +132,8 @@ class CappedSearch(PartSearch):
         return bare._replace(penalty=min(scale * self.total + self._offset(bare) + 1, max(room, 0)))
 
     def _weights(self, objective: Objective) -> Ints:
-        factors = sum(price * self.caps[k].rows for k, price in objective.multipliers.items())
+        factors = sum(dual * self.caps[k].rows for k, dual in objective.multipliers.items())
         return self.weights * (objective.scale + factors) + objective.penalty * self.required
 
     def _offset(self, objective: Objective) -> int:
-        return sum(price * self.caps[k].most for k, price in objective.multipliers.items())
+        return sum(dual * self.caps[k].most for k, dual in objective.multipliers.items())

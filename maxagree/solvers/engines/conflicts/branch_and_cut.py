@@ -13,7 +13,7 @@ from maxagree.numerics.wolfe import Floats, Indices
 from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.greedy import Packing, grow_packing
 from maxagree.solvers.engines.conflicts.incumbent import Incumbent
-from maxagree.solvers.engines.conflicts.proof_log import Node, ProofLog
+from maxagree.solvers.engines.conflicts.proof_log import ProofLog, Subproblem
 from maxagree.solvers.engines.conflicts.relaxation import Point, Relaxation, WarmStart
 from maxagree.solvers.engines.conflicts.separation import (
     DROPPED,
@@ -87,7 +87,7 @@ class CutLoop(NamedTuple):
 class LeftOpen(NamedTuple):
     """No node if it was closed, itself if it paused, or its two children; and their start."""
 
-    nodes: Sequence[Node] = ()
+    nodes: Sequence[Subproblem] = ()
     start: WarmStart = WarmStart()
     loop: CutLoop = CutLoop()
 
@@ -101,7 +101,7 @@ class NodeSolver:
         features: Features,
         best: Incumbent,
         log: ProofLog,
-        node: Node,
+        node: Subproblem,
         *,
         signed: bool,
     ) -> None:
@@ -269,7 +269,7 @@ class NodeSolver:
     def _pack(self, point: Point, *, fixing: bool) -> bool:
         """Turn the LP's dual into a proved bound. False if it used a cut that is not true."""
         limit = self._best.limit
-        weights = self._best.weights + point.cap_prices @ self._oracle.caps.weights
+        weights = self._best.weights + point.cap_duals @ self._oracle.caps.weights
         heaviest = weights[self._node.state == FREE].max(initial=0)
         if point.value - EPSILON <= self._node.lower_bound and point.value + heaviest <= limit - 1:
             return True  # It would prove nothing new, so its cuts need no confirming.
@@ -282,7 +282,7 @@ class NodeSolver:
             else:
                 self._lp.withdraw(k)
                 sound = False
-        self._log.pack(self._node, packing, limit if fixing else None, point.cap_prices.tolist())
+        self._log.pack(self._node, packing, limit if fixing else None, point.cap_duals.tolist())
         return sound
 
     def _branching_scores(self, x: Floats, cuts: Sequence[Cut]) -> Floats:

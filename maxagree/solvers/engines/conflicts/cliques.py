@@ -23,7 +23,7 @@ MOST_CANDIDATES = 4000
 LEAST_GRAPH_POINTS, MOST_GRAPH_POINTS = 16, 400
 """With fewer points the LP needs no help, and with more the graph is too dear to build."""
 KEPT_POINTS = 8
-"""So many kept points a round rule out the points far from them. The first few rule out most."""
+"""Kept points that rule out the points far from them, in one round. The first few rule out most."""
 SEEDS_PER_TRY = 4
 """A clique costs far less than a conflict, but most seeds give none that is violated."""
 SEED_NOISE, ORDER_NOISE, REUSE_COST = 0.5, 0.05, 0.3

@@ -27,7 +27,7 @@ class _Hull(NamedTuple):
     basis: np.ndarray | None  # None if there are no such equalities.
 
 
-class Cone:
+class FeasibleCone:
     """`columns` masks the weights that may be nonzero. Short vectors have only those entries."""
 
     def __init__(self, inequalities: np.ndarray, columns: np.ndarray, poll: Poll) -> None:

@@ -16,9 +16,9 @@ from maxagree.solvers.engines.conflicts.separation import DROPPED, FREE, KEPT, O
 from maxagree.solvers.heuristics.forward_selection import select_forward
 
 MOST_ORACLES = 64
-"""So many are remembered. The search of one subset takes many jobs, but few subsets overlap."""
+"""The size of the cache. The search of one subset takes many jobs, but few subsets overlap."""
 MOST_PER_FEATURE = 2
-"""With over so many times k features, a relaxation is nearly always too weak to close its node."""
+"""With more features than this times k, a relaxation is nearly always too weak to close a node."""
 WRONG_SIGN_APPEAL, APPEAL_NOISE = 1e-6, 0.7
 """Factors on a column's score: if its sign is forbidden, and the spread of a random logarithm."""
 

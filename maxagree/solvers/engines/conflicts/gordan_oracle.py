@@ -38,7 +38,7 @@ from maxagree.stopping import Poll, never
 MOST_DESCENT_PIVOTS, MOST_TABU_PIVOTS = 20, 20
 """For one cut. A fresh try with other prices gains more than a longer search."""
 MOST_STARTS = 8
-"""So many recent conflicts are looked at for one to start from, which saves finding a vertex."""
+"""The recent conflicts that are tried as a start, which saves finding a vertex."""
 MOST_EXACT_ROWS = 400
 """A pivot in integers takes too long on more rows."""
 
@@ -137,10 +137,12 @@ class GordanOracle(Oracle):
         tableau, given_up = Tableau.of(self._white.rows), self._padded(x > 0.5)
         steps = 1 + KERNEL_WORK // (10 * tableau.table.size)
         while (w := tableau.direction(given_up, self.poll)) is None:
-            members, shares = tableau.support()
+            members, coefficients = tableau.support()
             if not len(members) or (steps := steps - 1) < 0:
                 return np.empty(0, np.int64)
-            given_up[members[(self._readiness(x, given_up)[members] * shares).argmax()]] = True
+            given_up[members[(self._readiness(x, given_up)[members] * coefficients).argmax()]] = (
+                True
+            )
         rows = np.flatnonzero(given_up[: len(x)])
         for row in rows[np.argsort(x[rows])][:steps]:
             given_up[row] = False

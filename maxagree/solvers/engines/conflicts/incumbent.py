@@ -12,7 +12,7 @@ from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.separation import Cut, Oracle, Tie
 
 _RAREST_ROUNDING = 30
-"""Rounding an optimum costs as much as a node, so it comes down to once in so many branchings."""
+"""The most branchings between two roundings of an optimum. Each costs as much as a node."""
 _FROM_RELAXATION = 0.6
 """The share of local searches that start from the LP's optimum, and not from the incumbent."""
 

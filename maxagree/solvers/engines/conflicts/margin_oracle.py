@@ -40,7 +40,7 @@ STEPS = 40
 """Of the stepwise search, to improve one conflict."""
 
 WITNESS_BITS = 30
-"""A conflict's weights are rounded to so many bits, which keeps certificates short."""
+"""The bits that a conflict's weights are rounded to, which keeps certificates short."""
 
 TOLERANCE = 1e-10
 """Floats take anything this close to the limit for an exact tie, as it usually is."""
@@ -70,7 +70,9 @@ class MarginOracle(Oracle):
         """Exactly: whether every two of these rows conflict."""
 
     @abstractmethod
-    def _rounded_witness(self, rows: Indices, members: Indices, shares: Floats) -> tuple[int, ...]:
+    def _rounded_witness(
+        self, rows: Indices, members: Indices, coefficients: Floats
+    ) -> tuple[int, ...]:
         """For the rows, from the weights of a corral among them. Empty if it proves no conflict."""
 
     def first_cuts(self) -> list[Cut]:
@@ -130,7 +132,7 @@ class MarginOracle(Oracle):
             assert cut.witness is not None, "the cut was confirmed"
         return cut.witness
 
-    def _surely_conflict(self, members: Indices, shares: Floats) -> bool:
+    def _surely_conflict(self, members: Indices, coefficients: Floats) -> bool:
         """Whether floats alone prove that these weights show a conflict."""
         return False
 
@@ -186,9 +188,11 @@ class MarginOracle(Oracle):
             rest, released = rows, []
             for _ in range(min(1 + int(self.rng.exponential(2)), len(rows) - 1)):
                 self.poll()
-                members, shares = _support(self._extremum(rest))
-                shares = shares * (members < len(weights))
-                released.append(members[(shares * self.rng.random(len(shares))).argmax()])
+                members, coefficients = _support(self._extremum(rest))
+                coefficients = coefficients * (members < len(weights))
+                released.append(
+                    members[(coefficients * self.rng.random(len(coefficients))).argmax()]
+                )
                 rest = rest[rest != released[-1]]
             distances = self._distances(self._extremum(rest).point)
             distances[self._without_inequalities(np.array(released, int))] = np.inf
@@ -198,7 +202,7 @@ class MarginOracle(Oracle):
         return rows
 
     def _passes(self, wanted: int) -> int:
-        """So many fits, or fewer if the points are many or Wolfe's supports can be large."""
+        """`wanted`, or fewer fits if the points are many or Wolfe's supports can be large."""
         n, d = self._geometry.points.shape
         return min(wanted, 1 + 500_000 // (n * d + min(n, d, 100) ** 2 * d // 4))
 
@@ -248,9 +252,11 @@ class BallOracle(MarginOracle):
         )
         return bool(self._too_big(excess.min()))
 
-    def _rounded_witness(self, rows: Indices, members: Indices, shares: Floats) -> tuple[int, ...]:
+    def _rounded_witness(
+        self, rows: Indices, members: Indices, coefficients: Floats
+    ) -> tuple[int, ...]:
         """The variance of points, under any weights, is at most their squared enclosing radius."""
-        weights = np.rint(shares * 2**WITNESS_BITS).astype(np.int64).astype(object)
+        weights = np.rint(coefficients * 2**WITNESS_BITS).astype(np.int64).astype(object)
         below = self.problem.points.denominators[members].astype(object)
         common, total = lcm(*below), weights.sum()
         points = self.problem.points.numerators[members] * (common // below)[:, None]
@@ -314,15 +320,15 @@ class CapOracle(MarginOracle):
             cuts += conflicts_in(np.where(found < 0, -1, rows[found]), x)
         return cuts
 
-    def _surely_conflict(self, members: Indices, shares: Floats) -> bool:
+    def _surely_conflict(self, members: Indices, coefficients: Floats) -> bool:
         """Each unit vector, and each sum here, is off by a rounding error for each of its terms."""
         if not self.cone.is_whole_space:
             return False
-        rays, total = self._geometry.points[members], shares.sum()
-        point, error = shares @ rays, (sum(rays.shape) + 10) * 2.0**-50
+        rays, total = self._geometry.points[members], coefficients.sum()
+        point, error = coefficients @ rays, (sum(rays.shape) + 10) * 2.0**-50
         clearance = 16 * len(rays) / 2**WITNESS_BITS  # So the rounded weights will prove it too.
         reach = (sqrt(self._mu_squared) - error - clearance) * total
-        return bool(shares.min() >= 0 and total > 0.5 and sqrt(point @ point) < reach)
+        return bool(coefficients.min() >= 0 and total > 0.5 and sqrt(point @ point) < reach)
 
     def _solution_near(self, point: Floats) -> Halfspace | Ball:
         largest = max(np.abs(point).max(), 1e-300)
@@ -345,12 +351,14 @@ class CapOracle(MarginOracle):
         tables = self.problem.points.numerators, self.cone.inequalities[self.cone.strict]
         return [isqrt(square << 128) for table in tables for square in squared_norms(table)]
 
-    def _rounded_witness(self, rows: Indices, members: Indices, shares: Floats) -> tuple[int, ...]:
+    def _rounded_witness(
+        self, rows: Indices, members: Indices, coefficients: Floats
+    ) -> tuple[int, ...]:
         lengths = [self._lengths[i] for i in members.tolist()]
         scale = max(lengths) << WITNESS_BITS
-        shares = shares * np.where(members < len(self.problem), 1, FAR)
-        pairs = zip(np.rint(shares * 2**WITNESS_BITS).tolist(), lengths, strict=True)
-        weights = [int(share) * scale // length for share, length in pairs]
+        coefficients = coefficients * np.where(members < len(self.problem), 1, FAR)
+        pairs = zip(np.rint(coefficients * 2**WITNESS_BITS).tolist(), lengths, strict=True)
+        weights = [int(c) * scale // length for c, length in pairs]
         witness = self._witness(rows, members, weights)
         return witness if self._proves(rows, witness) else ()
 
@@ -372,13 +380,13 @@ class CapOracle(MarginOracle):
             nearest = convex.nearest_point(scaled, cone=inequalities, guess=support, poll=self.poll)
             support, weight_of = nearest.support, dict(zip(*nearest[2:], strict=True))
             own = [k for k in support if k < len(rows)]
-            shares = [weight_of[k] / lengths[k] for k in own]
-            shares += [weight_of.get(len(rows) + j, 0) for j in range(len(inequalities))]
+            coefficients = [weight_of[k] / lengths[k] for k in own]
+            coefficients += [weight_of.get(len(rows) + j, 0) for j in range(len(inequalities))]
             scale = (1 << bits) * max(lengths)
-            if self._proves(rows[own], witness := tuple(round(c * scale) for c in shares)):
+            if self._proves(rows[own], witness := tuple(round(c * scale) for c in coefficients)):
                 return Cut.conflict(rows[own], witness)
             if not nearest.squared:
-                return Cut.conflict(rows[own], convex.primitive(shares))
+                return Cut.conflict(rows[own], convex.primitive(coefficients))
             solution = self._solution(convex.primitive(nearest.point), bits)
             if part.satisfied(solution, self.margin).all():
                 return solution

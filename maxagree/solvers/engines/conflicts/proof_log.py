@@ -25,7 +25,7 @@ PackedCut = tuple[bytes, int, bytes]
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class Subproblem:
     """The solutions that get the kept rows right and the dropped rows wrong."""
 
     state: np.ndarray
@@ -63,7 +63,7 @@ class ProofLog:
         self.lines: list[bytes] = []
         self.stated: list[PackedCut] = []
 
-    def force(self, node: Node, cuts: Sequence[Cut]) -> None:
+    def force(self, node: Subproblem, cuts: Sequence[Cut]) -> None:
         """Kept rows fill these cuts, so their free rows go. To overfill one closes the node."""
         self._state_new(cuts)
         self._write("force", [0, *map(self._numbers.__getitem__, cuts)])
@@ -74,7 +74,7 @@ class ProofLog:
             node.state[cut.rows[states == FREE]] = DROPPED
         self._count_dropped(node)
 
-    def apply_caps(self, node: Node) -> None:
+    def apply_caps(self, node: Subproblem) -> None:
         """Keep each free row that is too heavy for what is left of a cap."""
         if not len(self._caps.limits):
             return
@@ -86,10 +86,10 @@ class ProofLog:
 
     def pack(
         self,
-        node: Node,
+        node: Subproblem,
         packing: Sequence[tuple[Cut, float]],
         limit: int | None,
-        cap_prices: Iterable[float] = (),
+        cap_duals: Iterable[float] = (),
     ) -> None:
         """Raise the lower bound by a packing of cuts, which is a solution of the dual LP.
 
@@ -99,15 +99,15 @@ class ProofLog:
         free, dropped = node.state == FREE, node.state == DROPPED
         cuts = [cut for cut, _ in packing]
         y = [round(SCALE * multiplier) for _, multiplier in packing]
-        prices = [max(round(price * SCALE), 0) for price in cap_prices]
+        multipliers = [max(round(dual * SCALE), 0) for dual in cap_duals]
         # No number below exceeds twice this, so machine integers are exact if it is small.
         largest = SCALE * int(self._weights.sum()) + sum(map(abs, y)) * (2 * len(free) + 1)
-        fits = largest < 2**61 and not any(prices)
+        fits = largest < 2**61 and not any(multipliers)
         reduced, total = self._weights.astype(np.int64 if fits else object) * SCALE, 0
-        for k in np.flatnonzero(prices).tolist():
-            self._write("price", [self._caps.numbers[k], prices[k]])
-            reduced += prices[k] * self._caps.weights[k].astype(object)
-            total -= prices[k] * int(self._caps.limits[k])
+        for k in np.flatnonzero(multipliers).tolist():
+            self._write("price", [self._caps.numbers[k], multipliers[k]])
+            reduced += multipliers[k] * self._caps.weights[k].astype(object)
+            total -= multipliers[k] * int(self._caps.limits[k])
         total += int(reduced[dropped].sum())
         if cuts:
             rows, starts = flatten(cuts)
@@ -128,23 +128,25 @@ class ProofLog:
                 node.state[fixed] = np.where(reduced[fixed] > 0, KEPT, DROPPED)
                 self._count_dropped(node)
 
-    def split(self, node: Node, row: int) -> list[Node]:
+    def split(self, node: Subproblem, row: int) -> list[Subproblem]:
         """The two children: one keeps the row, and one drops it."""
         self._write("split", [0, int(self._names[row])])
-        children = [Node(node.state.copy(), node.lower_bound, node.features) for _ in range(2)]
+        children = [
+            Subproblem(node.state.copy(), node.lower_bound, node.features) for _ in range(2)
+        ]
         for child, choice in zip(children, (KEPT, DROPPED), strict=True):
             child.state[row] = choice
             self._count_dropped(child)
         return children
 
-    def split_feature(self, node: Node, column: int, most: int) -> list[Node]:
+    def split_feature(self, node: Subproblem, column: int, most: int) -> list[Subproblem]:
         """The two children: the weight is 0 in one, and one of the `most` others in the next."""
         self._write("feature", [0, column])
         without, using = node.features.copy(), node.features.copy()
         without[column], using[column] = DROPPED, KEPT
         if np.count_nonzero(using == KEPT) == most:
             using[using == FREE] = DROPPED
-        return [Node(node.state.copy(), node.lower_bound, each) for each in (without, using)]
+        return [Subproblem(node.state.copy(), node.lower_bound, each) for each in (without, using)]
 
     def close(self) -> None:
         """The node's lower bound is final."""
@@ -171,7 +173,7 @@ class ProofLog:
             self._write("inherit", numbers)
         return handed, stated
 
-    def _count_dropped(self, node: Node) -> None:
+    def _count_dropped(self, node: Subproblem) -> None:
         dropped = node.state == DROPPED
         errors = (
             int(self._weights[dropped].sum()) if self._caps.allow(dropped) else self._infeasible

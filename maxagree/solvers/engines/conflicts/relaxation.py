@@ -56,7 +56,7 @@ class Point(NamedTuple):
     x: Floats
     value: float
     packing: Floats
-    cap_prices: Floats
+    cap_duals: Floats
 
 
 class Relaxation:

@@ -14,7 +14,7 @@ from maxagree.problems import DOB, Ball, DHem, Halfspace
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.conflicts.caps import Caps
-from maxagree.solvers.engines.conflicts.cone import Cone
+from maxagree.solvers.engines.conflicts.cone import FeasibleCone
 from maxagree.solvers.engines.conflicts.details import in_source_rows
 from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.gordan_oracle import GordanOracle
@@ -161,7 +161,7 @@ def _oracle(task: Task, seed: int, poll: Poll, parameters: Parameters) -> Oracle
     inequalities = task.constraints.inequalities
     if not len(inequalities):
         inequalities = np.zeros((0, problem.dimension), np.int64)
-    cone = Cone(inequalities, np.ones(problem.dimension, bool), poll)
+    cone = FeasibleCone(inequalities, np.ones(problem.dimension, bool), poll)
     if isinstance(problem, DOB) and not problem.of_rays:
         points = DOB(problem.points.take(rows.names), problem.radius, weights)
         return BallOracle(points, margin, caps, cone, rng, poll, parameters)

@@ -15,7 +15,7 @@ from maxagree.solvers.budget import WORK_PER_POLL, Budget
 from maxagree.solvers.engines.conflicts.branch_and_cut import AT_ROOT, CutLoop, NodeSolver
 from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.incumbent import Incumbent
-from maxagree.solvers.engines.conflicts.proof_log import Names, Node, ProofLog
+from maxagree.solvers.engines.conflicts.proof_log import Names, ProofLog, Subproblem
 from maxagree.solvers.engines.conflicts.relaxation import WarmStart
 from maxagree.solvers.engines.conflicts.separation import DROPPED, FREE, KEPT, Cut
 from maxagree.solvers.runtime import Found, Job, Step
@@ -79,7 +79,7 @@ class ConflictSearch:
         return self._identity
 
     def roots(self) -> list[Job]:
-        root = Node(np.full(len(self._names.rows), FREE, np.int8), 0, self._features.root())
+        root = Subproblem(np.full(len(self._names.rows), FREE, np.int8), 0, self._features.root())
         return [Job((0, *_bits(root)), self._best.total)]
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
@@ -133,13 +133,13 @@ class ConflictSearch:
             self._witness = solution, witness
         return Found(count, witness)
 
-    def _unpacked(self, job: Job) -> tuple[Node, _Hint]:
+    def _unpacked(self, job: Job) -> tuple[Subproblem, _Hint]:
         rows = len(self._names.rows)
         size = rows + self._features.count
         end = 1 - (-2 * size // 64)
         bits = np.unpackbits(np.array(job.node[1:end], "<u8").view(np.uint8))
         state = (KEPT * bits[:size] + DROPPED * bits[size : 2 * size]).astype(np.int8)
-        node = Node(state[:rows], self._best.total - job.bound, state[rows:])
+        node = Subproblem(state[:rows], self._best.total - job.bound, state[rows:])
         if job.hint is not None:
             return node, job.hint
         cuts = _unflat(job.node[end:])
@@ -149,7 +149,7 @@ class ConflictSearch:
         return node, _Hint(WarmStart(cuts), (), loop, 0)
 
 
-def _bits(node: Node) -> list[int]:
+def _bits(node: Subproblem) -> list[int]:
     state = np.concatenate([node.state, node.features])
     padding = np.zeros(-2 * len(state) % 64, bool)
     flags = np.concatenate([state == KEPT, state == DROPPED, padding])

@@ -14,7 +14,7 @@ from maxagree.exact.margin import Margin
 from maxagree.numerics.wolfe import Floats, Indices
 from maxagree.problems.base import GeometricProblem
 from maxagree.solvers.engines.conflicts.caps import Caps
-from maxagree.solvers.engines.conflicts.cone import Cone
+from maxagree.solvers.engines.conflicts.cone import FeasibleCone
 from maxagree.solvers.engines.conflicts.parameters import Parameters
 from maxagree.solvers.engines.conflicts.pivoting import KERNEL_WORK
 from maxagree.solvers.heuristics import improve_within_caps
@@ -27,7 +27,7 @@ LEAST_VIOLATION = 0.01
 """A cut that is violated by less would hardly move the LP."""
 
 TRIES_PER_POLL, CUTS_PER_POLL, SHORT_CUT = 3, 16, 50
-"""A poll is charged as much as so many tries, or as confirming so many short cuts in floats."""
+"""The tries, and the short cuts confirmed in floats, that take as long as a poll is charged."""
 
 FREE_PRICE, KEPT_PRICE = 0.01, 1e-5
 """Added to a row's x, so that a cut with fewer free rows is cheaper even where x is 0."""
@@ -88,7 +88,7 @@ class Oracle(ABC):
         problem: GeometricProblem,
         margin: Margin,
         caps: Caps,
-        cone: Cone,
+        cone: FeasibleCone,
         rng: np.random.Generator,
         poll: Poll,
         parameters: Parameters,
@@ -100,7 +100,7 @@ class Oracle(ABC):
 
     def within(self, columns: np.ndarray) -> Oracle:
         """The oracle for the solutions that are 0 outside these columns. This one has them all."""
-        cone = Cone(self.cone.inequalities, columns, self.poll)
+        cone = FeasibleCone(self.cone.inequalities, columns, self.poll)
         return type(self)(
             self.problem, self.margin, self.caps, cone, self.rng, self.poll, self.parameters
         )

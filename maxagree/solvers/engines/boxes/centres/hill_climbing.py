@@ -8,7 +8,7 @@ _SAMPLE = 5000
 """A climb sees at most this many points, because every step sorts them."""
 _STEP_OVERHEAD = 30_000
 """The NumPy calls of one step take as long as handling this many numbers."""
-_PRICE_OCTAVES = 3
+_OCTAVES = 3
 """A cap weighs as much as all the points together, doubled or halved up to this many times."""
 
 
@@ -22,7 +22,7 @@ def best_climb(f: Quadrics, work: int, random: np.random.Generator) -> tuple[int
     steps = max(8, work // (_STEP_OVERHEAD + sample.linear.size + 30 * len(rows)))
     climbs = 1 + steps // (10 * len(f.curvature) + 10)
     if len(f.needs):
-        guided = (_with_prices(sample, f.shares[:, rows], random) for _ in range(climbs))
+        guided = (_lagrangian(sample, f.shares[:, rows], random) for _ in range(climbs))
         centres = (_climb(each, steps // climbs, random)[1] for each in guided)
         return max(((_feasible_count(f, t), t) for t in centres), key=lambda end: end[0])
     ends = (_climb(sample, steps // climbs, random) for _ in range(climbs))
@@ -30,11 +30,11 @@ def best_climb(f: Quadrics, work: int, random: np.random.Generator) -> tuple[int
     return _feasible_count(f, t), t
 
 
-def _with_prices(f: Quadrics, shares: np.ndarray, random: np.random.Generator) -> Quadrics:
-    """The points weigh more by their shares, at random prices, as the right ones are unknown."""
+def _lagrangian(f: Quadrics, shares: np.ndarray, random: np.random.Generator) -> Quadrics:
+    """The caps' weights are added with random multipliers, as the right ones are unknown."""
     even = f.weights.sum() / np.maximum(shares.sum(axis=1), 1)
-    prices = even * 2 ** random.uniform(-_PRICE_OCTAVES, _PRICE_OCTAVES, len(shares))
-    return f._replace(weights=f.weights + prices @ shares)
+    multipliers = even * 2 ** random.uniform(-_OCTAVES, _OCTAVES, len(shares))
+    return f._replace(weights=f.weights + multipliers @ shares)
 
 
 def _feasible_count(f: Quadrics, t: np.ndarray) -> int:

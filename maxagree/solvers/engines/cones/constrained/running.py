@@ -32,7 +32,7 @@ from maxagree.solvers.task import Task
 from maxagree.stopping import Poll, Stop
 
 _ROUNDS_WITHOUT_LIMIT = 100
-"""Where no proof is possible and no time limit is set, the heuristic stops after so many rounds."""
+"""The rounds of the heuristic where no proof is possible and no time limit is set."""
 
 
 def start(task: Task, options: Options, budget: Budget, kind: type[HemisphereSearch]) -> Run:
