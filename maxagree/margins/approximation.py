@@ -13,8 +13,9 @@ from maxagree.margins.space import Space
 from maxagree.problems import HalfspaceProblem, Problem, Result
 from maxagree.problems.progress import Progress
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.first_answer import first_answer
-from maxagree.solvers.starting import GRACE, is_small, will_stand_alone
+from maxagree.solvers.primal_heuristic import primal_heuristic
+from maxagree.solvers.starting import GRACE, is_small, no_search_will_fit
+from maxagree.solvers.task import Task
 
 
 def approximation_plan(
@@ -74,14 +75,15 @@ def approximate(
         if not isinstance(problem, HalfspaceProblem):
             return scheme.run().result()
         wants_its_own = k is not None or method != "auto"
-        guess = None
+        guess = Task(problem, Margin.of(0), budget)
         if not is_small(problem.points.shape):  # Here the search may never find anything.
-            persist = will_stand_alone(problem.points, scheme.budget)
-            guess = first_answer(problem, Margin.of(0), 0, scheme.budget, persist=persist)
+            persist = no_search_will_fit(problem.points, scheme.budget)
+            primal_heuristic(guess, 0, scheme.budget, persist=persist)
             if guess.count == problem.size and not wants_its_own:
                 return scheme.result(guess.solution)
         scheme.run()
         if scheme.count == scheme.bound or (scheme.finished and wants_its_own):
             return scheme.result()
-        guess = guess or first_answer(problem, Margin.of(0), 0, budget.grace(GRACE))
+        if is_small(problem.points.shape):
+            primal_heuristic(guess, 0, budget.grace(GRACE))
         return scheme.result(guess.solution if guess.count > scheme.count else None)

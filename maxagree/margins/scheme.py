@@ -22,7 +22,7 @@ from maxagree.problems.progress import Progress
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.processing.shortening import roundings, shorten
 from maxagree.solvers.progress import listener
-from maxagree.solvers.starting import HEURISTIC, before_the_recount, is_small, obstacle_for
+from maxagree.solvers.starting import HEURISTIC, budget_for_searching, is_small, obstacle_for
 from maxagree.stopping import Stop
 
 _NODE, _EXACT_NODE = 3, 300
@@ -46,7 +46,7 @@ class Scheme:
         self, request: Request, budget: Budget, progress: Callable[[Progress], Any] | None = None
     ) -> None:
         self._request, self._whole, self._tell = request, budget, listener(progress)
-        self.budget = before_the_recount(request.problem.points, budget)
+        self.budget = budget_for_searching(request.problem.points, budget)
         self.bound = request.problem.size
         """On the plain optimum."""
         self.finished = False

@@ -1,4 +1,4 @@
-"""Every search for a halfspace has a first answer to start from, and keeps to the time limit.
+"""Every search for a halfspace has a solution to start from, and keeps to the time limit.
 
 An exact search begins with passes over the whole table that cannot be interrupted. So it is
 begun only if those fit in memory and in the time that is left.
@@ -15,7 +15,7 @@ from maxagree.limits import MAX_CELLS
 from maxagree.problems.constraints import IntegerWeights, MaxFeatures
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Outcome
-from maxagree.solvers.first_answer import first_answer
+from maxagree.solvers.primal_heuristic import primal_heuristic
 from maxagree.solvers.task import Task
 
 HEURISTIC = "heuristic"
@@ -25,7 +25,7 @@ _SMALL_ENTRIES, _SMALL_DIMENSION = 20_000, 64
 """A search on a table within these sizes starts from a guess of its own within milliseconds."""
 
 GRACE = 0.2
-"""The seconds for the first answer on a small table, after the time limit or Ctrl-C."""
+"""The seconds for the primal heuristic on a small table, after the time limit or Ctrl-C."""
 
 
 def with_a_primal_heuristic(
@@ -42,7 +42,7 @@ def with_a_primal_heuristic(
     outcome = race(budget.child())
     is_open = budget.cut_short or (outcome.solver_bound is not None and not outcome.solver_optimal)
     if task.count < outcome.bound and is_open:
-        task.offer(first_answer(problem, task.margin, seed, budget.grace(GRACE)).solution)
+        primal_heuristic(task, seed, budget.grace(GRACE))
     return replace(outcome, solution=task.solution)
 
 
@@ -66,13 +66,13 @@ def obstacle_for(points: Matrix, budget: Budget) -> str | None:
     return obstacle(points.shape, budget.remaining(), long_integers=points.entries.dtype == object)
 
 
-def will_stand_alone(points: Matrix, budget: Budget) -> bool:
-    """Whether no exact search is likely to follow, so the first answer may use all the time."""
+def no_search_will_fit(points: Matrix, budget: Budget) -> bool:
+    """Whether no exact search is likely to follow, so a heuristic may use all the time."""
     seconds = budget.remaining()
     return seconds < math.inf and obstacle_for(points, budget.child(0.75 * seconds)) is not None
 
 
-def before_the_recount(points: Matrix, budget: Budget) -> Budget:
+def budget_for_searching(points: Matrix, budget: Budget) -> Budget:
     """A budget that leaves the time to round a solution, pull it back and count it."""
     entry = 4.5e-7 if points.entries.dtype == object else 1.5e-7
     recount = entry * points.entries.size + 6e-7 * len(points) + 6e-6 * points.shape[1]
@@ -83,11 +83,9 @@ def _on_a_large_table(
     task: Task, race: Callable[[Budget], Outcome], is_auto: bool, seed: int, budget: Budget
 ) -> Outcome:
     problem, points = task.problem, task.problem.points
-    scope = before_the_recount(points, budget)
-    persist = will_stand_alone(points, scope) and not problem.constraints
-    first = first_answer(problem, task.margin, seed, scope, persist=persist)
-    if first.count > task.count:  # It has been counted already, which takes long on such a table.
-        task.solution, task.count = first
+    scope = budget_for_searching(points, budget)
+    persist = no_search_will_fit(points, scope) and not problem.constraints
+    primal_heuristic(task, seed, scope, persist=persist)
     bound = problem.size
     if problem.name != "bsh":  # A zero row is never right.
         bound = int(problem.weights[points.nonzero_rows()].sum())

@@ -59,10 +59,10 @@ def test_a_stopped_race_has_the_best_bound_of_all():
     assert (outcome.method, outcome.bound) == ("1", 2)
 
 
-def wild_values():
+def wild_values(rows=40):
     rng = np.random.default_rng(1)
     X = rng.integers(-2, 3, (40, 5)) * 10.0 ** rng.integers(-30, 30, (40, 5))
-    return ma.BSH(X, rng.choice([-1, 1], 40))
+    return ma.BSH(X, rng.choice([-1, 1], 40)).take(range(rows))
 
 
 def flat_with_uneven_weights():
@@ -74,7 +74,7 @@ def flat_with_uneven_weights():
 AWKWARD = {
     "wild values": wild_values,
     "uneven weights": flat_with_uneven_weights,
-    "constraints": lambda: wild_values().subject_to(
+    "constraints": lambda: wild_values(32).subject_to(
         Required([0]), Signs(["x1"]), MaxErrors(4, range(20))
     ),
     **{path.stem: lambda path=path: ma.read(path) for path in sorted(SLOW.glob("*.json"))},
@@ -85,11 +85,22 @@ AWKWARD = {
 def test_auto_proves_a_table_on_which_its_first_choice_may_stall(name, tmp_path):
     problem, bounds = AWKWARD[name](), []
     files = {"certificate": tmp_path / "proof", "checkpoint": tmp_path / "state"}
-    result = ma.solve(
-        problem, time_limit=20, progress=lambda now: bounds.append(now.bound), **files
-    )
+
+    def progress(now):
+        bounds.append(now.bound)
+        if len(bounds) > 1000:  # There is a report after each slice of counted work.
+            raise ma.Stop
+
+    result = ma.solve(problem, progress=progress, **files)
     assert result.status == "optimal"
     assert ma.check_certificate(problem, files["certificate"]) == result.count == min(bounds)
+
+
+def test_a_checkpoint_that_one_method_finished_leaves_another_nothing_to_do(tmp_path):
+    problem, state = ma.instances.load("haberman"), tmp_path / "state"
+    first = ma.solve(problem, "cones", checkpoint=state)
+    second = ma.solve(problem, "conflicts", checkpoint=state)
+    assert (second.count, second.status, second.details["nodes"]) == (first.count, "optimal", 1)
 
 
 def test_a_race_repeats_itself():

@@ -1,6 +1,6 @@
 """Large tables under a time limit, beside scikit-learn's logistic regression and linear SVM.
 
-    python benchmarks/first_answer.py [--limit 5] [--method auto] [TABLE ...]
+    python benchmarks/primal_heuristic.py [--limit 5] [--method auto] [TABLE ...]
 
 Set OMP_NUM_THREADS=1 for one thread. The seconds include building the problem from the arrays.
 """

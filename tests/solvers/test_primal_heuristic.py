@@ -1,4 +1,4 @@
-"""Every search has a good first answer, on tables of any shape, dense or sparse."""
+"""Every search has a good solution to start from, on tables of any shape, dense or sparse."""
 
 import json
 
@@ -10,7 +10,14 @@ import maxagree as ma
 from maxagree.constraints import MaxErrors, MaxFeatures, Required, Signs
 from maxagree.exact.margin import Margin
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.first_answer import first_answer
+from maxagree.solvers.primal_heuristic import primal_heuristic
+from maxagree.solvers.task import Task
+
+
+def guessed(problem, margin=0):
+    task = Task(problem, Margin.of(margin), Budget())
+    primal_heuristic(task, 0, task.budget)
+    return task
 
 
 def planted(rows, columns, flipped, seed=0):
@@ -34,9 +41,9 @@ def mostly_zeros(clash):
 )
 def test_it_is_as_good_as_the_planted_hyperplane(rows, columns, flipped):
     problem = ma.BSH(*planted(rows, columns, flipped))
-    answer = first_answer(problem, Margin.of(0), 0, Budget())
+    answer = guessed(problem)
     assert answer.count == problem.count(answer.solution) >= rows - 1.05 * flipped
-    assert answer == first_answer(problem, Margin.of(0), 0, Budget())
+    assert answer.solution == guessed(problem).solution
 
 
 def test_one_hot_columns_do_as_well_as_their_planted_scores():
@@ -44,7 +51,7 @@ def test_one_hot_columns_do_as_well_as_their_planted_scores():
     X = np.eye(10)[rng.integers(10, size=(3000, 5))].reshape(3000, 50)
     y = np.where(X @ rng.standard_normal(50) > 0, 1, -1)
     y[:150] *= -1
-    assert first_answer(ma.BSH(X, y), Margin.of(0), 0, Budget()).count >= 2845
+    assert guessed(ma.BSH(X, y)).count >= 2845
 
 
 def test_with_a_margin_it_is_as_good_as_the_planted_hemisphere():
@@ -52,7 +59,7 @@ def test_with_a_margin_it_is_as_good_as_the_planted_hemisphere():
     rays = rng.standard_normal((2000, 15)) + 1.5 * np.eye(15)[0]
     problem, margin = ma.DHem(rays), Margin.of("1/4")
     planted_count = problem.count(ma.Halfspace(np.eye(15)[0]), margin)
-    assert first_answer(problem, margin, 0, Budget()).count >= planted_count
+    assert guessed(problem, margin).count >= planted_count
 
 
 @pytest.mark.parametrize("rows", [60, 6000])
@@ -70,13 +77,13 @@ def test_with_no_time_the_larger_class_is_still_right(method, rows):
 @pytest.mark.parametrize("constraint", [Required(range(40)), MaxFeatures(1), Signs(["x1"], ["x2"])])
 def test_it_is_never_infeasible(constraint):
     problem = ma.BSH(*planted(400, 4, 20)).subject_to(constraint)
-    answer = first_answer(problem, Margin.of(0), 0, Budget())
+    answer = guessed(problem)
     assert answer.count == -1 if answer.solution is None else problem.feasible(answer.solution)
 
 
 def test_numbers_beyond_floats_get_an_answer():
     problem = ma.BSH([["1e400", 1], ["-1e400", 2], [1, "1e-400"], [2, 5]], [1, -1, 1, -1])
-    assert first_answer(problem, Margin.of(0), 0, Budget()).count >= 3
+    assert guessed(problem).count >= 3
 
 
 def test_a_separable_sparse_table_is_solved_saved_and_predicted(tmp_path):
@@ -90,7 +97,7 @@ def test_a_separable_sparse_table_is_solved_saved_and_predicted(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["auto", "conflicts", "milp"])
-def test_a_table_too_large_to_search_gets_the_first_answer_and_a_sound_bound(method):
+def test_a_table_too_large_to_search_gets_the_primal_heuristic_and_a_sound_bound(method):
     result = ma.solve(ma.BSH(*mostly_zeros(clash=True)), method)
     assert (result.count, result.bound, result.method) == (3000, 3005, "heuristic")
     assert "too large for an exact search" in result.notes[0]
@@ -118,11 +125,11 @@ def test_a_bad_sparse_row_is_named(tmp_path, rows, cause):
         ma.read(path)
 
 
-def test_the_first_answer_obeys_signs_and_caps():
+def test_the_primal_heuristic_obeys_signs_and_caps():
     rng = np.random.default_rng(0)
     X = rng.integers(-99, 100, (3000, 9))
     y = X[:, 0] + X[:, 1] - X[:, 2] / 4 + rng.normal(0, 40, 3000) > 0
     problem = ma.BSH(X, y.astype(int))
     problem = problem.subject_to(Signs(problem.columns), MaxErrors(100, ~y))
-    answer = first_answer(problem, Margin.of(0), 0, Budget(None))
+    answer = guessed(problem)
     assert problem.feasible(answer.solution) and answer.count > 2400
