@@ -13,9 +13,15 @@ _MOST_IN_GRID = 16  # clauses, and variables
 _MOST_NAMED = 30  # vertices
 
 
-def clause_text(literals: Sequence[int]) -> str:
+def literal_text(literal: int, names: Sequence[str] = ()) -> str:
+    """Such as `¬x2`, unless the variables have other `names`."""
+    name = names[abs(literal) - 1] if names else f"x{abs(literal)}"
+    return f"¬{name}" if literal < 0 else name
+
+
+def clause_text(literals: Sequence[int], names: Sequence[str] = ()) -> str:
     """Such as `x1 ∨ ¬x2`."""
-    return " ∨ ".join(f"¬x{-v}" if v < 0 else f"x{v}" for v in dict.fromkeys(map(int, literals)))
+    return " ∨ ".join(literal_text(x, names) for x in dict.fromkeys(map(int, literals)))
 
 
 def formula_figure(

@@ -3,9 +3,10 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,20 @@ def label(text: str, width: int = 40) -> str:
     """A user's name on one line of limited length."""
     text = text if text.isprintable() else repr(text)
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def distinct_labels(names: Sequence[str], width: int = 40) -> list[str]:
+    """Labels that stay apart: where names begin alike, the cut moves into what they share."""
+    cuts, third = [label(name, width) for name in names], width // 3
+    labels = []
+    for name, cut in zip(names, cuts, strict=True):
+        alike = [other for other, same in zip(names, cuts, strict=True) if same == cut]
+        shared = len(commonprefix(alike)) if len(set(alike)) > 1 else 0
+        start = max(third, min(shared - third // 2, len(name) - (width - third - 1)))
+        labels.append(label(f"{name[:third]}…{name[start:]}", width) if shared else cut)
+    if len(set(labels)) < len(set(names)):
+        return [label(f"{k}: {text}", width) for k, text in enumerate(labels, start=1)]
+    return labels
 
 
 def finish(figure: Any, axes: Any, title: str) -> None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Context
 from fractions import Fraction
 from functools import singledispatch
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
-from maxagree.display.boolean import clause_text
+from maxagree.display.boolean import clause_text, literal_text
 from maxagree.display.canvas import label
 from maxagree.display.document import Document, Part, Sentences, Table
 from maxagree.display.wording import constraints_text, verb_of
@@ -20,6 +20,7 @@ from maxagree.problems import (
     QUBO,
     Assignment,
     Ball,
+    BooleanProblem,
     Decision,
     Formula,
     GeometricProblem,
@@ -29,9 +30,19 @@ from maxagree.problems import (
     MaxCut,
     Problem,
 )
+from maxagree.problems.meaning import overrides
 
 _MOST_SHOWN = 8  # rows and columns of a table, and entries of a list
 _SHORT = 10**5
+# How a clause is written if its `holds` is one of these: a pattern, and what joins the literals.
+_CONDITIONS: list[tuple[Callable[[Sequence[bool]], bool], str, str]] = [
+    (all, "{}", " ∧ "),
+    (lambda truths: sum(truths) % 2 == 1, "{}", " ⊕ "),
+    (lambda truths: sum(truths) == 1, "exactly one of ({})", ", "),
+    (lambda truths: len(set(truths)) > 1, "not all equal ({})", ", "),
+    (lambda truths: len(set(truths)) == 1, "all equal ({})", ", "),
+    (lambda truths: 2 * sum(truths) > len(truths), "most of ({})", ", "),
+]
 
 
 def number(value: Fraction) -> str:
@@ -100,6 +111,27 @@ def _assignment_text(problem: Formula, solution: Assignment) -> str:
     return listing(values, len(solution.values))
 
 
+def truth_table(problem: BooleanProblem) -> dict[tuple[bool, ...], bool]:
+    """Whether an item is right, for each list of its literals' truth values."""
+    rows = product((False, True), repeat=problem.width)
+    return {truths: bool(problem.holds(*truths)) for truths in rows}
+
+
+def literals_text(
+    problem: BooleanProblem, literals: Sequence[int], names: Sequence[str] = ()
+) -> str:
+    """An item with these literals, in a notation that says what the problem's `holds` asks."""
+    if isinstance(problem, MaxCut):
+        ends = " – ".join(literal_text(abs(literal), names) for literal in literals)
+        return f"{ends} (negative)" if literals[0] * literals[1] < 0 else ends
+    table = truth_table(problem).items() if overrides(problem, Formula, "holds") else ()
+    if all(holds == any(truths) for truths, holds in table):
+        return clause_text(literals, names)
+    fitting = (form for test, *form in _CONDITIONS if all(test(x) == holds for x, holds in table))
+    pattern, between = next(fitting, ("holds({})", ", "))
+    return pattern.format(between.join(literal_text(literal, names) for literal in literals))
+
+
 def item_text(problem: Problem, i: int) -> str:
     """One point, clause or edge, with its weight."""
     return _item(problem, i) + (f" ×{problem.weights[i]}" if problem.weights[i] > 1 else "")
@@ -112,7 +144,7 @@ def _item(problem: Problem, i: int) -> str:
 
 @_item.register
 def _clause(problem: Formula, i: int) -> str:
-    return clause_text(problem.clauses[i])
+    return literals_text(problem, problem.clauses[i].tolist())
 
 
 @_item.register

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -10,22 +11,19 @@ from maxagree.display import prose
 from maxagree.display.diagram import diagram
 from maxagree.display.markup import Html, join, tag
 from maxagree.display.reductions import arrow
-from maxagree.lessons.challenges import challenges
+from maxagree.lessons.challenges import challenge_list, challenges
+from maxagree.lessons.listings import MOST_LISTED
 from maxagree.lessons.model import MOST_DIMENSIONS, MOST_ITEMS, chain_model, keeps_methods
 from maxagree.lessons.page import figure, figures, legend, when_live
-from maxagree.lessons.pictures import (
-    construction_marks,
-    gadget_pictures,
-    stage_picture,
-    step_pictures,
-)
+from maxagree.lessons.pictures import construction_marks, gadget_pictures, stage_picture
 from maxagree.lessons.working import Working
-from maxagree.problems import GeometricProblem, LabelledProblem
+from maxagree.problems import Problem
 from maxagree.reductions import ClauseGadget
 
 _HINTS = {
     "formula": "Click a variable to flip it.",
-    "cut": "Click a vertex to move it to the other side. Edges that do not count are dashed.",
+    "cut": "Click a vertex to move it to the other side.",
+    "listed": "Click a vertex, a set, an element or a button to change the solution.",
     "threshold": "Drag the square to slide the boundary, and the arrowhead to turn it.",
     "halfspace": "Drag the arrowhead to turn the boundary.",
     "ball": "Drag the square to move the ball.",
@@ -37,14 +35,18 @@ _VALUES = (
     "point needs a value above the threshold $t$, and a negative point one below it."
 )
 _GADGETS = (
-    "Here is the same hyperplane, with one clause's nine points at a time. A clause's **score** is "
-    "the number of them that are right."
+    "Here is the same hyperplane, with the points of one {item} at a time. The **score** of the "
+    "{item} is the number of them that are right."
 )
 _TEST_THE_PROOF = (
     "**Test the proof.** Move the line, and see which case applies. To cheat, make the clause "
     "false and then lower $t$ until the clause point is right."
 )
-_NO_MARGIN_NEEDED = "The slider for a margin, in the bar at the top, plays no part in this proof."
+_STILL = (
+    f"This step does not move. For that it needs solutions that can be listed, about {MOST_LISTED} "
+    f"at most, or the package's own maps on {MOST_ITEMS} items in {MOST_DIMENSIONS} dimensions."
+)
+_POINTING = "Point at an item, or tap it, to light up what it becomes."
 _SLIDER = (
     r"The slider in the bar at the top sets a **margin** $\mu$, which says how far from the "
     "boundary a point must be to count as safely right. Points that are too near turn pale, and "
@@ -69,49 +71,75 @@ class Figures:
         used = dict.fromkeys(self._working.reduced.reduction.reductions)
         return tag("div", diagram([arrow(one) for one in used]), class_="route")
 
-    def instance(self) -> Html:
-        """With steps, the first step shows the instance."""
-        if self._working.reduced.steps:
-            return Html()
-        moving = {"data_stage": 0} if self.model["stages"][0] else {}
-        return figures([figure(stage_picture(self._working.forward[0], "The instance"), **moving)])
+    def opening(self) -> Html:
+        """The first and the last instance, and between them the motion of any points."""
+        last = len(self._working.reduced.steps)
+        if last == 1:
+            return self._before_and_after(0)
+        slots = [self._slot(0, "The instance")]
+        if last:
+            slots += [*self._motion(range(last)), self._slot(last, "What it becomes")]
+        return self._with_help(slots, [0, last])
+
+    def _slot(self, k: int, role: str, **marks: Any) -> Html:
+        """A still picture of stage k, whose place the script takes if it knows the stage."""
+        still = stage_picture(self._working.forward[k], role, **marks)
+        live = {"data_stage": k, "data_marks": json.dumps(_marks_model(**marks))}
+        return figure(still, **live if self.model["stages"][k] else {})
+
+    def _motion(self, steps: Iterable[int]) -> list[Html]:
+        moving = [k for k in steps if (self.model["steps"][k] or {}).get("motion")]
+        return [tag("div", data_motion=json.dumps(moving), class_="when-live")] if moving else []
+
+    def _with_help(
+        self, slots: list[Html], shown: list[int], *under: Html, dotted: bool = False
+    ) -> Html:
+        """The figures of the stages `shown`, with what can be done and what the marks mean."""
+        stages = [stage for k in shown if (stage := self.model["stages"][k])]
+        pictures = figures(slots, "three" if len(slots) > 2 else "")
+        if not stages:
+            return pictures
+        hints = [_HINTS[kind] for stage in stages for kind in _hint_kinds(stage)]
+        if shown[0] == 0 and any(self.model["origins"][:1]):
+            hints.append(_POINTING)
+        marks = ["dotted"] if dotted or len(slots) > 2 else []
+        if self.model["firstWithMargin"] is not None and any("points" in one for one in stages):
+            marks += ["dashed", "pale"]
+        hint = tag("p", tag("strong", "Try it. "), " ".join(dict.fromkeys(hints)))
+        return join(pictures, when_live(*under, hint, legend(stages, *marks)))
+
+    def _before_and_after(self, k: int) -> Html:
+        first, second = construction_marks(self._working.reduced.steps[k])
+        before, after = self._slot(k, "Before", **first), self._slot(k + 1, "After", **second)
+        under = (
+            tag("p", data_verdict=k, class_="verdict")
+            if self.model["steps"][k]
+            else tag("p", _STILL)
+        )
+        slots = [before, *self._motion([k]), after]
+        return self._with_help(slots, [k, k + 1], under, dotted=bool(first or second))
 
     def step(self, k: int) -> Html:
-        step, (before, after) = self._working.reduced.steps[k], self._working.forward[k : k + 2]
-        moves = self.model["steps"][k] is not None
-
-        def place(stage: int, **data: Any) -> dict[str, Any]:
-            return {"data_stage": stage, **data} if moves else {}
-
-        marks = [json.dumps(_marks_model(**one)) for one in construction_marks(step)]
-        pair = [
-            figure(picture, **place(k + j, data_marks=marks[j]))
-            for j, picture in enumerate(step_pictures(step, before, after))
-        ]
-        parts = [tag("h3", "Before and after"), self._hints(k) if moves else "", figures(pair)]
-        if moves:
-            labelled = all(
-                isinstance(side, LabelledProblem)
-                for side in (step.source, step.target)
-                if isinstance(side, GeometricProblem)
-            )
-            parts.append(when_live(tag("p", data_verdict=k, class_="verdict"), legend(labelled)))
-        elif any(self.model["steps"]):
-            still = (
-                "These pictures stay still. Only the package's own maps can move, on at most "
-                f"{MOST_ITEMS} items in {MOST_DIMENSIONS} dimensions."
-            )
-            parts.append(when_live(tag("p", still)))
-        if gadgets := gadget_pictures(step, before, after):
-            some = f"The gadgets of {len(gadgets)} of the {len(step.source)} clauses"
-            parts += [
-                tag("h3", "Each clause's gadget" if len(gadgets) == len(step.source) else some),
-                prose.typeset(_GADGETS),
-                when_live(prose.typeset(_VALUES * moves)),
-                figures([figure(one, **place(k + 1, data_clause=c)) for c, one in gadgets.items()]),
+        """The pictures of a single step open the page, and are not repeated here."""
+        steps, (before, after) = self._working.reduced.steps, self._working.forward[k : k + 2]
+        moves, items = self.model["steps"][k] is not None, getattr(before.problem, "items", "")
+        parts = [self._before_and_after(k)] if len(steps) > 1 else []
+        first = self.model["firstWithMargin"]
+        if first is not None and k == min(first, len(steps) - 1):
+            parts.append(when_live(prose.typeset(_SLIDER)))
+        if gadgets := gadget_pictures(steps[k], before, after):
+            slots = [
+                figure(one, **{"data_stage": k + 1, "data_clause": c} if moves else {})
+                for c, one in gadgets.items()
             ]
-        if moves and (tasks := challenges(self._working, k)):
-            parts.append(when_live(tag("h3", "Challenges"), tag("ol", *tasks, class_="challenges")))
+            parts += [
+                tag("h3", f"The gadgets of {len(gadgets)} of the {len(before.problem)} {items}"),
+                prose.typeset(_GADGETS.format(item=items[:-1])),
+                when_live(prose.typeset(_VALUES)) if moves else Html(),
+                figures(slots, "three"),
+            ]
+        if moves:
+            parts.append(challenge_list(challenges(self._working, k, self.model)))
         return join(*parts)
 
     def proof(self, k: int) -> Html:
@@ -125,22 +153,6 @@ class Figures:
             tag("p", data_case=json.dumps([k, 0]), class_="verdict case"),
         )
 
-    def _hints(self, k: int) -> Html:
-        kinds = [kind for stage in self.model["stages"][k : k + 2] for kind in _hint_kinds(stage)]
-        hints = [_HINTS[kind] for kind in dict.fromkeys(kinds)]
-        hints.append("All other pictures follow.")
-        if not any(self.model["steps"][:k]):
-            hints.append(
-                "Point at an item, or tap it, to light up what it becomes. With a keyboard, tab to "
-                "a handle and use the arrow keys."
-            )
-        first = self.model["firstWithMargin"]
-        has_slider = first is not None and k == min(first, len(self.model["steps"]) - 1)
-        steps = self._working.reduced.steps
-        carried = any(step.guarantee.margins != "lost" for step in steps)
-        slider = (_SLIDER if carried else _NO_MARGIN_NEEDED) * has_slider
-        return when_live(prose.typeset(f"**Try it.** {' '.join(hints)}\n\n{slider}"))
-
     def overview(self) -> Html:
         forward = self._working.forward
         text = "Move any solution, or point at any item, and follow it through every step."
@@ -150,16 +162,27 @@ class Figures:
         return join(live, tag("div", still, class_="when-still"))
 
     def way_back(self) -> Html:
-        far, home = self._working.back[0], self._working.back[-1]
-        pictures = [stage_picture(far, "At the far end"), stage_picture(home, "Mapped back")]
+        """Only those pictures that the script does not draw, such as a user's own."""
+        ends = {"At the far end": self._working.back[0], "Mapped back": self._working.back[-1]}
+        known = self.model["stages"][-1], self.model["stages"][0]
+        pictures = [
+            stage_picture(stage, role)
+            for (role, stage), is_known in zip(ends.items(), known, strict=True)
+            if not is_known or _has_own_picture(stage.problem)
+        ]
         return figures(list(map(figure, pictures)))
+
+
+def _has_own_picture(problem: Problem) -> bool:
+    return not type(problem).picture.__module__.startswith("maxagree.")
 
 
 def _hint_kinds(stage: dict[str, Any]) -> list[str]:
     dimension = len(stage.get("columns", ()))
     if dimension > 3:
         return ["beyond"]
-    return ["threshold" if stage.get("threshold") else stage["kind"], *["space"] * (dimension == 3)]
+    kind = "threshold" if stage.get("threshold") else stage["kind"]
+    return [kind, "space"] if dimension == 3 else [kind]
 
 
 def _marks_model(guide: Any = None, trails: Any = None) -> dict[str, Any]:

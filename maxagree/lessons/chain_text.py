@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from maxagree.display.canvas import label
-from maxagree.display.document import Heading, PageOnly, Part, Prose, Sentences, Table
+from maxagree.display.canvas import distinct_labels, label
+from maxagree.display.document import Heading, Lines, PageOnly, Part, Prose, Sentences, Table
 from maxagree.display.formulas import NO_BREAK
-from maxagree.display.problems import item_text, listing, number, solution_text, tally
+from maxagree.display.markup import Html, tag
+from maxagree.display.problems import listing, number, truth_table
 from maxagree.display.promises import promise, solution_noun
-from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.lessons.chain_figures import Figures
+from maxagree.lessons.hardness_text import consequence, rule
 from maxagree.lessons.outline import Outline, Section
+from maxagree.lessons.shapes import data_text, plain
 from maxagree.lessons.vocabulary import full_name, statement
-from maxagree.lessons.working import Stage, Working
-from maxagree.problems import PROBLEMS, GeometricProblem, LabelledProblem, Problem
+from maxagree.lessons.working import Stage, Working, is_own
+from maxagree.problems import Decision, Formula, GeometricProblem, LabelledProblem, Problem
 from maxagree.problems.objective import sign
-from maxagree.reductions import Reduction, Step, hardness
+from maxagree.reductions import Gadget, Reduction, Step
 
-_MOST_ROWS = 9  # This shows the whole of one clause's gadget.
+_MOST_ROWS, _MOST_ROWS_OF_GADGETS = 9, 40
 _SAMPLE_MARGIN = Margin.of("3/5")
 
 _INTRODUCTION = """
@@ -42,24 +44,52 @@ def chain_outline(working: Working, figures: Figures) -> Outline:
     counts = all(stage.problem.has_items() for stage in working.forward)
     count = "**count**, the number of items that it gets right" if counts else "**value**"
     sections = [
-        Section("What a reduction is", [Prose(_INTRODUCTION.format(count=count))]),
-        Section("The problems" if len(stated) > 1 else "The problem", ends),
+        Section("What a reduction is", [Prose(_INTRODUCTION.format(count=count))], True),
+        Section("The problems" if len(stated) > 1 else "The problem", ends, True),
     ]
     if len(steps) > 1:
         sections.append(Section("The plan", [PageOnly(figures.route), *_plan(chain)]))
-    instance = [*_instance(working), PageOnly(figures.instance)]
-    sections.append(Section("The instance that we follow", instance))
+    sections.append(Section("The instance that we follow", list(_instance(working))))
     for k, step in enumerate(steps):
         name = f"Step {k + 1}" if len(steps) > 1 else "The reduction"
         parts = [*stating(step.reduction.target, stated), *_step(working, k, figures)]
         sections.append(Section(f"{name}: {step.reduction.title or step.reduction.name}", parts))
     if figures.has_overview:
         sections.append(Section("The whole chain at once", [PageOnly(figures.overview)]))
-    if len(working.back) > 1:
+    if steps and len(working.back) > len(steps):
         sections.append(Section("The way back", [*_way_back(working), PageOnly(figures.way_back)]))
-    sections += _consequence(chain)
+    if not working.refutations:
+        sections += consequence(chain)
     names = [statement(kind).title for kind in (chain.source, chain.target)]
-    return Outline(f"From {names[0]} to {names[1]}", sections)
+    opening = [*_refutations(working), PageOnly(figures.opening)]
+    return Outline(f"From {names[0]} to {names[1]}", opening, sections)
+
+
+class _Warning(Lines):
+    def html(self) -> Html:
+        return tag("div", super().html(), class_="fault")
+
+
+def _refutations(working: Working) -> Iterator[Part]:
+    for report in working.refutations:
+        verdict = f"{report.reduction.name} is WRONG. What it claims below does not hold."
+        yield _Warning([verdict, *str(report.counterexample or report.reason).splitlines()])
+
+
+def _standing(working: Working, reduction: Reduction) -> Iterator[Part]:
+    """One instance proves nothing, so a user's own step is shown with what `verify` says of it."""
+    for report in working.reports:
+        if report.reduction is reduction:
+            words = {
+                "passed": "proves it for all instances"
+                if report.proved
+                else "finds no fault, which is a test and no proof",
+                "undecided": f"cannot tell whether it holds ({report.reason})",
+                "failed": f"REFUTES it ({report.reason})",
+            }
+            yield Sentences(
+                f"That is the author's claim. The command verify {words[report.status]}."
+            )
 
 
 def stating(kind: type[Problem], stated: set[type[Problem]]) -> Iterator[Part]:
@@ -74,8 +104,12 @@ def stating(kind: type[Problem], stated: set[type[Problem]]) -> Iterator[Part]:
 
 def described(problem: Problem) -> str:
     """Such as `4 clauses over 2 variables`."""
+    if not problem.has_items():
+        return data_text(problem)
+    if isinstance(problem, Formula):
+        return f"{len(problem)} {problem.items} over {problem.n} variables"
     text = label(repr(problem), 300)
-    return text.partition("(")[2][:-1] if type(problem) in PROBLEMS.values() else text
+    return text.partition("(")[2][:-1] if text.startswith(f"{type(problem).__name__}(") else text
 
 
 def _plan(chain: Reduction) -> list[Part]:
@@ -91,19 +125,28 @@ def _instance(working: Working) -> Iterator[Part]:
     source, first, start = working.reduced.source, working.forward[0], working.start
     words = [f"Our instance: {described(source)}."]
     if source.has_items() and len(source) <= _MOST_ROWS:
-        items = (item_text(source, i).replace(" ", NO_BREAK) for i in range(len(source)))
+        items = (first.item(i).replace(" ", NO_BREAK) for i in range(len(source)))
         words.append(f"The {source.items} are {'; '.join(items)}.")
+    if isinstance(source, Formula) and first.item(0).startswith("holds"):
+        cases = ", ".join(plain(truths) for truths, holds in truth_table(source).items() if holds)
+        words.append(f"One holds just if its literals have the values {cases}.")
     if isinstance(source, GeometricProblem):
-        words.append(f"The coordinates: {listing(map(label, source.columns), source.dimension)}.")
-        words += ["A “ray” is scaled to length 1."] * source.of_rays
-    if isinstance(source, LabelledProblem) and source.positive != 1:
-        words.append(f"The label + stands for {label(str(source.positive))}.")
+        columns = distinct_labels(source.columns[:_MOST_ROWS])
+        words.append(f"The coordinates: {listing(columns, source.dimension)}.")
+        if source.of_rays:
+            words.append("A “ray” is scaled to length 1.")
+    if first.classes:
+        words.append(f"The label + stands for {first.classes[0]}, and − for {first.classes[1]}.")
     if source.has_items() and source.size > len(source):
         words.append("An item with a weight, written as ×3, counts as that many copies.")
     yield Sentences(" ".join(words))
     if first.margin:
         yield Prose(f"We count only the points that have the margin {_margin(first.margin)}.")
-    if start.status == "optimal":
+    if start.solution is None:
+        yield Sentences(f"The answer is no: no solution is accepted. One candidate: {first}.")
+    elif isinstance(source, Decision):
+        yield Sentences(f"The answer is yes. A solution that shows it: {first}.")
+    elif start.status == "optimal":
         yield Sentences(f"A best solution: {first}.")
     else:
         limit = f"the optimum is at {'most' if sign(source) > 0 else 'least'} {start.bound}"
@@ -120,35 +163,42 @@ def _step(working: Working, k: int, figures: Figures) -> Iterator[Part]:
         yield from (Heading("The idea"), Prose(reduction.idea))
     if reduction.construction:
         yield from (Heading("The construction"), Prose(reduction.construction, "long"))
+    if isinstance(reduction, Gadget) and (is_own(reduction) or not reduction.construction):
+        yield from rule(reduction)
     yield PageOnly(lambda: figures.step(k))
     yield Heading("The promise")
     yield Prose(promise(reduction.guarantee, reduction.source, reduction.target))
+    yield from _standing(working, reduction)
     if reduction.proof:
-        yield from (Heading("The proof"), Prose(reduction.proof, "long"))
+        yield from (Heading("The proof"), Prose(reduction.proof, "proof"))
         yield PageOnly(lambda: figures.proof(k))
     if reduction.citation:
         yield Sentences(f"Source: {reduction.citation}.")
     yield Heading("On our instance")
-    how = (
-        "Mapped forward"
-        if reduction.defines("forward")
-        else "Solved afresh, as there is no map forward"
+    is_mapped = reduction.defines("forward") and working.start.solution is not None
+    how = "Mapped forward" if is_mapped else "Solved afresh"
+    if not reduction.defines("forward"):
+        how += ", as there is no map forward"
+    yield Sentences(
+        f"The reduction takes {described(step.source)}. It makes {described(step.target)}."
     )
-    yield Sentences(f"From {described(step.source)} the reduction makes {described(step.target)}.")
     yield Sentences(f"Before: {before}. {how}: {after}.")
-    if step.guarantee.exact:
+    if step.guarantee.exact and after.is_feasible:
         yield Sentences(_promise_kept(step, before, after))
+    if step.guarantee.is_karp and not isinstance(step.target, Decision):
+        yield Sentences(f"Here the value that means yes is {step.threshold}, or a better one.")
     yield from _margins(step)
     if step.has_origins:
-        rest = len(step.target) - _MOST_ROWS
         if isinstance(step.target, LabelledProblem):
             yield Sentences("In the table, + or − after a point is its label.")
-        yield Table(_items(step, after), f"… and {rest} more {step.target.items}" * (rest > 0))
+        rows = _items(step, before, after)
+        rest = len(step.target) - len(rows) + 1
+        yield Table(rows, f"… and {rest} more {step.target.items}" if rest else "")
 
 
 def _promise_kept(step: Step, before: Stage, after: Stage) -> str:
     guarantee, promised = step.guarantee, step.count(before.count)
-    formula = f"{guarantee.scale} × " * (guarantee.scale != 1) + str(before.count)
+    formula = str(before.count) if guarantee.scale == 1 else f"{guarantee.scale} × {before.count}"
     if isinstance(guarantee.offset, str):
         formula += f" + {step.count(0)}"
     elif guarantee.offset:
@@ -180,16 +230,20 @@ def _margin(margin: Margin) -> str:
     return rf"${root} \approx {float(margin):.4g}$"
 
 
-def _items(step: Step, after: Stage) -> list[list[str]]:
+def _items(step: Step, before: Stage, after: Stage) -> list[list[str]]:
     """The first items of the target, each beside the item that it came from."""
     rows = [[step.source.items[:-1], "before", step.target.items[:-1], "after", "right?", "role"]]
-    for i in range(min(len(step.target), _MOST_ROWS)):
+    is_gadget = isinstance(step.reduction, Gadget)
+    most = _MOST_ROWS_OF_GADGETS if is_gadget else _MOST_ROWS
+    for i in range(len(step.target)):
         origin = step.origin(i)
-        source = [str(origin + 1), item_text(step.source, origin)]
+        if i >= most and not (is_gadget and origin == step.origin(i - 1)):  # A gadget stays whole.
+            break
+        source = [str(origin + 1), before.item(origin)]
         if i and origin == step.origin(i - 1):
             source = ["", ""]
         verdict = "yes" if after.right[i] else "no"
-        rows.append([*source, str(i + 1), item_text(step.target, i), verdict, origin.role])
+        rows.append([*source, str(i + 1), after.item(i), verdict, origin.role])
     return rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows]
 
 
@@ -204,42 +258,14 @@ def _way_back(working: Working) -> list[Part]:
             f"The {kind.__name__} instance is not solved afresh here. "
             "The solution that went forward maps back."
         )
-    outcome = f"The solution that comes back gets {tally(home.problem, home.count, home.margin)}."
-    if not home.is_feasible:
-        outcome += " But that solution is NOT FEASIBLE."
-    elif home.margin == working.start.margin and home.count == working.start.bound:
+    outcome = f"The solution that comes back {home.outcome}."
+    is_best = (
+        home.is_feasible
+        and home.margin == working.start.margin
+        and home.count == working.start.bound
+    )
+    if is_best and not working.refutations and not isinstance(home.problem, Decision):
         outcome += " That is the optimum."
     table = [["problem", "solution", "result"]]
-    for stage in working.back:
-        solution = solution_text(stage.problem, stage.solution)
-        score = tally(stage.problem, stage.count, stage.margin)
-        table.append([type(stage.problem).__name__, solution, score])
+    table += [[type(one.problem).__name__, one.solution_words, one.outcome] for one in working.back]
     return [Sentences(start), Table(table), Sentences(outcome)]
-
-
-def _consequence(chain: Reduction) -> list[Section]:
-    try:
-        known = hardness(chain)
-    except InputError:  # No threshold is known for this source, or the chain does not carry it.
-        return []
-    source, target = chain.source.__name__, chain.target.__name__
-    if source == target:
-        return []
-    if known.gap or not known.delta:
-        return [Section("Why it matters", [Sentences(str(known))])]
-    growth = "The relative error would not grow."
-    if known.delta != known.premise:
-        factor = known.premise / known.delta
-        growth = (
-            f"The relative error would grow at most ${factor}$ times, and so stay below "
-            rf"${factor} \times {known.delta} = {known.premise}$."
-        )
-    text = (
-        f"{source} is known to be hard even to solve approximately ({known.citation}). Take any "
-        f"limit below ${known.premise}$. Unless P = NP, no algorithm that takes polynomial time "
-        f"keeps its relative error within that limit on every instance.\n\n"
-        f"Now suppose that one for {target} kept within a limit below ${known.delta}$. We could "
-        f"reduce, run it, and map back. {growth} That would be just such an algorithm for "
-        f"{source}. So {target} too is hard even to solve approximately."
-    )
-    return [Section("Why it matters", [Prose(text), *map(Sentences, known.remarks)])]

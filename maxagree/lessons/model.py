@@ -1,23 +1,27 @@
 """The data from which the page's script counts and maps solutions, as plain JSON values.
 
 The script knows a fixed set of problems and maps. It is given a problem or a step only if that
-certainly means what the script takes it to mean. Everything else stays a still picture.
+certainly means what the script takes it to mean. For the others it is given tables of solutions,
+and where there are none to list, a still picture stays.
 """
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from itertools import product
 from typing import Any
 
-from maxagree.display.canvas import label
+from maxagree.display.canvas import distinct_labels, label
 from maxagree.display.plotting import axis_names, places
-from maxagree.display.problems import item_text, tally
+from maxagree.display.problems import tally, truth_table
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import fraction_text
+from maxagree.lessons.listings import MOST_ENTRIES, Listing, choices
+from maxagree.lessons.shapes import plain, shape
+from maxagree.lessons.vocabulary import statement
 from maxagree.lessons.working import Stage, Working
 from maxagree.problems import (
     BSH,
@@ -25,7 +29,7 @@ from maxagree.problems import (
     Assignment,
     Ball,
     BooleanProblem,
-    DHem,
+    Decision,
     GeometricProblem,
     Halfspace,
     LabelledProblem,
@@ -35,8 +39,10 @@ from maxagree.problems import (
     shipped_class,
 )
 from maxagree.problems.meaning import overrides
+from maxagree.problems.objective import sign
 from maxagree.reductions import (
     CapToBall,
+    ClauseGadget,
     Lift,
     Normalise,
     Project,
@@ -48,6 +54,7 @@ from maxagree.reductions import (
 )
 from maxagree.reductions.base import NO_MARGIN
 from maxagree.reductions.gadgets import Gadget
+from maxagree.reductions.guarantees import YES
 
 # Every movement recounts every stage in exact fractions. Above these sizes that would stutter.
 MOST_ITEMS, MOST_DIMENSIONS, _MOST_COORDINATES = 1000, 40, 12_000
@@ -64,6 +71,7 @@ _MAPS: dict[Any, tuple[str, str | None]] = {
     RelaxMargin: ("identity", "relax"),
     CapToBall: ("cap", "cap"),
 }
+_MOTIONS: dict[Any, str] = {Lift: "lift", Normalise: "scale", Reflect: "reflect"}
 # A subclass may define these methods without changing what the maps do with a solution.
 _FREE_METHODS = {"gadget", "roles", "carried", "guarantee_for", "legal_margin"}
 
@@ -71,24 +79,72 @@ _FREE_METHODS = {"gadget", "roles", "carried", "guarantee_for", "legal_margin"}
 def chain_model(working: Working) -> dict[str, Any]:
     """A step that cannot move is None, and so is a stage that no moving step touches."""
     steps = [_step(step) for step in working.reduced.steps]
-    stages = [
-        stage_model(stage) if any(steps[max(k - 1, 0) : k + 1]) else None
-        for k, stage in enumerate(working.forward)
+    stages: list[Any] = [
+        stage_model(one) if _can_count(one.problem) else None for one in working.forward
     ]
-    if not steps and _can_count(working.reduced.source):
-        stages = [stage_model(working.forward[0])]
+    if not all(steps) or not all(stages):
+        _add_tables(working, stages, steps)
+    for k, step in enumerate(working.reduced.steps):
+        if steps[k] and keeps_methods(step.reduction, ClauseGadget, "gadget"):
+            stages[k + 1]["isNine"] = True
     origins = [
         [int(step.origin(i)) for i in range(len(step.target))]
         if step.has_origins and len(step.target) <= MOST_ITEMS
         else []
         for step in working.reduced.steps
     ]
-    # The slider sets the margin where a step first carries one on. A gadget leaves a margin too.
+    # The slider sets the margin where a step first carries one on. The nine points leave one too.
     carrying = [k for k, step in enumerate(steps) if step and step["margin"]]
-    if not carrying and steps and steps[-1] and steps[-1]["threshold"] is not None:
+    if not carrying and stages[-1] and stages[-1].get("isNine"):
         carrying = [len(steps)]
     first = min(carrying, default=None)
     return {"stages": stages, "steps": steps, "origins": origins, "firstWithMargin": first}
+
+
+def _add_tables(working: Working, stages: list[Any], steps: list[Any]) -> None:
+    """Fill in the stages and steps that the script does not know, as far as they can be listed."""
+    last = max((k + 1 for k, step in enumerate(steps) if not step), default=0)
+    listings = [Listing(stage) for stage in working.forward[: last + 1]]
+    links = list(zip(working.reduced.steps, listings, listings[1:], strict=False))
+    with warnings.catch_warnings(action="ignore"):
+        forward = [before.table(step.push_forward, after) for step, before, after in links]
+        back = [after.table(step.pull_back, before) for step, before, after in links[::-1]][::-1]
+    for k, (stage, listing) in enumerate(zip(working.forward, listings, strict=False)):
+        if stages[k]:
+            stages[k]["solutions"] = [entries(stage.problem, one) for one in listing.solutions]
+        elif not isinstance(stage.problem, GeometricProblem):
+            stages[k] = _listed(listing)
+    for k, (step, before, after) in enumerate(links):
+        has_choice = any(one.is_complete or len(one.solutions) > 2 for one in (before, after))
+        if not steps[k] and stages[k] and stages[k + 1] and has_choice:
+            steps[k] = _promise(step) | {"map": "table", "forward": forward[k], "back": back[k]}
+
+
+def _listed(listing: Listing) -> dict[str, Any] | None:
+    problem, table = listing.problem, choices(listing)
+    if len(table.keys) > MOST_ENTRIES:
+        return None
+    values: list[str | None] = [None] * len(listing.solutions)
+    feasible = [0] * len(values)
+    for k, solution in enumerate(listing.solutions):
+        with suppress(Exception):  # Only a feasible solution must have a value.
+            is_feasible = int(bool(problem.feasible(solution)))
+            values[k], feasible[k] = str(problem.count(solution)), is_feasible
+    drawing, names = shape(problem, table)
+    remark = f"The page holds only {len(values)} of the solutions. A click goes to the nearest."
+    return _common(problem) | {
+        "kind": "listed",
+        "isDecision": isinstance(problem, Decision),
+        "isSubset": table.kind == "subset",
+        "entries": names,
+        "options": [label(plain(option), 60) for option in table.options],
+        "solutions": table.rows,
+        "solution": table.rows[0],
+        "values": values,
+        "feasible": feasible,
+        "shape": drawing,
+        "remark": "" if listing.is_complete else remark,
+    }
 
 
 def keeps_methods(reduction: Reduction, base: type[Reduction], *also: str) -> bool:
@@ -124,26 +180,32 @@ def _step(step: Step) -> dict[str, Any] | None:
         return None
     if not step.guarantee.exact or getattr(reduction, "auxiliaries", 0) > _MOST_AUXILIARIES:
         return None
-    if isinstance(reduction, Gadget) and (
-        reduction.reference or len(reduction.weights) or isinstance(step.target, DHem)
-    ):
-        return None  # The script's gadgets have none of these.
     name, margin = _MAPS[base]
-    model: dict[str, Any] = {
+    model = _promise(step) | {
         "map": name,
         "margin": None if step.guarantee.margins == "lost" else margin,
-        "scale": str(step.guarantee.scale),
-        "offset": str(step.count(0)),
-        "threshold": None,
+        "motion": _MOTIONS.get(base) if 2 <= step.target.dimension <= 3 else None,
     }
     if name == "linear":
         model["forward"] = _matrix(step.push_forward, step.source, step.target)
         model["back"] = _matrix(step.pull_back, step.target, step.source)
     if isinstance(reduction, Gadget):
-        model["auxiliaries"] = reduction.auxiliaries
+        model |= {"auxiliaries": reduction.auxiliaries, "reference": reduction.reference}
         if isinstance(step.target, BSH):
             model["threshold"] = fraction_text(Halfspace([1], reduction.threshold).t)
     return model
+
+
+def _promise(step: Step) -> dict[str, Any]:
+    """`goal` is the target's value that says yes, where that is not a yes/no problem itself."""
+    promise = step.guarantee
+    return {
+        "margin": None,
+        "isKarp": promise.is_karp,
+        "goal": str(step.threshold) if promise.is_karp and promise.threshold is not YES else None,
+        "scale": str(promise.scale) if promise.exact else None,
+        "offset": str(step.count(0)) if promise.exact else None,
+    }
 
 
 def _matrix(linear_map: Callable[[Any], Any], source: Problem, target: Problem) -> list[Any]:
@@ -160,7 +222,8 @@ def entries(problem: Problem, solution: Any) -> list[Any]:
         return list(solution.values)
     if isinstance(solution, Ball):
         return list(map(fraction_text, solution.center))
-    return list(map(fraction_text, (*solution.w, *[solution.t] * isinstance(problem, BSH))))
+    numbers = (*solution.w, solution.t) if isinstance(problem, BSH) else solution.w
+    return list(map(fraction_text, numbers))
 
 
 def margin_model(margin: Margin) -> dict[str, Any]:
@@ -173,30 +236,37 @@ def margin_model(margin: Margin) -> dict[str, Any]:
     return model
 
 
+def _common(problem: Problem) -> dict[str, Any]:
+    words = tally(problem, 0, NO_MARGIN).replace("0", "{}", 1)
+    return {
+        "name": type(problem).__name__,
+        "title": statement(type(problem)).title,
+        "noun": "count" if problem.has_items() else "value",
+        "sense": sign(problem),
+        "tally": words.removeprefix("the "),
+        "weights": [],
+        "texts": [],
+        "margin": margin_model(NO_MARGIN),
+    }
+
+
 def stage_model(stage: Stage) -> dict[str, Any]:
     problem = stage.problem
-    model = {
-        "name": type(problem).__name__,
-        "tally": tally(problem, 0, NO_MARGIN).removeprefix("0 of "),
+    model = _common(problem) | {
         "size": str(problem.size),
         "weights": list(map(str, problem.weights.tolist())),
-        "texts": [item_text(problem, i) for i in range(len(problem))],
+        "texts": [stage.item(i) for i in range(len(problem))],
         "solution": entries(problem, stage.solution),
         "margin": margin_model(stage.margin),
     }
-    return model | (_boolean(problem) if isinstance(problem, BooleanProblem) else _points(problem))
-
-
-def _boolean(problem: BooleanProblem) -> dict[str, Any]:
-    is_graph = means(problem, MaxCut)
-    nodes = problem.nodes if isinstance(problem, MaxCut) else ()
-    truths = product((False, True), repeat=problem.width)
-    return {
-        "kind": "cut" if is_graph else "formula",
-        "entries": [label(str(node), 12) for node in nodes]
-        or [f"x{v + 1}" for v in range(problem.n)],
+    if not isinstance(problem, BooleanProblem):
+        return model | _points(problem) | {"classes": stage.classes}
+    return model | {
+        "kind": "cut" if means(problem, MaxCut) else "formula",
+        "verb": problem.verb,
+        "entries": stage.variables,
         "literals": problem.literals.tolist(),
-        "table": [bool(problem.holds(*row)) for row in truths],
+        "table": list(truth_table(problem).values()),
     }
 
 
@@ -206,8 +276,9 @@ def _points(problem: Any) -> dict[str, Any]:
     names = [f"{'z' if is_ball else 'w'}{j + 1}".translate(subscripts) for j in range(n)]
     return {
         "kind": "ball" if is_ball else "halfspace",
-        "entries": names + ["t"] * isinstance(problem, BSH),
-        "columns": [label(name, 16) for name in axis_names(problem)],
+        "entries": [*names, "t"] if isinstance(problem, BSH) else names,
+        "columns": distinct_labels(axis_names(problem), 40 if n < 3 else 22),
+        "numbers": list(range(1, len(problem) + 1)),
         "points": [list(map(fraction_text, point)) for point in problem.points],
         "places": places(problem).tolist(),
         "labels": problem.labels.tolist() if isinstance(problem, LabelledProblem) else None,

@@ -13,20 +13,23 @@ from maxagree.lessons.vocabulary import Vocabulary
 class Section(NamedTuple):
     heading: str
     parts: Sequence[Part]
+    folded: bool = False
+    """Whether a page shows only the heading at first."""
 
 
 class Outline:
-    def __init__(self, title: str, sections: Iterable[Section]) -> None:
+    def __init__(self, title: str, opening: Sequence[Part], sections: Iterable[Section]) -> None:
         vocabulary = Vocabulary()
-        self.title = title
+        self.title, self.opening = title, opening
         self.sections = [
-            Section(heading, list(_with_definitions(parts, vocabulary)))
-            for heading, parts in sections
+            one._replace(parts=list(_with_definitions(one.parts, vocabulary))) for one in sections
         ]
 
     def __str__(self) -> str:
         blocks = [_underlined(self.title, "=")]
-        for heading, parts in self.sections:
+        if text := "".join(map(_paragraph, self.opening)).rstrip():
+            blocks.append(text)
+        for heading, parts, _ in self.sections:
             if text := "".join(map(_paragraph, parts)).rstrip():
                 blocks.append(f"{_underlined(heading, '-')}\n{text}")
         return "\n\n".join(blocks)
@@ -46,6 +49,8 @@ def _with_definitions(parts: Iterable[Part], vocabulary: Vocabulary) -> Iterator
         if isinstance(part, Prose) and (new := vocabulary.new_in(part.source)):
             definitions = Prose("\n\n".join(new), "definitions")
             # After a long text the definitions would come too late, so there they come first.
-            yield from (definitions, part) if part.style == "long" else (part, definitions)
+            yield from (
+                (definitions, part) if part.style in ("long", "proof") else (part, definitions)
+            )
         else:
             yield part

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxagree.display.boolean import clause_text
+from maxagree.display.canvas import distinct_labels
 from maxagree.display.plotting import draw, picture, places, scene_of
 from maxagree.display.points import points_figure
 from maxagree.display.scene import Plane, Scene
 from maxagree.exact.matrix import Matrix
 from maxagree.lessons.model import keeps_methods
 from maxagree.lessons.working import Stage
-from maxagree.problems import BSH, GeometricProblem, Halfspace, MaxE2Sat, Problem
+from maxagree.problems import BSH, BooleanProblem, GeometricProblem, Halfspace, Problem
 from maxagree.problems.meaning import overrides
-from maxagree.reductions import ClauseGadget, Lift, Normalise, Project, Reflect, Step
+from maxagree.reductions import ClauseGadget, Gadget, Lift, Normalise, Project, Reflect, Step
 
 # Beyond these numbers, a page grows too long and a picture too crowded.
 MOST_GADGETS, _MOST_NUMBERED, _MOST_TRAILS = 12, 12, 60
@@ -42,16 +42,13 @@ def _draw(stage: Stage, marks: dict[str, Any]) -> Any:
         # The points bear their numbers in the table, unless some coincide, as the gadgets' do.
         distinct = len(problem) <= _MOST_NUMBERED and len(set(problem.points)) == len(problem)
         numbers = np.arange(1, len(problem) + 1) if distinct else None
-        return points_figure(replace(scene, numbers=numbers, **marks))
+        names = tuple(distinct_labels(scene.names, 16 if problem.dimension == 3 else 40))
+        scene = replace(scene, numbers=numbers, names=names, **marks)
+        return points_figure(replace(scene, classes=(*stage.classes, *scene.classes)[:2]))
     by_default = draw.dispatch(type(problem)) is not draw.dispatch(object)
     if by_default or overrides(problem, Problem, "picture"):
         return picture(problem, stage.solution, stage.margin)
     return None
-
-
-def step_pictures(step: Step, before: Stage, after: Stage) -> list[Picture]:
-    first, second = construction_marks(step)
-    return [stage_picture(before, "Before", **first), stage_picture(after, "After", **second)]
 
 
 def construction_marks(step: Step) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -81,34 +78,45 @@ def construction_marks(step: Step) -> tuple[dict[str, Any], dict[str, Any]]:
     return {}, {}
 
 
+def is_planar(step: Step) -> bool:
+    """Whether each item becomes a few points of equal weight, in the plane of its two variables."""
+    gadget = step.reduction
+    if not (keeps_methods(gadget, Gadget) and isinstance(step.target, BSH)):
+        return False
+    has_more = gadget.auxiliaries or gadget.reference or len(gadget.weights)
+    return gadget.source.width == 2 and not has_more
+
+
 def gadget_pictures(step: Step, before: Stage, after: Stage) -> dict[int, Picture]:
-    """By the clause's index: its nine points, in the plane of its variables."""
-    formula, target = step.source, step.target
-    if not keeps_methods(step.reduction, ClauseGadget, "gadget"):
+    """By the index of a clause or edge: its points, in the plane of its variables."""
+    if not is_planar(step):
         return {}
-    assert isinstance(formula, MaxE2Sat)
+    formula, target = step.source, step.target
+    assert isinstance(formula, BooleanProblem)
     assert isinstance(target, BSH)
+    origins = np.array([step.origin(i) for i in range(len(target))])
     false = np.flatnonzero(~before.right)[:3].tolist()  # These show what a false clause costs.
     chosen = sorted(list(dict.fromkeys([*false, *range(len(formula))]))[:MOST_GADGETS])
     pictures = {}
     for k in chosen:
-        rows = np.arange(9 * k, 9 * k + 9)
-        axes = np.unique(abs(formula.clauses[k])) - 1
-        clause, score = clause_text(formula.clauses[k]), after.right[rows].sum()
-        truth = "true" if before.right[k] else "false"
+        rows = np.flatnonzero(origins == k)
+        axes = np.unique(abs(formula.literals[k])) - 1
+        clause, score = before.item(k), after.right[rows].sum()
+        truth = formula.verb if before.right[k] else f"not {formula.verb}"
         w = np.array([float(after.solution.w[axis]) for axis in axes])
         scene = Scene(
-            title=f"{clause} is {truth}: {score} of 9 right",
+            title=f"{clause} is {truth}: {score} of {len(rows)} right",
             points=target.points.take(rows).floats()[:, axes],
             names=tuple(target.columns[axis] for axis in axes),
-            weights=np.ones(9, dtype=np.int64),
+            weights=np.ones(len(rows), dtype=np.int64),
             signs=target.labels[rows],
             classes=("positive", "negative"),
             boundary=Plane(w, float(after.solution.t)),
             wrong=~after.right[rows],
             to_scale=True,
-            callout=(0, "clause"),
+            callout=(0, "clause") if isinstance(step.reduction, ClauseGadget) else None,
         )
-        caption = f"Clause {k + 1}, {clause}: points {rows[0] + 1} to {rows[-1] + 1}"
+        item = formula.items[:-1].title()
+        caption = f"{item} {k + 1}, {clause}: points {rows[0] + 1} to {rows[-1] + 1}"
         pictures[k] = Picture(partial(points_figure, scene), caption)
     return pictures

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
@@ -13,16 +14,27 @@ import numpy as np
 from maxagree.display import prose
 from maxagree.display.document import PageOnly, Prose, Sentences, Table
 from maxagree.display.markup import Html, join, tag
+from maxagree.display.problems import solution_text
+from maxagree.display.promises import solution_noun
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.lessons.chain_text import described, stating
+from maxagree.lessons.challenges import Challenge, challenge_list, poor_solutions
 from maxagree.lessons.examples import planar_example
-from maxagree.lessons.model import entries, margin_model, stage_model
+from maxagree.lessons.model import chain_model, entries, margin_model, stage_model
 from maxagree.lessons.outline import Outline, Section
 from maxagree.lessons.page import Lesson, figure, figures, legend, when_live
 from maxagree.lessons.pictures import stage_picture
-from maxagree.lessons.subsets_text import ALGORITHM, GOAL, OUTLOOK, TRY_IT, proof
-from maxagree.lessons.working import Stage, short_solution, solve_small
+from maxagree.lessons.subsets_text import ALGORITHM, GOAL, OUTLOOK, STANDARDISING, TRY_IT, proof
+from maxagree.lessons.vocabulary import statement
+from maxagree.lessons.working import (
+    Stage,
+    class_names,
+    has_raw_units,
+    short_solution,
+    solve_small,
+    work,
+)
 from maxagree.margins.candidates import candidate
 from maxagree.margins.plan import sharp_size
 from maxagree.margins.request import geometric, standardised
@@ -37,18 +49,26 @@ from maxagree.problems import (
     Problem,
     known_class,
 )
-from maxagree.reductions import chain
+from maxagree.reductions import Standardise, chain
 from maxagree.reductions.base import NO_MARGIN
 
-_MOST_POINTS = 16  # They have 696 subsets of up to three, which a reader can still step through.
+_MOST_POINTS = 50  # They have 20,875 subsets of up to three, and the page holds them all.
+_SECONDS = 5  # For the optimum of a table that is larger.
 _MARGINS = [Margin.of(Fraction(i, 20)) for i in range(20)]
 _FIRST_SHOWN = 12  # At the margin 0.6, pairs are enough for a halfspace.
 
 
+class Proposal(NamedTuple):
+    solution: Halfspace | Ball
+    score: int
+    right: list[bool]
+    margins: list[float]
+
+
 class Subset(NamedTuple):
     items: tuple[int, ...]
-    proposal: Stage | None
-    """Its solution of greatest margin, or None if no solution gets all of it right."""
+    proposal: int | None
+    """The index of its solution of greatest margin, or None if none gets all of it right."""
 
 
 class Row(NamedTuple):
@@ -59,15 +79,18 @@ class Row(NamedTuple):
     """opt_mu. The solution falls short of it only if every one that reaches it is irrational."""
     k: int
     tried: int
-    achieved: Stage
+    leader: Subset
+    """The first of the subsets that were tried whose proposal has the greatest count."""
 
 
 class MarginExplanation(Lesson):
     """A_k taught on one instance. Print it, show it in a notebook, or save it as a page."""
 
-    def __init__(self, problem: GeometricProblem, notes: list[str]) -> None:
-        self._problem, self._notes = problem, notes
-        self._subsets = list(_subsets(problem))
+    def __init__(self, table: GeometricProblem, standardize: bool) -> None:
+        self._table, self._kept = table, _sample(table)
+        self._raw = table.take(self._kept) if len(self._kept) < len(table) else table
+        self._problem = geometric(standardised(self._raw).target) if standardize else self._raw
+        self._proposals, self._subsets = _subsets(self._problem)
         if not self._subsets:
             raise InputError("every point is the origin, so no subset proposes anything")
 
@@ -78,105 +101,214 @@ class MarginExplanation(Lesson):
             result = solve_small(problem, margin, None)
             k = min(sharp_size(margin, isinstance(problem, DOB)), _largest_size(problem))
             tried = [subset for subset in self._subsets if len(subset.items) <= k]
-            achieved = max(filter(None, (one.proposal for one in tried)), key=lambda s: s.count)
-            best = Stage(problem, short_solution(result), margin)
-            rows.append(Row(best, result.bound or 0, k, len(tried), achieved))
+            best = Stage(problem, short_solution(result), margin, (), class_names(self._table))
+            rows.append(Row(best, result.bound or 0, k, len(tried), max(tried, key=self._score)))
         return rows
+
+    def _score(self, subset: Subset) -> int:
+        return 0 if subset.proposal is None else self._proposals[subset.proposal].score
+
+    @cached_property
+    def _notes(self) -> list[str]:
+        table, notes = self._table, list(self._table._provenance.notes)
+        if self._raw is not table:
+            left_out = np.setdiff1d(np.arange(len(table)), self._kept)
+            named = f"Left out: rows {_runs(left_out + 1)}."
+            whole = solve_small(table, NO_MARGIN, _SECONDS)
+            optimum = (
+                whole.count
+                if whole.count == whole.bound
+                else f"from {whole.count} to {whole.bound}"
+            )
+            notes.append(
+                f"These are {len(self._kept)} of the table's {len(table)} rows, with their own "
+                f"numbers. Every count here is about them alone: the optimum of the whole table is "
+                f"{optimum}. {named}"
+            )
+        if self._problem is not self._raw:
+            notes.append("Its columns are standardised.")
+        return notes
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values: the optimum, and k, opt_mu and the achieved count at each margin."""
         rows = [
             {"margin": str(row.with_margin.margin), "k": row.k, "subsets": row.tried}
-            | {"opt_mu": row.bound, "achieved": row.achieved.count}
+            | {"opt_mu": row.bound, "achieved": self._score(row.leader)}
             for row in self._rows
         ]
-        return {"optimum": self._rows[0].bound, "rows": rows, "notes": list(self._notes)}
+        return {
+            "optimum": self._rows[0].bound,
+            "rows": rows,
+            "points": (self._kept + 1).tolist(),
+            "standardized": self._problem is not self._raw,
+            "notes": list(self._notes),
+        }
 
     def _outline(self) -> Outline:
         problem, optimum = self._problem, self._rows[0].bound
         table = [["margin μ", "k", "subsets", "best with margin", "achieved", "optimum"]]
         for row in self._rows[::2]:
-            numbers = float(row.with_margin.margin), row.k, row.tried, row.bound, row.achieved.count
+            numbers = (
+                float(row.with_margin.margin),
+                row.k,
+                row.tried,
+                row.bound,
+                self._score(row.leader),
+            )
             table.append(
                 [f"{value:g}" if value < 1 else str(value) for value in (*numbers, optimum)]
             )
         instance = Sentences(" ".join([f"Our instance: {described(problem)}.", *self._notes]))
         shape = "ball" if isinstance(problem, DOB) else "halfspace"
-        return Outline(
-            "Easy at a wide margin: trying all small subsets",
-            [
-                Section("The problem", list(stating(type(problem), set()))),
-                Section("Asking for a little less", list(map(Prose, GOAL))),
-                Section("The algorithm", [Prose(ALGORITHM[shape], "long")]),
-                Section("Watch it work", [instance, PageOnly(self._figures), Table(table)]),
-                Section("Why small subsets are enough", [Prose(proof(problem), "long")]),
-                Section("What it costs", [Prose(OUTLOOK)]),
-            ],
-        )
+        sections = [
+            Section("The problem", list(stating(type(problem), set())), folded=True),
+            Section("Asking for a little less", list(map(Prose, GOAL))),
+            Section("The algorithm", [Prose(ALGORITHM[shape], "long")]),
+            Section("On our instance", [Table(table), PageOnly(self._challenges)]),
+            Section("Why small subsets are enough", [Prose(proof(problem), "proof")]),
+            Section("What it costs", [Prose(OUTLOOK)]),
+        ]
+        if problem is not self._raw:
+            slot = PageOnly(lambda: tag("div", data_standardising=""))
+            sections.insert(1, Section("First step: standardise", [Prose(STANDARDISING), slot]))
+        title = f"{statement(type(problem)).title} at a wide margin: trying all small subsets"
+        return Outline(title, [PageOnly(self._figures), instance], sections)
+
+    def _challenges(self) -> Html:
+        """At the first margin shown, or at a narrower one if that leaves nothing to find."""
+        problem, noun = self._problem, solution_noun(type(self._problem))
+        found: dict[str, Challenge] = {}
+        for position in range(_FIRST_SHOWN, 0, -1):
+            best, bound, k, tried, leader = self._rows[position]
+            mu = f"{float(best.margin):g}"
+            start = min(poor_solutions(best.solution), key=lambda x: problem.count(x, best.margin))
+            if problem.count(start, best.margin) < best.count and position <= _FIRST_SHOWN // 2:
+                found.setdefault(
+                    "withMargin",
+                    Challenge(
+                        f"Move the {noun} until its count with the margin {mu} is {best.count}.",
+                        tag("p", f"One that does it: {solution_text(problem, best.solution)}."),
+                        "withMargin",
+                        best.count,
+                        entries(problem, start),
+                        "The count with the margin is {}.",
+                        "You have it. Without the margin, it may count even more.",
+                        step=position,
+                    ),
+                )
+            worst = min(self._subsets[:tried], key=self._score)
+            if self._score(worst) < bound:
+                numbers = ", ".join(str(self._kept[i] + 1) for i in leader.items)
+                found.setdefault(
+                    "subset",
+                    Challenge(
+                        f"At the margin {mu}, the best count is {bound}. Click on at most {k} "
+                        f"points whose proposal counts at least {bound}.",
+                        tag("p", f"The subset {{{numbers}}} achieves {self._score(leader)}."),
+                        "subset",
+                        bound,
+                        self._subsets.index(worst),
+                        "The proposal counts {}.",
+                        "That is how the algorithm succeeds: it tries this subset too.",
+                        "No solution gets all of this subset right.",
+                        step=position,
+                    ),
+                )
+        return challenge_list(found.values())
 
     def _figures(self) -> Html:
         row = self._rows[_FIRST_SHOWN]
+        proposal = self._proposals[row.leader.proposal or 0].solution
         pictures = [
             stage_picture(row.with_margin, "Best with the margin"),
-            stage_picture(row.achieved, f"Best proposal for k = {row.k}"),
+            stage_picture(
+                replace(self._rows[0].with_margin, solution=proposal),
+                f"Best proposal for k = {row.k}",
+            ),
             stage_picture(self._rows[0].with_margin, "Best of all"),
         ]
         still = figures(list(map(figure, pictures)), "three")
         slot = tag("div", still, data_subsets="")
-        return join(when_live(prose.typeset(TRY_IT)), slot, when_live(legend()))
+        key = legend([stage_model(row.with_margin)], "lit", "dashed", "pale")
+        return join(slot, when_live(key, prose.typeset(TRY_IT)))
 
     def _model(self) -> dict[str, Any]:
-        problem = self._problem
-
-        def solution(stage: Stage | None) -> list[Any] | None:
-            return None if stage is None else entries(problem, stage.solution)
-
+        problem, best = self._problem, self._rows[0].with_margin
         margins = [
-            {"margin": margin_model(row.with_margin.margin), "solution": solution(row.with_margin)}
-            | {"bound": str(row.bound), "k": row.k, "tried": row.tried}
-            for row in self._rows
+            {"margin": margin_model(stage.margin), "solution": entries(problem, stage.solution)}
+            | {"bound": str(bound), "k": k, "tried": tried}
+            for stage, bound, k, tried, _ in self._rows
         ]
-        return {
-            "problem": stage_model(self._rows[0].with_margin),
-            "subsets": [
-                {"items": items, "solution": solution(one)} for items, one in self._subsets
+        # Whatever a picture's coordinates, a point is described as the table has it.
+        as_given = replace(best, problem=self._raw)
+        rows = {
+            "numbers": (self._kept + 1).tolist(),
+            "texts": list(map(as_given.item, range(len(problem)))),
+        }
+        model = {
+            "problem": stage_model(best) | rows,
+            "noun": solution_noun(type(problem)),
+            "subsets": self._subsets,
+            "proposals": [
+                {"solution": entries(problem, one.solution), "count": str(one.score)}
+                for one in self._proposals
             ],
             "margins": margins,
             "start": _FIRST_SHOWN,
         }
+        if problem is not self._raw:
+            step = model["standardising"] = chain_model(work(Standardise(), self._raw, 0, _SECONDS))
+            for stage in step["stages"]:
+                stage.update(rows)
+        return model
 
     def __repr__(self) -> str:
         return f"MarginExplanation(on {self._problem!r})"
 
 
 def explain_margins(
-    problem: Problem | None = None, *, standardize: bool = False
+    problem: Problem | None = None, *, standardize: bool | None = None
 ) -> MarginExplanation:
     """Teach A_k on points in the plane: its subsets, and what it achieves at each margin.
 
     Args:
-        problem: A BSH, BSHH, BSHem, DHem or DOB in two dimensions. Of more than 16 points, evenly
-            spaced ones are taken. Without a problem, a small BSH.
-        standardize: For BSH: first give each column the mean 0 and the deviation 1.
+        problem: A BSH, BSHH, BSHem, DHem or DOB in two dimensions. Of more than 50 points, 50 are
+            taken, and the lesson names the others. Without a problem, a small BSH.
+        standardize: For BSH: first give each column the mean 0 and the deviation 1. By default
+            that is done if the columns are in raw units, such as years and dollars.
 
     >>> lesson = explain_margins().to_dict()
     >>> all(row["opt_mu"] <= row["achieved"] <= lesson["optimum"] for row in lesson["rows"])
     True
     """
-    given, notes = geometric(planar_example() if problem is None else problem), []
+    given = geometric(planar_example() if problem is None else problem)
     if given.dimension != 2:
         raise InputError(
             f"this lesson needs points in the plane, not {given!r}: choose two columns"
         )
-    if len(given) > _MOST_POINTS:
-        notes.append(f"These are evenly spaced among the {len(given)} points that were given.")
-        given = given.take(np.linspace(0, len(given) - 1, _MOST_POINTS).astype(int))
-    if standardize:
-        notes.append("Its columns are standardised.")
-        given = geometric(standardised(given).target)
     if isinstance(given, DOB) and given.of_rays:
         raise InputError("this lesson takes a DOB of points, not of rays: give it the DHem")
-    return MarginExplanation(given, notes)
+    return MarginExplanation(given, has_raw_units(given) if standardize is None else standardize)
+
+
+def _sample(table: GeometricProblem) -> np.ndarray:
+    """The rows that the lesson uses. Each class has its part of them, and at least a few."""
+    if len(table) <= _MOST_POINTS:
+        return np.arange(len(table))
+    is_positive = getattr(table, "labels", np.ones(len(table))) > 0
+    few, many = sorted((np.flatnonzero(is_positive), np.flatnonzero(~is_positive)), key=len)
+    size = min(len(few), max(5, round(_MOST_POINTS * len(few) / len(table))))
+    parts = (
+        rows[np.linspace(0, len(rows) - 1, k).astype(int)]
+        for rows, k in ((few, size), (many, _MOST_POINTS - size))
+    )
+    return np.sort(np.concatenate(list(parts)))
+
+
+def _runs(numbers: np.ndarray) -> str:
+    """Such as `2, 5–9`."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _largest_size(problem: GeometricProblem) -> int:
@@ -184,8 +316,8 @@ def _largest_size(problem: GeometricProblem) -> int:
     return problem.dimension + isinstance(problem, BSH | DOB)
 
 
-def _subsets(problem: GeometricProblem) -> Iterator[Subset]:
-    """All subsets of distinct points that A_k may need, the smallest first."""
+def _subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]]:
+    """The proposals, and all subsets of distinct points that A_k may need, the smallest first."""
     reduced = chain(
         known_class(problem, "explained"), DOB if isinstance(problem, DOB) else DHem
     ).apply(problem)
@@ -194,25 +326,33 @@ def _subsets(problem: GeometricProblem) -> Iterator[Subset]:
     # For each distinct point of the space, the first of the problem's points that it stands for.
     rows = [Space(target.take([i])).rows.tolist() for i in range(len(target))]
     firsts = [int(reduced.origin(rows.index([row]))) for row in space.rows.tolist()]
-    proposals: dict[tuple[int, ...], Stage] = {}
+    proposals: list[Proposal] = []
+    chosen_by: dict[tuple[int, ...], int | None] = {}
     for size in range(1, _largest_size(problem) + 1):
         for chosen in combinations(range(space.size), size):
             items = tuple(firsts[i] for i in chosen)
-            if (solution := candidate(space, list(chosen))) is not None:
-                proposals[items] = Stage(problem, _scaled(reduced.pull_back(solution)), NO_MARGIN)
-            yield Subset(items, proposals.get(items) or _from_a_part(items, proposals))
+            if (found := candidate(space, list(chosen))) is None:
+                chosen_by[items] = _from_a_part(items, chosen_by, proposals)
+                continue
+            solution = _scaled(reduced.pull_back(found))
+            right, chosen_by[items] = problem.satisfied(solution), len(proposals)
+            margins = problem.margins(solution).tolist()
+            proposals.append(
+                Proposal(solution, int(problem.weights[right].sum()), right.tolist(), margins)
+            )
+    return proposals, [Subset(*pair) for pair in chosen_by.items()]
 
 
-def _from_a_part(items: tuple[int, ...], proposals: dict[tuple[int, ...], Stage]) -> Stage | None:
+def _from_a_part(
+    items: tuple[int, ...],
+    chosen_by: dict[tuple[int, ...], int | None],
+    proposals: Sequence[Proposal],
+) -> int | None:
     """Where some points of a subset lie deep inside, the others alone decide its solution."""
     parts = (part for size in range(1, len(items)) for part in combinations(items, size))
-    known = (proposals[part] for part in parts if part in proposals)
-
-    def least_margin(stage: Any) -> float:
-        return float(stage.problem.margins(stage.solution)[list(items)].min())
-
-    fitting = [stage for stage in known if stage.right[list(items)].all()]
-    return max(fitting, key=least_margin, default=None)
+    known = (k for part in parts if (k := chosen_by[part]) is not None)
+    fitting = [k for k in known if all(proposals[k].right[i] for i in items)]
+    return max(fitting, key=lambda k: min(proposals[k].margins[i] for i in items), default=None)
 
 
 def _scaled(solution: Halfspace | Ball) -> Halfspace | Ball:

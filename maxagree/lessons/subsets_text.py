@@ -43,11 +43,17 @@ ALGORITHM = {
 }
 
 TRY_IT = r"""
-**Try it.** Slide the margin, and watch $k$ and $\text{opt}_\mu$ change. Step through the subsets:
-the chosen points are yellow in the middle picture. In the first picture, the dashed curves mark the
-margin, and points that miss it are pale. You can drag the solution there: try to beat
-$\text{opt}_\mu$. Each bar is one subset's count, and the dashed line across them is
-$\text{opt}_\mu$. Some bar always reaches it.
+**Try it.** Slide the margin, and watch $k$ and $\text{opt}_\mu$ change: that is the greatest count
+that any solution has with the margin. Step through the subsets, or click points in the middle
+picture. Each bar is one subset's count, and the dashed line across them is $\text{opt}_\mu$. Some
+bar always reaches it. You can also drag the solution in the first picture.
+"""
+
+STANDARDISING = """
+A margin depends on the units. Measured in years and dollars, all rows lie in nearly the same
+direction from the origin, and no solution has a margin to speak of. So we first **standardise**:
+from each column we subtract its mean, and divide by its standard deviation. Every hyperplane has a
+twin with the same count, so the optimum stays the same. All margins here are measured after that.
 """
 
 _LIFT = r"Write each point $p$ as $(p, 1)$, so that the boundary passes through the origin. "
@@ -103,5 +109,7 @@ algorithm is polynomial both in the size of the input and in $1/\mu$
 def proof(problem: GeometricProblem) -> str:
     if isinstance(problem, DOB):
         return _BALL_PROOF
-    preparation = _LIFT * isinstance(problem, BSH) + _REFLECT * (not isinstance(problem, DHem))
+    preparation = _LIFT if isinstance(problem, BSH) else ""
+    if not isinstance(problem, DHem):
+        preparation += _REFLECT
     return _HALFSPACE_PROOF.format(preparation=preparation)

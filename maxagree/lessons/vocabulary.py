@@ -10,12 +10,15 @@ from maxagree.problems import (
     DOB,
     QUBO,
     BSHem,
+    Decision,
     DHem,
     MaxCut,
     MaxE2Sat,
+    Parity,
     Problem,
     shipped_class,
 )
+from maxagree.problems.decision import DecisionVersion
 
 
 class Statement(NamedTuple):
@@ -50,6 +53,12 @@ _STATEMENTS = {
         r"“exactly two literals”.)",
         r"Take the clauses $x_1 \lor x_2$ and $\lnot x_1 \lor x_2$. If both variables are false, "
         r"only the second clause is true, so the count is 1. If $x_2$ is true, the count is 2.",
+    ),
+    Parity: Statement(
+        "Parity Equations",
+        r"We are given **equations** on variables that are true or false. Each has three "
+        r"**literals**, such as $x_1$ or its negation $\lnot x_1$, joined by ⊕. It is true if an "
+        r"odd number of them are. Find the **assignment** of values that makes the most true.",
     ),
     BSH: Statement(
         "Best Separating Hyperplane",
@@ -113,10 +122,11 @@ _TERMS = {
     r"each point $p$ as $(p, 1)$ and the weights as $(w, -t)$.) In a ball, it is the point's "
     r"distance from the surface divided by the radius. The count **with margin** $\mu$ leaves out "
     r"the points whose margin is less.",
-    r"[Rr]elative error": "A solution's **relative error** is the share of the optimum by which it "
-    "misses. A count of 18 against an optimum of 20 has the relative error $2/20$, or 10%.",
+    r"[Rr]elative error": "A solution's **relative error** is the fraction of the optimum by "
+    "which it misses. A count of 18 against an optimum of 20 has the relative error $2/20$, or "
+    "10%.",
     r"cost preserving": "A reduction is **cost preserving** if a solution that comes back gets at "
-    "least as large a share of the items right.",
+    "least as large a fraction of the items right.",
     r"L-reduction": "An **L-reduction** (L for linear) multiplies the optimum by at most a "
     "constant, and does the same to the amount by which a solution misses it. So a nearly best "
     "solution comes back as a nearly best one.",
@@ -129,19 +139,25 @@ _TERMS = {
 
 def statement(kind: type[Problem]) -> Statement:
     """A user's own problem is stated by its docstring, or else by its `goal`."""
-    if known := shipped_class(kind):
-        return _STATEMENTS[known]
+    if known := _STATEMENTS.get(shipped_class(kind) or kind):
+        return known
+    if issubclass(kind, DecisionVersion):
+        title, task, _ = statement(kind.optimisation)
+        return Statement(f"{title} with a bound", f"{task}\n\n{kind.goal}")
     # An inherited docstring or goal would state the problem of the base class.
     own = inspect.cleandoc(vars(kind).get("__doc__") or "").split(">>>")[0]
     is_generated = own.startswith(f"{kind.__name__}(")  # A dataclass makes up a docstring.
     aim = f"Find the solution with the {'least' if kind.sense == 'min' else 'greatest'} value."
-    return Statement(kind.__name__, ("" if is_generated else own) or vars(kind).get("goal") or aim)
+    if issubclass(kind, Decision):
+        aim = "Is there a solution that is accepted?"
+    title = re.sub("(?<=[a-z])(?=[A-Z])", " ", kind.__name__)
+    return Statement(title, ("" if is_generated else own) or vars(kind).get("goal") or aim)
 
 
 def full_name(kind: type[Problem]) -> str:
     """Such as `Densest Open Ball (DOB)`."""
     title = statement(kind).title
-    return title if title == kind.__name__ else f"{title} ({kind.__name__})"
+    return title if title.replace(" ", "") == kind.__name__ else f"{title} ({kind.__name__})"
 
 
 class Vocabulary:

@@ -4,24 +4,38 @@ from __future__ import annotations
 
 import itertools
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from maxagree.display.canvas import label
-from maxagree.display.problems import solution_text, tally
+from maxagree.display.canvas import distinct_labels, label
+from maxagree.display.problems import item_text, listing, literals_text, solution_text, tally
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.problems import Ball, GeometricProblem, Halfspace, Problem, Result, shipped_class
+from maxagree.problems import (
+    BSH,
+    Ball,
+    BooleanProblem,
+    Decision,
+    GeometricProblem,
+    Halfspace,
+    LabelledProblem,
+    MaxCut,
+    Problem,
+    Result,
+    shipped_class,
+)
 from maxagree.problems.objective import is_feasible
-from maxagree.reductions import NoRationalWitness, Reduced, Reduction
+from maxagree.reductions import Gadget, NoRationalWitness, Reduced, Reduction, Step
 from maxagree.reductions.base import NO_MARGIN
 from maxagree.solvers.processing.shortening import roundings, shorten
 from maxagree.solvers.solving import solve
 from maxagree.stopping import Stop
+from maxagree.verification import Report, verify
 
 # These keep a lesson to a few seconds: no instance along the chain has more coordinates, and the
 # last one is solved afresh only if it has no more items.
@@ -29,6 +43,7 @@ _MOST_COORDINATES = 1_500_000
 _MOST_SOLVED_TWICE = 200
 # Brute force gets a first try on so many points, for about half a second.
 _MOST_FOR_BRUTE, _MOST_BRUTE_NODES = 120, 1500
+_BRIEFLY: dict[str, Any] = {"time_limit": 2}
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,10 @@ class Stage:
     problem: Problem
     solution: Any
     margin: Margin
+    names: Sequence[str] = ()
+    """The variables' names, if a gadget has added some of its own."""
+    classes: Sequence[str] = ()
+    """What the user's table calls its positive and its negative rows."""
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -51,10 +70,42 @@ class Stage:
     def is_feasible(self) -> bool:
         return is_feasible(self.problem, self.solution, self.margin)
 
+    @property
+    def variables(self) -> Sequence[str]:
+        if isinstance(self.problem, MaxCut) and not self.names:
+            return distinct_labels(list(map(str, self.problem.nodes)), 12)
+        return self.names or [f"x{v + 1}" for v in range(self.problem.dimension)]
+
+    def item(self, i: int) -> str:
+        problem, text = self.problem, item_text(self.problem, i)
+        if self.names and isinstance(problem, BooleanProblem):
+            weight = f" ×{problem.weights[i]}" if problem.weights[i] > 1 else ""
+            return literals_text(problem, problem.literals[i].tolist(), self.names) + weight
+        if self.classes and isinstance(problem, LabelledProblem):
+            return f"{text} ({self.classes[int(problem.labels[i] < 0)]})"
+        return text
+
+    @property
+    def solution_words(self) -> str:
+        text = solution_text(self.problem, self.solution)
+        if not self.names and not text.startswith("Assignment("):
+            return text
+        values = self.solution.values
+        names = self.names or [f"x{v + 1}" for v in range(len(values))]
+        pairs = zip(names, values, strict=True)
+        return listing((f"{x} = {str(value).lower()}" for x, value in pairs), len(values))
+
+    @property
+    def outcome(self) -> str:
+        """Such as `gets 7 of 9 points right`."""
+        if isinstance(self.problem, Decision):
+            return "is accepted" if self.is_feasible else "is NOT ACCEPTED"
+        if not self.is_feasible:
+            return "is NOT FEASIBLE"
+        return f"gets {tally(self.problem, self.count, self.margin)}"
+
     def __str__(self) -> str:
-        score = tally(self.problem, self.count, self.margin)
-        fault = "" if self.is_feasible else ", but is NOT FEASIBLE"
-        return f"{solution_text(self.problem, self.solution)}, which gets {score}{fault}"
+        return f"{self.solution_words}, which {self.outcome}"
 
 
 @dataclass(frozen=True)
@@ -69,8 +120,23 @@ class Working:
     forward: tuple[Stage, ...]
     """From the source to the target."""
     back: tuple[Stage, ...]
-    """From the target to the source. It has only the target if a Karp reduction has no `back`."""
+    """From the target to the source. It ends early where a Karp reduction gives nothing back."""
     notes: tuple[str, ...]
+
+    @cached_property
+    def reports(self) -> list[Report]:
+        """What `verify` says of each step that is the user's own, on our instance and on others."""
+        reports = []
+        for step in self.reduced.steps:
+            if is_own(step.reduction):
+                here = verify(step.reduction, step.source, step.source_margin, **_BRIEFLY)
+                is_refuted = here.status == "failed"
+                reports.append(here if is_refuted else verify(step.reduction, **_BRIEFLY))
+        return reports
+
+    @property
+    def refutations(self) -> list[Report]:
+        return [report for report in self.reports if report.status == "failed"]
 
 
 def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float | None) -> Working:
@@ -83,15 +149,17 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
     reduced = reduction.apply(part, margin)
     start = _solve_source(reduced, time_limit)
     notes += start.notes
-    forward = [Stage(part, short_solution(start), reduced.source_margin)]
+    forward = [Stage(part, short_solution(start), reduced.source_margin, (), class_names(part))]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", NoRationalWitness)
         for step in reduced.steps:
-            if step.reduction.defines("forward"):
-                solution = step.push_forward(forward[-1].solution)
+            before = forward[-1]
+            if step.reduction.defines("forward") and start.solution is not None:
+                solution = step.push_forward(before.solution)
             else:
                 solution = short_solution(solve_small(step.target, step.margin, time_limit))
-            forward.append(Stage(step.target, solution, step.margin))
+            names, classes = _names_after(step, before), _classes_after(step, before)
+            forward.append(Stage(step.target, solution, step.margin, names, classes))
     notes += [f"On the way forward: {warning.message}." for warning in caught]
 
     far_end = None
@@ -102,12 +170,66 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
     # The way back promises a count at the margin only if every step keeps margins.
     kept = reduced.guarantee.margins == "kept"
     solution = forward[-1].solution if far_end is None else short_solution(far_end)
-    back = [Stage(reduced.target, solution, reduced.margin)]
-    has_way_back = all(step.reduction.defines("back") for step in reduced.steps)
-    for step in reversed(reduced.steps) if has_way_back else ():
-        solution = step.pull_back(solution)
-        back.append(Stage(step.source, solution, step.source_margin if kept else NO_MARGIN))
+    back = [replace(forward[-1], solution=solution)]
+    for step, before in zip(reduced.steps[::-1], forward[-2::-1], strict=True):
+        if not step.reduction.defines("back") or (solution := step.pull_back(solution)) is None:
+            break
+        back.append(replace(before, solution=solution, margin=before.margin if kept else NO_MARGIN))
     return Working(reduced, start, far_end, tuple(forward), tuple(back), tuple(notes))
+
+
+def is_own(reduction: Reduction) -> bool:
+    """Whether the user wrote it. The package's own reductions are verified by its tests."""
+    return not type(reduction).__module__.startswith("maxagree.")
+
+
+def class_names(problem: Problem) -> Sequence[str]:
+    """Such as `result = passed` and `result = failed`. The labels 1 and -1 need none."""
+    if not isinstance(problem, LabelledProblem):
+        return ()
+    values, column = (problem.positive, problem.negative), problem._provenance.label
+    if values in ((1, -1), (1, None)):
+        return ()
+    names = distinct_labels(["other" if value is None else str(value) for value in values], 24)
+    return [f"{label(column, 24)} = {name}" if column else f"class {name}" for name in names]
+
+
+def _classes_after(step: Step, before: Stage) -> Sequence[str]:
+    """The names hold for as long as a step carries the user's labels along."""
+    positives = [getattr(side, "positive", None) for side in (step.source, step.target)]
+    return before.classes if positives[0] == positives[1] else ()
+
+
+def new_variables(gadget: Gadget, items: Sequence[object]) -> list[str]:
+    """The names of the auxiliary variables of these items, and of the reference variable."""
+    letters = "yzuv"[: gadget.auxiliaries]
+    stems = (
+        letters if gadget.auxiliaries <= 4 else [f"y{j + 1}_" for j in range(gadget.auxiliaries)]
+    )
+    own = [f"{stem}{item}".rstrip("_") for item in items for stem in stems]
+    return [*own, "r"] if gadget.reference else own
+
+
+def _names_after(step: Step, before: Stage) -> Sequence[str]:
+    if not isinstance(step.reduction, Gadget) or not isinstance(step.target, BooleanProblem):
+        return ()
+    names = list(before.names) or [f"x{v + 1}" for v in range(step.source.dimension)]
+    new = new_variables(step.reduction, range(1, len(step.source) + 1))
+    while set(new) & set(names):  # An earlier gadget has these names.
+        new = [f"{name}′" for name in new]
+    is_named = (new or before.names) and len(names) + len(new) == step.target.dimension
+    return [*names, *new] if is_named else ()
+
+
+def has_raw_units(problem: Problem) -> bool:
+    """Whether a column of a BSH is so far from a standard one that the lift would hide it."""
+    if not isinstance(problem, BSH) or shipped_class(problem) is None:
+        return False
+    with np.errstate(all="ignore"):
+        points = problem.points.floats()
+        means, deviations = abs(points.mean(axis=0)), points.std(axis=0)
+        is_usual = (deviations >= 1 / 4) & (deviations <= 4) & (means <= 2 * deviations)
+    return not (is_usual | ((deviations == 0) & (means <= 4))).all()
 
 
 def _is_small(problem: Problem) -> bool:
@@ -155,14 +277,21 @@ def solve_small(
         result = solve(problem, "auto", margin, time_limit, **options)
     if result.interrupted:
         raise KeyboardInterrupt
-    if result.solution is None:
+    if result.solution is None and not (
+        isinstance(problem, Decision) and result.status == "infeasible"
+    ):
         raise InputError(f"no feasible solution of {label(repr(problem))} was found to follow")
     return result
 
 
 def short_solution(result: Result) -> Any:
-    """A solution that is just as good, in fewer digits. Plain halfspaces come short already."""
+    """A solution that is just as good, in fewer digits. Plain halfspaces come short already.
+
+    Where the answer is no, any candidate serves to start the pictures from.
+    """
     problem, solution = result.problem, result.solution
+    if solution is None:
+        return next(iter(problem.solutions()))
     if shipped_class(problem) is None or not _is_small(problem):
         return solution
     if isinstance(solution, Ball):

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import sys
 
 import numpy as np
@@ -11,6 +12,7 @@ import maxagree as ma
 from maxagree.cli.main import main
 from maxagree.formats.documents import solution_from_dict
 from maxagree.lessons import working
+from maxagree.lessons.examples import example
 from maxagree.lessons.page import script
 from maxagree.problems import PROBLEMS
 from maxagree.reductions import CapToBall, Lift, Reflect, RelaxMargin, paths
@@ -54,21 +56,55 @@ def test_a_broken_step_is_not_called_sound():
             return ma.DHem(problem.points, problem.weights)
 
     text = str(ma.explain(Forgetful(), ma.BSHem([[1], [-1]], [1, -1])))
-    assert "the count 1 FALLS SHORT" in text
+    assert "the count 1 FALLS SHORT" in text and "Forgetful is WRONG" in text
+
+
+def test_a_reduction_that_is_wrong_only_on_other_instances_exits_1(tmp_path, capsys):
+    (tmp_path / "wrong.py").write_text(
+        "from maxagree.reductions import Reflect\n"
+        "class Forgetful(Reflect):\n"
+        "    def instance(self, problem):\n"
+        "        return self.target(problem.points, problem.weights)\n"
+    )
+    (tmp_path / "positive.csv").write_text("x,label\n1,1\n2,1\n")
+    files = [str(tmp_path / name) for name in ("wrong.py", "positive.csv")]
+    assert main(["explain", *files, "--positive", "1"]) == 1
+    text = capsys.readouterr().out
+    assert "Forgetful is WRONG" in text[:300] and "That is the optimum" not in text
+
+
+def test_raw_units_are_standardised_unless_that_is_declined(tmp_path, capsys):
+    (path := tmp_path / "raw.csv").write_text("age,pay,label\n25,31000,0\n40,52000,1\n61,47000,0\n")
+    firsts = []
+    for words in ([path], [path, "--no-standardize"], ["--standardize"], []):
+        assert main(["explain", "bsh", "bshh", *map(str, words), "--json"]) == 0
+        firsts.append(json.loads(capsys.readouterr().out)["steps"][0]["name"])
+    assert firsts == ["Standardise", "Lift", "Standardise", "Lift"]
+
+
+@pytest.mark.parametrize("kind", [ma.MaxE2Sat, ma.Parity])
+def test_a_flip_matters_in_the_default_formula(kind):
+    formula = example(ma.chain(kind, ma.BSH))
+    assert len({formula.count(assignment) for assignment in formula.solutions()}) > 1
 
 
 def test_the_page_is_self_contained_and_has_every_picture(tmp_path):
-    ma.explain(ma.chain(ma.MaxE2Sat, ma.DOB)).save(tmp_path / "lesson.html")
+    ma.explain(ma.chain(ma.MaxE2Sat, ma.BSHH)).save(tmp_path / "lesson.html")
     page = Page((tmp_path / "lesson.html").read_text("utf-8"))
     captions = [image["alt"].split()[0] for image in page.all("img")]
-    assert [captions.count(word) for word in ("Before:", "After:", "Clause")] == [5, 5, 4]
+    assert [captions.count(word) for word in ("Before:", "After:", "Clause")] == [2, 2, 3]
     for image in page.all("img"):
         assert b"<svg" in base64.b64decode(image["src"].removeprefix("data:image/svg+xml;base64,"))
     assert len(page.all("svg")) == 1
     assert page.all("script") == [{}] and not page.all("link")
-    assert len(page.all("math")) > 100 and "$" not in page.text.replace(script(), "")
+    assert len(page.all("math")) > 50 and "$" not in page.text.replace(script(), "")
     targets = {f"#{section['id']}" for section in page.all("section")}
     assert {link["href"] for link in page.all("a")} <= targets
+
+
+def test_the_scripts_modules_declare_no_name_twice():
+    names = re.findall(r"^(?:function|const|class) (\w+)", script(), re.MULTILINE)
+    assert len(names) == len(set(names))
 
 
 def test_names_stay_text_in_the_page(in_an_empty_folder, tmp_path):
@@ -101,6 +137,7 @@ def test_a_terminal_without_greek_still_gets_the_lesson(monkeypatch):
         ("bsh dob --html nowhere/lesson.html", "no such folder"),
         ("bsh dob tiny_max2sat", "tiny_max2sat"),
         ("bsh dob xor --problem dhem", "--problem"),
+        ("max2sat dob --standardize", "only a BSH"),
         ("max2sat dob --margin 0.1", "no margin"),
     ],
 )

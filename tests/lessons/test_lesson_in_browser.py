@@ -1,5 +1,6 @@
 """The moving pages in a real browser. What they show is read off the page, and recounted here."""
 
+import itertools
 import random
 import re
 import shutil
@@ -10,13 +11,17 @@ import pytest
 from own_reductions import Max3Sat, TenClauses
 
 import maxagree as ma
+from maxagree import textbook
 from maxagree.lessons import model
 from maxagree.lessons import page as lesson_page
 from maxagree.reductions import (
     CapToBall,
     ClauseGadget,
+    FourPoints,
     Lift,
     Normalise,
+    ParityEdges,
+    ParityPoints,
     Project,
     Reflect,
     RelaxMargin,
@@ -45,6 +50,8 @@ READ = """(slots) => slots.map((slot) => ({
     truths: [...slot.querySelectorAll(".switch")].map((one) => one.ariaPressed === "true"),
     marks: [...slot.querySelectorAll(".item")].map((it) => [it.dataset.items, [...it.classList]]),
 }))"""
+LABELS = """(pictures) => pictures.map((one) =>
+    [...one.querySelectorAll("text")].map((text) => text.getBoundingClientRect().toJSON()))"""
 TYPE = """(slot, values) => slot.querySelectorAll("input").forEach((box, j) => {
     box.value = values[j];
     box.dispatchEvent(new Event("input"));
@@ -212,6 +219,8 @@ def test_a_boundary_snaps_to_a_point_which_is_then_wrong(show):
             ma.MaxCut(nx.Graph(["ab", "ca", "aa", ("b", "c", {"weight": -2})])),
         ),
         (TenClauses() >> ClauseGadget(), Max3Sat(3, [(1, -2, 3), (-1, 2), (2, 3, -2)])),
+        (ParityEdges(), ma.Parity(3, [(1, -2, 3), (1, 2, 2)])),
+        (ParityPoints(), ma.Parity(3, [(1, -2, 3)])),
     ],
 )
 def test_flipping_a_variable_moves_the_hyperplane(show, chain, problem):
@@ -222,6 +231,8 @@ def test_flipping_a_variable_moves_the_hyperplane(show, chain, problem):
         values[v] = not values[v]
         assert check(page, reduced, 0)[0] == ma.Assignment(values)
     slot(page, len(reduced.steps)).evaluate(TYPE, ["0", "2", "-1", "1", "0", "3", "1/2"])
+    for switch in slot(page, len(reduced.steps)).locator(".switch").all()[-1:]:
+        switch.click()  # This is the reference variable.
     check(page, reduced, len(reduced.steps))
 
 
@@ -236,6 +247,7 @@ def test_pointing_at_a_clause_lights_up_what_it_becomes(show):
                 yield origins, "lit" in classes
 
     slot(page, 0).locator(".item").nth(1).hover()
+    assert slot(page, 0).locator(".becomes").inner_text().count("(") == 9
     assert all(is_lit == (1 in origins) for origins, is_lit in lit())
     page.mouse.move(0, 0)
     assert not any(is_lit for _, is_lit in lit())
@@ -288,7 +300,7 @@ def test_a_finger_drags_a_handle_on_a_phone(show):
 
 def test_challenges_check_themselves(show):
     page = show(ma.explain(ClauseGadget()))
-    answers = [["1", "1", "-1"], ["-1", "-1", "-3"], ["-1", "-1", "-1"], ["1", "-1", "-1"]]
+    answers = [["1", "1", "-1"], ["-1", "-1", "-3"], ["-1", "-1", "-1"], ["-1", "1", "-1"]]
     for challenge, answer in zip(page.locator("[data-challenge]").all(), answers, strict=True):
         challenge.get_by_role("button").click()
         assert "✓" not in challenge.get_by_role("status").inner_text()
@@ -297,6 +309,75 @@ def test_challenges_check_themselves(show):
     slot(page, 1).evaluate(TYPE, ["-2", "-1", "-3.5"])
     case = page.locator("[data-case]").inner_text()
     assert "second case" in case and "axis x2" in case and "It scores 6" in case
+
+
+def test_only_the_readers_own_move_solves_a_challenge(show):
+    page = show(ma.explain(FourPoints()))
+    for challenge in page.locator("[data-challenge]").all():
+        challenge.get_by_role("button").dispatch_event("click")
+    page.get_by_role("button", name="Reset").dispatch_event("click")
+    assert not page.locator(".solved").count()
+    for position, outcome in (("28", "would tell"), ("29", "does not rule")):  # 1/70 lies between.
+        page.get_by_label("relative error", exact=True).fill(position)
+        assert outcome in page.locator("[data-gap] .verdict").last.inner_text()
+
+
+def test_choosing_vertices_shows_both_values(show):
+    graph = textbook.VertexCover(4, [(1, 2), (2, 3), (1, 3), (3, 4)])
+    page = show(ma.explain(textbook.IncidentEdges(), graph))
+    pressed = "(all) => all.map((one) => one.ariaPressed === 'true')"
+    chosen = set(
+        itertools.compress(graph.vertices, slot(page, 0).locator(".switch").evaluate_all(pressed))
+    )
+    for k, shape, vertex in [
+        (0, ".vertex", 3),
+        (0, ".vertex", 4),
+        (1, ".band", 3),
+        (1, ".band", 1),
+    ]:
+        slot(page, k).locator(shape).nth(vertex - 1).dispatch_event("click")
+        chosen ^= {vertex}
+        is_cover = all(chosen & set(edge) for edge in graph.edges)
+        tally = f"value {len(chosen)}" + ("" if is_cover else ", but not feasible")
+        assert page.locator("[data-stage] .tally").all_inner_texts() == [tally, tally]
+
+
+def test_a_yes_no_problem_moves_through_a_chain_down_to_points(show):
+    formula = textbook.ThreeSat(2, [(1, 1, 2), (-1, -1, -2)])
+    chain = textbook.ClauseTriangles() >> textbook.VertexClauses() >> FourPoints()
+    page, reduced = show(ma.explain(chain, formula, time_limit=0.2)), chain.apply(formula)
+    for v in (0, 1, 0):
+        slot(page, 0).locator(".switch").nth(v).dispatch_event("click")
+        values = ma.Assignment(slot(page, 0).locator("xpath=.").evaluate_all(READ)[0]["truths"])
+        counts = page.locator(".counts b").all_inner_texts()
+        if formula.accepts(values):
+            assert counts[-1] == str(reduced.target.count(reduced.push_forward(values)))
+        else:
+            assert counts == ["not accepted", "–", "–", "–"]
+
+
+def test_points_move_to_their_images_and_no_labels_overlap(show):
+    names = [f"the mark in the written examination of {year}" for year in (2025, 2026)]
+    table = ma.BSH(
+        GRID.points, ["passed" if y > 0 else "failed" for y in GRID.labels], columns=names
+    )
+    page = show(ma.explain(ma.chain("bsh", "dhem"), table), color_scheme="dark")
+    motion, places = page.locator("[data-motion]").first, set()
+    for position in ("0", "50", "100", "200", "300"):
+        motion.get_by_label("motion", exact=True).fill(position)
+        places.add(motion.locator('[data-items="3"]').get_attribute("transform"))
+    assert len(places) == 5 and slot(page, 0).bounding_box()["y"] < 300
+    assert "passed" in page.locator(".legend").first.inner_text()
+    assert "passed" in slot(page, 1).locator(".item title").first.text_content()
+    for picture in page.locator(".picture").evaluate_all(LABELS):
+        for a, b in itertools.combinations(picture, 2):
+            gaps = (
+                a["left"] - b["right"],
+                b["left"] - a["right"],
+                a["top"] - b["bottom"],
+                b["top"] - a["bottom"],
+            )
+            assert max(gaps) > -1
 
 
 def test_what_the_script_does_not_know_stays_still(show):
@@ -312,10 +393,8 @@ def test_what_the_script_does_not_know_stays_still(show):
             return ~super().satisfied(ma.Halfspace([-w for w in solution.w]))
 
     page = show(ma.explain(Backwards() >> Normalise() >> Renamed(), GRID))
-    assert page.locator("[data-stage]").evaluate_all(
-        "(all) => all.map((one) => one.dataset.stage)"
-    ) == list("1223")
-    assert "These pictures stay still" in page.inner_text("body")
+    assert page.locator("[data-verdict]").count() == 2
+    assert "This step does not move" in page.inner_text("body")
     assert not model._can_count(Closed([[1, 0]]))
 
 
@@ -334,12 +413,12 @@ def test_names_stay_text_and_two_lessons_stay_apart(show):
 
 def test_without_scripts_a_saved_page_has_its_pictures_and_proof(browser, tmp_path):
     ma.explain(Reflect()).save(tmp_path / "lesson.html")
-    for scripts, images in ((False, 4), (True, 2)):
+    for scripts, images in ((False, 2), (True, 0)):
         page = browser.new_page(java_script_enabled=scripts)
         page.goto((tmp_path / "lesson.html").as_uri())
         text = page.inner_text("body")
         assert page.locator("img:visible").count() == images
-        assert "Margins agree too" in text and ("Try it" in text) == scripts
+        assert ("Margins agree too" in text) != scripts and ("Try it" in text) == scripts
         page.close()
 
 
@@ -361,3 +440,19 @@ def test_stepping_through_subsets_while_the_margin_slides(show):
         )
         page.get_by_role("button", name="Next").dispatch_event("click")
     assert max(counts) == row["achieved"] and len(set(counts)) > 1
+    page.locator("[data-subsets] figure").first.evaluate(TYPE, ["1", "1", "0"])
+    assert "Best with the margin" not in page.locator("[data-subsets]").inner_text()
+
+
+def test_the_challenges_on_subsets(show):
+    page = show(ma.explain_margins())
+    for challenge in page.locator("[data-challenge]").all():
+        challenge.get_by_role("button").dispatch_event("click")
+        assert "✓" not in challenge.get_by_role("status").inner_text()
+        answer = challenge.locator("details p").text_content()
+        if subset := re.search(r"\{(.*)\}", answer):
+            for number in subset[1].split(", "):
+                challenge.locator(f'[data-items="{int(number) - 1}"]').dispatch_event("click")
+        else:
+            challenge.evaluate(TYPE, re.findall(r"-?\d+(?:[./]\d+)?", answer))
+    assert page.locator(".solved").count() == 2

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from fractions import Fraction
 
@@ -8,11 +9,14 @@ from own_reductions import Complement, OnlyBack, TenClauses, VertexCover
 from pages import Page
 
 import maxagree as ma
+from maxagree import textbook
 from maxagree.display import prose
+from maxagree.display.canvas import distinct_labels
+from maxagree.display.problems import item_text
 from maxagree.display.promises import promise
-from maxagree.lessons import page
+from maxagree.lessons import subsets
 from maxagree.lessons.vocabulary import statement
-from maxagree.reductions import REDUCTIONS, Guarantee
+from maxagree.reductions import REDUCTIONS, FourPoints, Guarantee
 
 
 def words(lesson):
@@ -103,7 +107,7 @@ def test_a_minimisation_problem_of_the_users_own(tmp_path):
     assert json.loads(json.dumps(lesson.to_dict()))["steps"][0]["after"]["count"] == 2
     lesson.save(tmp_path / "lesson.html")
     shown = Page((tmp_path / "lesson.html").read_text("utf-8"))
-    assert {"display": "block"} in shown.all("math") and not shown.all("script")
+    assert {"display": "block"} in shown.all("math") and "VertexCover(" not in shown.text
 
 
 def test_a_reduction_without_a_map_forward_on_a_random_instance():
@@ -120,16 +124,69 @@ def test_an_infeasible_solution_is_not_called_good():
     assert "NOT FEASIBLE" in text and "That is the optimum" not in text
 
 
-def test_a_gadget_of_the_users_own_needs_no_instance(monkeypatch):
-    monkeypatch.setattr(page, "find_spec", lambda name: None)
-    assert "data-model" in ma.explain(TenClauses())._repr_html_()
+def test_a_gadget_states_its_rule_and_shows_all_its_items():
+    text = words(ma.explain(TenClauses()))
+    assert "Each clause a ∨ b ∨ c becomes these 10 clauses" in text and "c ∨ ¬y" in text
+    assert "x3 ∨ ¬y4" in text and "more clauses" not in text.partition("On our instance")[2]
+
+
+@pytest.mark.parametrize(
+    ("holds", "written"),
+    [
+        (lambda *x: any(x), "x1 ∨ ¬x2"),
+        (lambda *x: sum(x) % 2 == 1, "x1 ⊕ ¬x2 ⊕ ¬x2"),
+        (lambda *x: len(set(x)) == 2, "not all equal (x1, ¬x2, ¬x2)"),
+        (lambda a, b, c: a and not b, "holds(x1, ¬x2, ¬x2)"),
+    ],
+)
+def test_a_clause_is_written_as_what_it_asks(holds, written):
+    kind = type("Own", (ma.Formula,), {"width": 3, "holds": staticmethod(holds)})
+    assert item_text(kind(2, [(1, -2)]), 0) == written
+
+
+def test_the_four_points_carry_the_gap():
+    text = words(ma.explain(FourPoints()))
+    assert "at least 11/12·m" in text and "35/48 and 23/32" in text and "below 1/70" in text
+
+
+def test_a_lesson_on_an_instance_whose_answer_is_no():
+    text = words(
+        ma.explain(textbook.ClauseTriangles(), textbook.ThreeSat(1, [(1, 1, 1), (-1, -1, -1)]))
+    )
+    assert "The answer is no" in text and "gets the value 1" in text and "means yes is 2" in text
+
+
+def test_long_names_stay_apart():
+    names = [f"the result of the {year} examination in mathematics" for year in (2025, 2026)]
+    names += [f"{names[0]} at the {end}" for end in ("start", "end")]
+    labels = distinct_labels(names, 20)
+    assert len(set(labels)) == 4 and max(map(len, labels)) <= 20
+
+
+def test_a_larger_table_keeps_its_numbers_and_both_classes(monkeypatch):
+    monkeypatch.setattr(subsets, "_MOST_POINTS", 8)
+    table = ma.BSH([[i, i * i % 7] for i in range(12)], [i in (1, 2) for i in range(12)])
+    lesson = ma.explain_margins(table).to_dict()
+    assert (
+        lesson["points"] == [1, 2, 3, 4, 6, 8, 10, 12] and "rows 5, 7, 9, 11." in lesson["notes"][0]
+    )
+    assert f"whole table is {ma.solve(table, 'brute').count}." in lesson["notes"][0]
+
+
+def test_a_classroom_table_in_raw_units_is_used_whole():
+    draw = random.Random(0)
+    rows = [(draw.randint(18, 65), 100 * draw.randint(180, 950)) for _ in range(20)]
+    table = ma.BSH(rows, [age + pay / 2000 + draw.gauss(0, 9) > 70 for age, pay in rows])
+    lesson = ma.explain_margins(table).to_dict()
+    assert lesson["optimum"] == ma.solve(table, "brute").count and len(lesson["points"]) == 20
+    assert len({row["opt_mu"] for row in lesson["rows"]}) > 5
 
 
 @pytest.mark.parametrize("name", ["tiny_bsh", "tiny_bshh", "tiny_dob"])
 def test_the_margin_lesson_agrees_with_approximate(name):
     given = ma.instances.load(name)
     problem = given.take([0, 0, *range(1, 7)])
-    lesson = ma.explain_margins(problem).to_dict()
+    lesson = ma.explain_margins(problem, standardize=False).to_dict()
     achieved = {k: ma.approximate(problem, k=k).count for k in (1, 2, 3)}
     for row in lesson["rows"]:
         assert row["opt_mu"] <= row["achieved"] == achieved[row["k"]] <= lesson["optimum"]

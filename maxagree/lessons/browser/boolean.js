@@ -1,7 +1,9 @@
 // Live pictures of a formula and of a cut. A button for each variable flips it.
 
-import { SIDE } from "./camera.js";
 import { button, html, mark, pointing, say, setAttributes, svg } from "./elements.js";
+import { graphDrawing } from "./graphs.js";
+
+const [MOST_IN_ONE_COLUMN, MOST_SPELLED] = [10, 20];
 
 const flip = (stage, v) => stage.move(stage.solution.with(v, !stage.solution[v]));
 
@@ -29,56 +31,65 @@ export function formulaPicture(stage) {
     return html(
       "button",
       attributes,
-      html("small", {}, `clause ${i + 1}`),
+      html("small", {}, `${i + 1}`),
       html("span", {}, text),
       html("b"),
     );
   });
+  const isLong = clauses.length > MOST_IN_ONE_COLUMN;
+  const list = html("div", { class: isLong ? "clauses many" : "clauses" }, ...clauses);
+  const image = imageLine(stage);
   function draw() {
     variables.draw();
+    image.draw();
     clauses.forEach((clause, i) => {
       mark(clause, stage, [i]);
-      say(clause.lastChild, stage.right[i] ? "✓ true" : "✗ false");
+      const sign = stage.right[i] ? "✓" : "✗";
+      say(clause.lastChild, isLong ? sign : `${sign} ${stage.right[i]}`);
     });
+    if (stage.lit.size && !list.matches(":hover, :focus-within")) {
+      list.scrollTop = clauses[Math.min(...stage.lit)].offsetTop - 4;
+    }
   }
-  const list = html("div", { class: "clauses" }, ...clauses);
-  return { element: html("div", {}, variables.element, list), draw };
+  return { element: html("div", {}, variables.element, list, image.element), draw };
+}
+
+/** What the lit item becomes. On a narrow screen the next picture is out of sight. */
+function imageLine(stage) {
+  const element = html("p", { class: "remark becomes" });
+  function draw() {
+    const { next } = stage;
+    const items = stage.lit.size === 1 && next?.lit.size <= MOST_SPELLED ? [...next.lit] : [];
+    const texts = items.map((i) => `${next.problem.texts[i]} ${next.right[i] ? "✓" : "✗"}`);
+    say(
+      element,
+      texts.length
+        ? `It becomes ${texts.map((text) => text.replaceAll(" ", "\u00a0")).join(", ")}`
+        : "",
+    );
+  }
+  return { element, draw };
 }
 
 export function cutPicture(stage) {
   const { entries, literals, texts } = stage.problem;
-  const variables = switches(stage);
-  const at = (v, radius = 110) => {
-    const angle = (2 * Math.PI * v) / entries.length;
-    return [SIDE / 2 + radius * Math.sin(angle), 150 - radius * Math.cos(angle)];
-  };
-  const edges = literals.map((ends, i) => {
-    const [u, v] = ends.map((literal) => Math.abs(literal) - 1);
-    const d = u === v ? `M${at(u)}c-45,45 45,45 0,0` : `M${at(u)}L${at(v)}`;
-    const strokes = ["halo", "edge"].map((kind) => svg("path", { class: kind, d }));
-    const kind = ends[0] * ends[1] < 0 ? "item negative-edge" : "item";
-    const attributes = { class: kind, "data-items": i, ...pointing(stage, [i]) };
-    return svg("g", attributes, svg("title", {}, texts[i]), ...strokes);
+  const [variables, image] = [switches(stage), imageLine(stage)];
+  const ends = literals.map((pair) => pair.map((literal) => Math.abs(literal) - 1));
+  const { element, vertices, edges } = graphDrawing(entries, ends);
+  edges.forEach((edge, i) => {
+    const kind = literals[i][0] * literals[i][1] < 0 ? "item negative-edge" : "item";
+    setAttributes(edge, { class: kind, "data-items": i, ...pointing(stage, [i]) });
+    edge.prepend(svg("title", {}, texts[i]));
   });
-  const vertices = entries.map((_, v) =>
-    svg("circle", { cx: at(v)[0], cy: at(v)[1], r: 10, onclick: () => flip(stage, v) }),
-  );
-  const names = entries.map((name, v) =>
-    svg("text", { x: at(v, 131)[0], y: at(v, 131)[1] + 4, "text-anchor": "middle" }, name),
-  );
+  for (const [v, vertex] of vertices.entries())
+    vertex.addEventListener("click", () => flip(stage, v));
   function draw() {
     variables.draw();
+    image.draw();
     for (const [i, edge] of edges.entries()) mark(edge, stage, [i]);
     for (const [v, vertex] of vertices.entries()) {
       vertex.setAttribute("class", `vertex ${stage.solution[v] ? "positive" : "negative"}`);
     }
   }
-  const graph = svg(
-    "svg",
-    { viewBox: `0 0 ${SIDE} 300`, class: "picture" },
-    ...edges,
-    ...vertices,
-    ...names,
-  );
-  return { element: html("div", {}, variables.element, graph), draw };
+  return { element: html("div", {}, element, variables.element, image.element), draw };
 }

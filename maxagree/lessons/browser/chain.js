@@ -2,7 +2,6 @@
 // A problem or a step that the script does not know is null, and no movement passes through it.
 
 import { marginOf, NO_MARGIN, readMargin, readSolution, Stage } from "./problems.js";
-import { ONE, parse, Q } from "./rational.js";
 import { MAPS, MARGIN_MAPS } from "./reductions.js";
 
 export class Chain {
@@ -12,6 +11,8 @@ export class Chain {
     this.stages = model.stages.map((data) => data && new Stage(data));
     this.stages.forEach((stage, k) => {
       if (!stage) return;
+      stage.origins = model.origins[k - 1];
+      stage.next = this.stages[k + 1];
       stage.move = (solution) => this.move(k, solution);
       stage.point = (items) => this.point(k, items);
       stage.pin = (items) => this.pin(k, items);
@@ -36,8 +37,11 @@ export class Chain {
 
   #carry(j, back) {
     const [step, source, target] = [this.steps[j], this.stages[j], this.stages[j + 1]];
-    if (back) source.set(MAPS[step.map].back(step, target.solution, source));
-    else target.set(MAPS[step.map].forward(step, source.solution, source, target));
+    const [from, to] = back ? [target, source] : [source, target];
+    const map = MAPS[step.map][back ? "back" : "forward"];
+    const solution = from.isAbsent ? null : map(step, from.solution, source, target);
+    if (solution) to.set(solution);
+    to.isAbsent = !solution;
     this.wentBack[j] = back;
   }
 
@@ -45,7 +49,9 @@ export class Chain {
     let margin = mu.sign ? marginOf(mu) : NO_MARGIN;
     let k = this.model.firstWithMargin;
     for (; ; k++) {
-      this.stages[k].set(this.stages[k].solution, margin);
+      const { solution, isAbsent } = this.stages[k];
+      this.stages[k].set(solution, margin);
+      this.stages[k].isAbsent = isAbsent;
       if (!this.steps[k]?.margin) break;
       if (mu.sign) margin = MARGIN_MAPS[this.steps[k].margin](margin);
     }
@@ -78,31 +84,5 @@ export class Chain {
   pin(k, items) {
     this.pinned = !items || String(this.pinned) === String([k, items]) ? null : [k, items];
     this.point(k, null);
-  }
-
-  /** Step j's promise, tested on the current solutions. */
-  verdict(j) {
-    const [step, source, target] = [this.steps[j], this.stages[j], this.stages[j + 1]];
-    const back = this.wentBack[j];
-    const atMargin = source.hasMargin && step.margin && !(back && step.margin === "relax");
-    const [from, to] = (back ? [target, source] : [source, target]).map((stage) =>
-      atMargin ? stage.countWithMargin : stage.count,
-    );
-    const [scale, offset] = [parse(step.scale), parse(step.offset)];
-    const promised = back
-      ? new Q(from).minus(offset).over(scale)
-      : scale.times(new Q(from)).plus(offset);
-    const isShift = offset.sign > 0 && !scale.compare(ONE);
-    const sum = isShift ? `${from} ${back ? "−" : "+"} ${offset} = ${promised}` : promised;
-    const start = `${back ? "Mapped back" : "Mapped forward"}${atMargin ? ", with the margin" : ""}`;
-    const cause =
-      step.map === "cap"
-        ? "The centre that keeps the tied points is irrational."
-        : "The promise is broken!";
-    const fault = new Q(to).compare(promised) < 0 ? ` ${cause}` : "";
-    return `${start}: the count ${from} should give at least ${sum}. It gives ${to}.${fault}`.replaceAll(
-      "-",
-      "−",
-    );
   }
 }

@@ -1,51 +1,53 @@
-// Challenges that check themselves. Python words them; these functions measure an attempt.
+// Challenges that check themselves. Python words them, and each kind of page measures an attempt.
 
 import { button, html, say } from "./elements.js";
-import { gadgetFigure, gadgetScore, stageFigure } from "./figures.js";
-import { readSolution } from "./problems.js";
 
-const onClause =
-  (truth, measure) =>
-  ({ step, clause }, { stages }) =>
-    stages[step].right[clause] === truth ? measure(gadgetScore(stages[step + 1], clause)) : null;
-
-/** Each gives the number to make large, or null if the attempt does not meet the conditions. */
-const MEASURES = {
-  count: ({ step }, { stages }) => stages[step + 1].count,
-  gain: ({ step }, { stages, wentBack }) =>
-    wentBack[step] ? stages[step].count - stages[step + 1].count : 0,
-  trueClause: onClause(true, ({ score }) => score),
-  falseClause: onClause(false, ({ score }) => score),
-  falseClausePoint: onClause(false, ({ point }) => point),
-};
-
-/** Adds a Start button, which brings up a figure of its own and a running verdict. */
-export function challenge(element, chain) {
-  const data = JSON.parse(element.dataset.challenge);
-  const status = html("span", { role: "status" });
-  const [source, target] = chain.stages.slice(data.step);
-  const pictures = html("div", { class: "figures" });
-  let [best, figures] = [undefined, []];
-  const start = button("Start", () => {
-    best = -1n;
-    figures =
-      data.clause === null
-        ? [source, target].map((stage) => stageFigure(stage))
-        : [gadgetFigure(source, target, data.clause)];
-    pictures.replaceChildren(...figures.map((one) => one.element));
-    say(start, "Start again");
-    chain.move(data.step + 1, readSolution(data.start));
-  });
-  element.querySelector("details").before(html("p", { class: "attempt" }, start, status), pictures);
-  function draw() {
-    if (best === undefined) return;
-    for (const one of figures) one.draw();
-    const now = MEASURES[data.measure](data, chain);
-    if (now !== null && now > best) best = BigInt(now);
-    const solved = best >= BigInt(data.goal);
-    element.classList.toggle("solved", solved);
-    const progress = now === null ? data.unmet : data.progress.replace("{}", now);
-    say(status, solved ? `✓ ${data.praise}` : progress);
+/** Gives each challenge a Start button. Only the one that was started last is being attempted.
+ * `begin(data)` sets the scene. It returns the `figures`, and a function `measure` that gives the
+ * number that must reach the goal, or null while the attempt does not meet the conditions. */
+export function challenges(root, begin) {
+  let attempt = null;
+  function stop() {
+    if (!attempt) return;
+    attempt.pictures.replaceChildren();
+    if (!attempt.element.classList.contains("solved")) say(attempt.status, "");
+    attempt = null;
   }
-  return { draw };
+  const cards = [...root.querySelectorAll("[data-challenge]")].map((element) => {
+    const data = JSON.parse(element.dataset.challenge);
+    const [status, pictures] = [
+      html("span", { role: "status" }),
+      html("div", { class: "figures" }),
+    ];
+    const start = button("Start", () => {
+      stop();
+      element.classList.remove("solved");
+      attempt = { element, data, status, pictures, ...begin(data) };
+      pictures.replaceChildren(...attempt.figures.map((one) => one.element));
+      draw();
+    });
+    element
+      .querySelector("details")
+      .before(html("p", { class: "attempt" }, start, status), pictures);
+    return { element, status };
+  });
+  function draw() {
+    if (!attempt) return;
+    const { element, data, status, figures, measure } = attempt;
+    for (const one of figures) one.draw();
+    const now = measure();
+    if (now !== null && data.sense * Number(BigInt(now) - BigInt(data.goal)) >= 0) {
+      element.classList.add("solved");
+    }
+    const progress = now === null ? data.unmet : data.progress.replace("{}", now);
+    say(status, element.classList.contains("solved") ? `✓ ${data.praise}` : progress);
+  }
+  function reset() {
+    stop();
+    for (const { element, status } of cards) {
+      element.classList.remove("solved");
+      say(status, "");
+    }
+  }
+  return { draw, reset };
 }

@@ -2,6 +2,7 @@
 
 import { cutPicture, formulaPicture } from "./boolean.js";
 import { entryBoxes, html, say } from "./elements.js";
+import { listedPicture } from "./listed.js";
 import { pointsPicture } from "./points.js";
 import { dot } from "./rational.js";
 
@@ -10,6 +11,7 @@ const PICTURES = {
   cut: cutPicture,
   halfspace: pointsPicture,
   ball: pointsPicture,
+  listed: listedPicture,
 };
 
 const rounded = (q) => String(Number(q.float.toPrecision(3))).replace("-", "−");
@@ -23,51 +25,64 @@ function figure(caption, parts, describe) {
   return { element: html("figure", {}, html("figcaption", {}, ...caption), ...elements), draw };
 }
 
-export function stageFigure(stage, { heading = stage.problem.name, ...marks } = {}) {
+/** `heading` and `marks` are optional. The heading is a function, since it may change. */
+export function stageFigure(stage, { heading = () => stage.problem.title, ...marks } = {}) {
   const { kind, points } = stage.problem;
   const parts = [PICTURES[kind](stage, marks)];
   if (points && stage.move) parts.push(entryBoxes(stage, [...stage.solution.keys()]));
-  const tally = html("span", { class: "tally" });
-  return figure([html("b", {}, heading), tally], parts, () => say(tally, stage.tally));
+  const [title, tally] = [html("b"), html("span", { class: "tally" })];
+  const whole = figure([title, tally], parts, () => {
+    say(title, heading());
+    say(tally, stage.tally);
+    whole.element.classList.toggle("absent", stage.isAbsent);
+    tally.classList.toggle("infeasible", !stage.isFeasible);
+  });
+  return whole;
 }
 
-/** How many of clause k's nine points are right: its own, then the guards of each axis. */
+const rowsOf = (target, k) => [...target.origins.keys()].filter((i) => target.origins[i] === k);
+
+/** Which of clause k's points are right, and how many. */
 export function gadgetScore(target, k) {
-  const right = (from, to) => target.right.slice(9 * k + from, 9 * k + to).filter(Boolean).length;
-  return { point: right(0, 1), first: right(1, 5), second: right(5, 9), score: right(0, 9) };
+  const right = rowsOf(target, k).map((i) => target.right[i]);
+  return { right, score: right.filter(Boolean).length };
 }
 
-/** Clause k's nine points, in the plane of its two variables. */
+/** Clause k's points, in the plane of its two variables. */
 export function gadgetFigure(formula, target, k) {
   const variables = formula.problem.literals[k].map((literal) => Math.abs(literal) - 1);
   const axes = [...new Set(variables)].sort((a, b) => a - b);
-  const rows = Array.from({ length: 9 }, (_, i) => 9 * k + i);
+  const rows = rowsOf(target, k);
+  const { isNine } = target.problem;
   const note = ([i]) => {
     const value = dot(target.problem.points[i], target.solution);
-    return (i === rows[0] ? "clause point: " : "") + rounded(value);
+    return (isNine && i === rows[0] ? "clause: " : "") + rounded(value);
   };
   const picture = pointsPicture(target, { rows, axes, note });
   const boxes = entryBoxes(target, [...axes, target.solution.length - 1]);
   const [heading, tally, detail] = [html("b"), html("span", { class: "tally" }), html("small")];
   return figure([heading, tally, detail], [picture, boxes], () => {
-    const { point, first, second, score } = gadgetScore(target, k);
-    const names = variables.map((v) => formula.problem.entries[v]);
-    say(heading, `${formula.problem.texts[k]} is ${formula.right[k]}`);
-    say(tally, `score ${score} of 9`);
-    say(
-      detail,
-      `${point} (clause point) + ${first} (${names[0]} guards) + ${second} (${names[1]} guards)`,
-    );
+    const { right, score } = gadgetScore(target, k);
+    const { texts, verb, entries } = formula.problem;
+    const truth = verb === "true" ? formula.right[k] : `${formula.right[k] ? "" : "not "}${verb}`;
+    say(heading, `${texts[k]} is ${truth}`);
+    say(tally, `score ${score} of ${rows.length}`);
+    if (!isNine) return;
+    const guards = variables.map((v, j) => {
+      const count = right.slice(1 + 4 * j, 5 + 4 * j).filter(Boolean).length;
+      return `${count} (${entries[v]} guards)`;
+    });
+    say(detail, [`${Number(right[0])} (clause point)`, ...guards].join(" + "));
   });
 }
 
 /** Which case of the gadget's proof clause k is in now. */
 export function proofCase(formula, target, k) {
-  const { point, score } = gadgetScore(target, k);
+  const { right, score } = gadgetScore(target, k);
   if (formula.right[k])
     return `The clause is true. By part 1 it scores at most 7. It scores ${score}.`;
   const ending = `So it scores at most 6. It scores ${score}.`;
-  if (!point)
+  if (!right[0])
     return `The clause is false and its point is wrong: the first case of part 3. ${ending}`;
   const size = (v) =>
     target.solution[v].sign < 0 ? target.solution[v].negated() : target.solution[v];

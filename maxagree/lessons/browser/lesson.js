@@ -1,13 +1,41 @@
 // The page of a chain of reductions: live figures take the place of the still pictures.
 
 import { Chain } from "./chain.js";
-import { challenge } from "./challenges.js";
+import { challenges } from "./challenges.js";
 import { button, html, say, slider } from "./elements.js";
-import { gadgetFigure, proofCase, stageFigure } from "./figures.js";
+import { gadgetFigure, gadgetScore, proofCase, stageFigure } from "./figures.js";
+import { gapFigure } from "./gap.js";
+import { motionFigure } from "./motion.js";
+import { readSolution } from "./problems.js";
 import { Q } from "./rational.js";
+import { verdict } from "./verdicts.js";
+
+const onClause =
+  (truth, measure) =>
+  ({ step, clause }, { stages }) =>
+    stages[step].right[clause] === truth ? measure(gadgetScore(stages[step + 1], clause)) : null;
+
+const MEASURES = {
+  count: ({ stage }, { stages }) => (stages[stage].isSolution ? stages[stage].count : null),
+  gain: ({ step }, { stages, wentBack }) =>
+    wentBack[step] ? stages[step].count - stages[step + 1].count : 0,
+  trueClause: onClause(true, ({ score }) => score),
+  falseClause: onClause(false, ({ score }) => score),
+  falseClausePoint: onClause(false, ({ right }) => Number(right[0])),
+};
+
+function beginChallenge(chain, data) {
+  const [source, target] = chain.stages.slice(data.step);
+  chain.move(data.stage, readSolution(data.start));
+  const figures =
+    data.clause === null
+      ? [source, target].map((stage) => stageFigure(stage))
+      : [gadgetFigure(source, target, data.clause)];
+  return { figures, measure: () => MEASURES[data.measure](data, chain) };
+}
 
 /** The bar that stays in view: every stage's count, the margin, and what is lit. */
-function toolbar(element, chain, redraw) {
+function toolbar(element, chain, tasks) {
   const known = chain.stages.filter(Boolean);
   const counts = known.map(() => html("b"));
   const names = known.map((stage, k) => html("span", {}, `${stage.problem.name} `, counts[k]));
@@ -31,19 +59,14 @@ function toolbar(element, chain, redraw) {
     chain.pin(first, follow.selectedIndex ? [follow.selectedIndex - 1] : null),
   );
   const reset = () => {
+    tasks.reset();
     chain.reset();
     chain.pin(first, null);
-    redraw();
   };
-  controls.append(follow, button("Reset", reset));
+  controls.append(...(options.length ? [follow] : []), button("Reset", reset));
 
   function draw() {
-    known.forEach((stage, k) => {
-      say(
-        counts[k],
-        stage.hasMargin ? `${stage.count} (${stage.countWithMargin})` : `${stage.count}`,
-      );
-    });
+    for (const [k, stage] of known.entries()) say(counts[k], stage.brief);
     follow.selectedIndex = chain.pinned?.[0] === first ? chain.pinned[1][0] + 1 : 0;
     if (!withMargin) return;
     margin.value = 100 * withMargin.margin.float;
@@ -70,13 +93,20 @@ export function startChain(root, model) {
     return live;
   });
   each("[data-verdict]", (line) => ({
-    draw: () => say(line, chain.verdict(Number(line.dataset.verdict))),
+    draw: () => say(line, verdict(chain, Number(line.dataset.verdict))),
   }));
   each("[data-case]", (line) => {
     const [k, clause] = JSON.parse(line.dataset.case);
     return { draw: () => say(line, proofCase(chain.stages[k], chain.stages[k + 1], clause)) };
   });
-  each("[data-challenge]", (element) => challenge(element, chain));
-  each(".toolbar", (element) => toolbar(element, chain, redraw));
+  each("[data-motion]", (slot) => {
+    const live = motionFigure(chain, JSON.parse(slot.dataset.motion));
+    slot.replaceChildren(live.element);
+    return live;
+  });
+  root.querySelectorAll("[data-gap]").forEach(gapFigure);
+  const tasks = challenges(root, (data) => beginChallenge(chain, data));
+  parts.push(tasks);
+  each(".toolbar", (element) => toolbar(element, chain, tasks));
   redraw();
 }

@@ -7,4 +7,11 @@ for (const root of document.querySelectorAll(".maxagree-lesson[data-model]:not(.
   const model = JSON.parse(root.dataset.model);
   (model.subsets ? startSubsets : startChain)(root, model);
   root.classList.add("live");
+  // Without a script, and on paper, the whole text shows.
+  const folds = root.querySelectorAll("details.fold");
+  const unfold = (open) => {
+    for (const fold of folds) fold.open = open;
+  };
+  unfold(false);
+  addEventListener("beforeprint", () => unfold(true));
 }

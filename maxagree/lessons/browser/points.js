@@ -1,23 +1,32 @@
 // Live pictures of points. A picture is an `element`, and a function `draw` that updates it.
 
 import { Camera, clamp, inner, SIDE, unit } from "./camera.js";
-import { ARROWS, mark, pointing, say, setAttributes, svg } from "./elements.js";
+import { ARROWS, mark, pointing, setAttributes, svg } from "./elements.js";
 import { ballHandles, halfspaceHandles } from "./handles.js";
-import { drawAxes, drawBall, drawConstruction, drawHalfspace, drawMargin } from "./scenery.js";
+import { label, labelLayer } from "./labels.js";
+import {
+  axisLabels,
+  drawAxes,
+  drawBall,
+  drawConstruction,
+  drawHalfspace,
+  drawMargin,
+  guideLabels,
+} from "./scenery.js";
 
-const MOST_ANNOTATED = 30;
+const MOST_ANNOTATED = 60;
 const RADIANS_PER_PIXEL = 0.012;
 
 /** One marker for each place and label, since a gadget puts many points in the same place. */
-function makeMarkers(stage, rows, placeOf) {
-  const { labels, weights, texts } = stage.problem;
+export function makeMarkers(stage, rows, placeOf) {
+  const { labels, weights, texts, numbers } = stage.problem;
   const groups = new Map();
   for (const i of rows) {
     const key = String([placeOf(i).map((x) => x.toPrecision(12)), labels?.[i]]);
     groups.set(key, [...(groups.get(key) ?? []), i]);
   }
   const few = groups.size <= MOST_ANNOTATED;
-  const r = few ? 6 : 3.5;
+  const r = groups.size <= MOST_ANNOTATED / 2 ? 6 : 4.2;
   return [...groups.values()].map((items) => {
     const weight = items.reduce((sum, i) => sum + weights[i], 0n);
     const note = few && weight > 1n ? `×${weight}` : "";
@@ -30,7 +39,7 @@ function makeMarkers(stage, rows, placeOf) {
         {},
         items
           .slice(0, 8)
-          .map((i) => `Point ${i + 1}: ${texts[i]}`)
+          .map((i) => `Point ${numbers[i]}: ${texts[i]}`)
           .join("\n"),
       ),
       svg("circle", { class: "halo", r: 2.4 * r }),
@@ -38,10 +47,20 @@ function makeMarkers(stage, rows, placeOf) {
       labels?.[items[0]] < 0
         ? svg("path", { class: "negative", d })
         : svg("circle", { class: "positive", r }),
-      svg("text", { x: 0, y: -2.2 * r, "text-anchor": "middle" }, note),
     );
-    return { items, element };
+    return { items, element, note };
   });
+}
+
+/** A note that gives a marker's row numbers. */
+export const numbered = (problem) => (items) => items.map((i) => problem.numbers[i]).join(", ");
+
+/** The markers' notes. Those of lit markers get the first choice of places. */
+function notes(stage, markers, note) {
+  const isLit = ({ items }) => items.some((i) => stage.lit.has(i));
+  return markers
+    .toSorted((a, b) => isLit(b) - isLit(a))
+    .map((marker) => label("note", marker.place, note?.(marker.items) ?? marker.note));
 }
 
 function makeHandle(handle) {
@@ -97,14 +116,14 @@ function onDrag(picture, dragged) {
   });
 }
 
-const frame = (height, name, ...layers) =>
+export const frame = (height, name, ...layers) =>
   svg(
     "svg",
     { viewBox: `0 0 ${SIDE} ${height}`, class: "picture", role: "group", "aria-label": name },
     ...layers,
   );
 
-const placeAt = (element, [x, y], angle = 0) =>
+export const placeAt = (element, [x, y], angle = 0) =>
   element.setAttribute("transform", `translate(${x},${y}) rotate(${angle})`);
 
 /** Some `rows` of a problem on up to three of its `axes`. By default, all of both.
@@ -128,22 +147,28 @@ export function pointsPicture(stage, options = {}) {
   const makers = isBall ? ballHandles : halfspaceHandles;
   const handles = stage.move ? makers(stage, camera, axes, rows).map(makeHandle) : [];
   const markers = makeMarkers(stage, rows, placeOf);
+  const words = labelLayer(camera.height);
   const [grid, scenery, shaft] = [svg("g"), svg("g"), svg("path", { class: "shaft" })];
   const parts = [...markers, ...handles].map((part) => part.element);
-  const element = frame(camera.height, `${problem.name} picture`, scenery, grid, shaft, ...parts);
+  const element = frame(
+    camera.height,
+    `${problem.name} picture`,
+    scenery,
+    grid,
+    shaft,
+    words.element,
+    ...parts,
+  );
 
   function look() {
     grid.replaceChildren(
-      ...drawAxes(
-        camera,
-        axes.map((j) => problem.columns[j]),
-        problem.rays,
-      ),
+      ...drawAxes(camera, problem.rays),
+      ...drawConstruction(camera, problem.places, options),
     );
-    grid.append(...drawConstruction(camera, problem.places, options));
     for (const marker of markers) {
       const u = camera.toBox(placeOf(marker.items[0]));
-      placeAt(marker.element, camera.toScreen(u));
+      marker.place = camera.toScreen(u);
+      placeAt(marker.element, marker.place);
       marker.element.classList.toggle("behind", problem.rays && inner(u, camera.eye) < -1e-9);
     }
   }
@@ -156,10 +181,20 @@ export function pointsPicture(stage, options = {}) {
     if (!isBall && mu && axes.length === problem.columns.length) {
       scenery.append(...drawMargin(camera, problem, v, t, mu));
     }
-    for (const { element, items } of markers) {
-      mark(element, stage, items);
-      if (options.note) say(element.lastChild, options.note(items));
-    }
+    for (const { element, items } of markers) mark(element, stage, items);
+    const labels = [
+      ...axisLabels(
+        camera,
+        axes.map((j) => problem.columns[j]),
+        problem.rays,
+      ),
+      ...guideLabels(camera, options),
+      ...notes(stage, markers, options.note),
+    ];
+    words.show(
+      labels,
+      markers.map((one) => one.place),
+    );
     for (const handle of handles) {
       const [[x, y], [x0, y0]] = [handle.place, handle.tail ?? handle.place].map((at) =>
         camera.toScreen(at()),
@@ -198,7 +233,8 @@ export function pointsPicture(stage, options = {}) {
 /** Above three dimensions: each point's signed distance to the boundary. The boxes move it. */
 function distancesPicture(stage, rows) {
   const { problem } = stage;
-  const height = 190;
+  const height = 260;
+  const words = labelLayer(height);
   const markers = makeMarkers(stage, rows, (i) => problem.places[i]);
   const half = (kind, x) => svg("rect", { class: kind, x, width: SIDE / 2, height });
   const element = frame(
@@ -207,11 +243,7 @@ function distancesPicture(stage, rows) {
     half("positive-side", SIDE / 2),
     ...(problem.labels ? [half("negative-side", 0)] : []),
     svg("path", { class: "boundary", d: `M${SIDE / 2},0V${height - 20}` }),
-    svg(
-      "text",
-      { x: SIDE / 2, y: height - 6, "text-anchor": "middle" },
-      "signed distance to the boundary",
-    ),
+    words.element,
     ...markers.map((marker) => marker.element),
   );
   function draw() {
@@ -222,11 +254,21 @@ function distancesPicture(stage, rows) {
         : inner(problem.threshold ? [...place, -1] : place, unit(v));
     const distances = markers.map(({ items }) => distance(problem.places[items[0]]));
     const widest = Math.max(...distances.map(Math.abs)) || 1;
-    markers.forEach(({ element, items }, k) => {
+    markers.forEach((marker, k) => {
       const spread = (k * 0.618) % 1; // Multiples of the golden ratio keep neighbours apart.
-      placeAt(element, [SIDE / 2 + (155 * distances[k]) / widest, 28 + 125 * spread]);
-      mark(element, stage, items);
+      marker.place = [SIDE / 2 + (155 * distances[k]) / widest, 28 + (height - 65) * spread];
+      placeAt(marker.element, marker.place);
+      mark(marker.element, stage, marker.items);
     });
+    const name = label("name", [SIDE / 2, height], "signed distance to the boundary");
+    const labels = [
+      name,
+      ...notes(stage, markers, markers.length <= MOST_ANNOTATED / 2 ? numbered(problem) : null),
+    ];
+    words.show(
+      labels,
+      markers.map((one) => one.place),
+    );
   }
   return { element, draw };
 }

@@ -1,5 +1,6 @@
 // What each problem counts, as in maxagree.problems.
 // A solution is a list: the weights w (then t, if there is one), a centre, or truth values.
+// Any other problem is `listed`: Python has counted each of its solutions beforehand.
 
 import { dot, ONE, parse, TWO, ZERO } from "./rational.js";
 
@@ -24,6 +25,7 @@ function holds(problem, values, i) {
 const TESTS = {
   formula: (problem, values) => (i) => holds(problem, values, i),
   cut: (problem, sides) => (i) => holds(problem, sides, i),
+  listed: () => () => true,
 
   halfspace(problem, solution, margin) {
     const needed = margin.squared.times(dot(solution, solution));
@@ -69,6 +71,8 @@ export function readMargin({ float, squared, inner }) {
   return { float, squared: squared && parse(squared), inner: inner && parse(inner) };
 }
 
+const keyOf = (solution) => String(solution.map((x) => (x.below ? `${x.above}/${x.below}` : x)));
+
 /** A problem with its current solution and margin. Every picture of it draws from this. */
 export class Stage {
   constructor(data) {
@@ -77,20 +81,42 @@ export class Stage {
       weights: data.weights.map(BigInt),
       points: data.points?.map(readSolution),
       radius: data.radius && parse(data.radius),
+      solutions: data.solutions?.map(readSolution) ?? [],
     };
+    this.indices = new Map(this.problem.solutions.map((solution, i) => [keyOf(solution), i]));
     this.lit = new Set();
   }
 
   set(solution, margin = this.margin ?? NO_MARGIN) {
-    Object.assign(this, { solution, margin, hasMargin: margin !== NO_MARGIN });
+    Object.assign(this, { solution, margin, hasMargin: margin !== NO_MARGIN, isAbsent: false });
     this.right = satisfied(this.problem, solution);
     this.rightWithMargin = this.hasMargin ? satisfied(this.problem, solution, margin) : this.right;
-    this.count = total(this.problem, this.right);
+    this.index = this.indices.get(keyOf(solution));
+    const { values, feasible } = this.problem;
+    this.isFeasible = !feasible || Boolean(feasible[this.index]);
+    this.count = values
+      ? values[this.index] && BigInt(values[this.index])
+      : total(this.problem, this.right);
     this.countWithMargin = total(this.problem, this.rightWithMargin);
   }
 
+  get isSolution() {
+    return this.isFeasible && !this.isAbsent;
+  }
+
+  /** The count in a word or two. */
+  get brief() {
+    if (this.isAbsent) return "–";
+    if (this.problem.isDecision) return this.isFeasible ? "accepted" : "not accepted";
+    if (!this.isFeasible) return "not feasible";
+    return this.hasMargin ? `${this.count} (${this.countWithMargin})` : `${this.count}`;
+  }
+
   get tally() {
-    const plain = `${this.count} of ${this.problem.tally}`;
+    if (this.isAbsent) return "no solution";
+    if (this.problem.isDecision || this.count === null) return this.brief;
+    const plain = this.problem.tally.replace("{}", this.count);
+    if (!this.isFeasible) return `${plain}, but not feasible`;
     const margin = Number(this.margin.float.toPrecision(3));
     return this.hasMargin ? `${plain}\n${this.countWithMargin} with margin ${margin}` : plain;
   }

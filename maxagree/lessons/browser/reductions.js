@@ -12,10 +12,10 @@ export const MAPS = {
     forward: (step, solution) => multiply(step.forward, solution),
     back: (step, solution) => multiply(step.back, solution),
   },
-  gadget: {
-    forward: gadgetForward,
-    back: (step, solution, source) =>
-      source.solution.map((_, v) => (step.threshold ? solution[v].sign > 0 : solution[v])),
+  gadget: { forward: gadgetForward, back: gadgetBack },
+  table: {
+    forward: (step, _, source, target) => target.problem.solutions[step.forward[source.index]],
+    back: (step, _, source, target) => source.problem.solutions[step.back[target.index]],
   },
   cap: {
     forward: (_, w, source, target) => centreFor(w, source, target),
@@ -35,25 +35,33 @@ export const MARGIN_MAPS = {
 
 /** The same truth values, and for each item's auxiliary variables the first best ones. */
 function gadgetForward(step, given, source, target) {
-  const { auxiliaries, threshold } = step;
-  const asSolution = (values) =>
-    threshold
-      ? [...values.map((value) => (value ? ONE : ONE.negated())), parse(threshold)]
-      : values;
+  const { auxiliaries, threshold, reference } = step;
+  function asSolution(own) {
+    const values = reference ? [...own, true] : own;
+    if (!target.problem.points) return values;
+    const w = values.map((value) => (value ? ONE : ONE.negated()));
+    return threshold ? [...w, parse(threshold)] : w;
+  }
   const choices = Array.from({ length: 2 ** auxiliaries }, (_, row) =>
     Array.from({ length: auxiliaries }, (_, j) => Boolean((row >> (auxiliaries - 1 - j)) & 1)),
   );
   // No two items share an auxiliary variable, so all of them can try a choice at once.
   const scores = choices.map((choice) => {
     const values = [...given, ...source.right.flatMap(() => choice)];
-    const score = source.right.map(() => 0);
+    const score = source.right.map(() => 0n);
     satisfied(target.problem, asSolution(values)).forEach((right, i) => {
-      score[step.origins[i]] += right;
+      if (right) score[step.origins[i]] += target.problem.weights[i];
     });
     return score;
   });
   const best = (k) => scores.reduce((top, score, c) => (score[k] > scores[top][k] ? c : top), 0);
   return asSolution([...given, ...source.right.flatMap((_, k) => choices[best(k)])]);
+}
+
+function gadgetBack(step, solution, source, target) {
+  if (target.problem.points) return source.solution.map((_, v) => solution[v].sign > 0);
+  const truth = step.reference ? solution.at(-1) : true;
+  return source.solution.map((_, v) => solution[v] === truth);
 }
 
 function centreFor(w, source, target) {

@@ -2,6 +2,7 @@
 
 import { inner, latitude, moved, SIDE, scaled, unit } from "./camera.js";
 import { svg } from "./elements.js";
+import { label } from "./labels.js";
 import { roundStep } from "./rational.js";
 
 const ORIGIN = [0, 0, 0];
@@ -9,8 +10,6 @@ const AXES = [0, 1, 2].map((j) => ORIGIN.with(j, 1));
 const FAR = 9; // In the box's units, this is well outside any picture.
 
 const line = (camera, kind, points) => svg("path", { class: kind, d: camera.path(points) });
-const text = (x, y, words, anchor = "middle") =>
-  svg("text", { x, y, "text-anchor": anchor }, words);
 
 function circle(camera, kind, centre, radius) {
   const [cx, cy] = camera.toScreen(centre);
@@ -24,33 +23,53 @@ function onSphere(camera, kind, pole, height) {
   return [line(camera, `${kind} behind`, points), line(camera, kind, front)];
 }
 
-export function drawAxes(camera, names, rays) {
+/** Round values along each axis of a flat picture, each with its axis and its place in the box. */
+function ticks(camera, rays) {
+  return camera.middle.flatMap((middle, j) => {
+    const half = camera.halves[j];
+    const step = roundStep(half * (rays ? 1 : 0.8)).float;
+    return [-4, -3, -2, -1, 0, 1, 2, 3, 4]
+      .map((k) => Number(((Math.round(middle / step) + k) * step).toPrecision(12)))
+      .map((value) => ({ value, j, u: scaled(AXES[j], (value - middle) / half) }))
+      .filter(({ u }) => Math.abs(u[j]) <= 1.12);
+  });
+}
+
+export function drawAxes(camera, rays) {
   const radius = 1 / camera.halves[0];
   const sphere = rays && camera.dimension > 1 ? [circle(camera, "sphere", ORIGIN, radius)] : [];
   if (camera.dimension === 3) {
-    const spokes = AXES.flatMap((axis, j) => [
+    const spokes = AXES.map((axis) =>
       line(camera, "axis", [scaled(axis, -1.1), scaled(axis, 1.1)]),
-      text(...camera.toScreen(scaled(axis, 1.2)), names[j]),
-    ]);
+    );
     const equator = latitude(AXES[2], 0).map((u) => scaled(u, radius));
     return [...sphere, ...(rays ? [line(camera, "axis", equator)] : []), ...spokes];
   }
-  const grid = names.flatMap((_, j) => {
-    const [middle, half] = [camera.middle[j], camera.halves[j]];
-    const step = roundStep(half * (rays ? 1 : 0.8)).float;
-    return [-4, -3, -2, -1, 0, 1, 2, 3, 4].flatMap((k) => {
-      const value = Number(((Math.round(middle / step) + k) * step).toPrecision(12));
-      const u = scaled(AXES[j], (value - middle) / half);
-      if (Math.abs(u[j]) > 1.12) return [];
-      const [x, y] = camera.toScreen(u);
-      const ends = [-FAR, FAR].map((far) => moved(u, AXES[1 - j], far));
-      const tick = String(value).replace("-", "−");
-      const label = j ? text(4, y - 3, tick, "start") : text(x, camera.height - 5, tick);
-      return [line(camera, value ? "grid" : "axis", ends), label];
-    });
+  const grid = ticks(camera, rays).map(({ value, j, u }) => {
+    const ends = [-FAR, FAR].map((far) => moved(u, AXES[1 - j], far));
+    return line(camera, value ? "grid" : "axis", ends);
   });
-  const across = text(SIDE - 4, camera.height - 20, `${names[0]} →`, "end");
-  return [...grid, ...sphere, across, ...(names[1] ? [text(4, 15, `↑ ${names[1]}`, "start")] : [])];
+  return [...grid, ...sphere];
+}
+
+export function axisLabels(camera, names, rays) {
+  if (camera.dimension === 3) {
+    return AXES.map((axis, j) => label("name", camera.toScreen(scaled(axis, 1.22)), names[j]));
+  }
+  const numbers = ticks(camera, rays).map(({ value, j, u }) => {
+    const [x, y] = camera.toScreen(u);
+    return label("tick", j ? [0, y - 7] : [x, camera.height], String(value).replace("-", "−"));
+  });
+  const across = label("name", [SIDE, camera.height - 25], `${names[0]} →`);
+  return [...numbers, across, label("name", [0, 0], names[1] && `↑ ${names[1]}`)];
+}
+
+/** The name of the hyperplane that a step uses. */
+export function guideLabels(camera, { guide }) {
+  if (!guide || camera.dimension === 3) return [];
+  const { normal, distance } = camera.plane(guide.w, guide.t);
+  const [x, y] = camera.toScreen(moved(scaled(normal, distance), [-normal[1], normal[0], 0], -0.9));
+  return [label("name", [x, y + 18], guide.name)];
 }
 
 /** A hyperplane that the step uses, and a line from each point to where it was or will be. */
@@ -73,8 +92,7 @@ export function drawConstruction(camera, places, { guide, trails }) {
     ];
   }
   const along = (far) => moved(foot, [-normal[1], normal[0], 0], far);
-  const [x, y] = camera.toScreen(along(-0.9));
-  return [...parts, line(camera, "trail", [along(-FAR), along(FAR)]), text(x, y + 22, guide.name)];
+  return [...parts, line(camera, "trail", [along(-FAR), along(FAR)])];
 }
 
 export function drawHalfspace(camera, problem, w, t) {
