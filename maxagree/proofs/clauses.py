@@ -27,7 +27,8 @@ required.
     penalty w               Before the parts. In those without objectives, each required clause
                             weighs `w` more.
     objective s w k m ...   After `assume`: the part's next objective, with the penalty `w` and
-                            multipliers for caps `k`, counted from 0.
+                            multipliers for caps `k`, counted from 0. A part has at most one for
+                            each cap, and three more.
     o j                     The node is bounded in objective `j`, by `p`, `r` and `c` lines. Then
                             comes `x` or `f`.
     f k ...                 Each `k` is fixed, as in `b`, and the node goes on.
@@ -45,6 +46,7 @@ import numpy as np
 from maxagree.proofs.cliques import CliquePart
 from maxagree.proofs.cycles import CyclePart
 from maxagree.proofs.elimination import EliminatedPart, presolved
+from maxagree.proofs.forms import LARGEST
 from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.semidefinite import SemidefinitePart
 from maxagree.proofs.statement import Statement
@@ -79,6 +81,7 @@ def check(statement: Statement, lines: Lines) -> int:
     bound = sum(weights)
     while (tag := lines.tag) in ("part", "presolve"):
         variables = lines.take(tag)
+        lines.require(tag == "part" or len(pairs) == rules.given, "there is a second presolve")
         literal = {s * v: 2 * k + (s < 0) for k, v in enumerate(variables) for s in (1, -1)}
         lines.require(len(literal) == 2 * len(variables), "a variable is repeated or zero")
         rows = {
@@ -132,6 +135,7 @@ class _Rules:
         """
         well_formed = len(numbers) >= 2 and len(numbers) % 2 == 0 and min(numbers) >= 0
         self.lines.require(well_formed, "expected pairs of numbers, none of them negative")
+        self.lines.require(max(numbers) < LARGEST, "a number is too large")
         scale, penalty, *rest = numbers
         self.lines.require(all(k < len(self.caps) for k in rest[::2]), "no such cap")
         caps = [(self.caps[k], price) for k, price in zip(rest[::2], rest[1::2], strict=True)]
@@ -323,6 +327,7 @@ class _CappedPart:
         self.objectives: list[tuple[_Part, int, int]] = []
         while lines.tag == "objective":
             numbers = lines.take("objective")
+            lines.require(len(self.objectives) < len(rules.caps) + 3, "too many objectives")
             clauses, offset = rules.weigh(rows, numbers)
             self.objectives.append((_Part(2 * variables, clauses, lines), numbers[0], offset))
 

@@ -14,7 +14,7 @@ These lines extend those of `proofs.clauses`:
 
 from fractions import Fraction
 
-from maxagree.proofs.forms import Clauses, Costs, Form
+from maxagree.proofs.forms import LARGEST, Clauses, Costs, Form
 from maxagree.proofs.stream import Lines
 
 Node = tuple[int, ...]
@@ -37,6 +37,7 @@ class CyclePart:
         if lines.tag == "b":
             (literal,) = lines.take("b", 1)
             lines.require(0 <= literal < 2 * len(self.edges), "no such edge")
+            lines.require(literal // 2 not in {a // 2 for a in node}, "the edge is decided already")
             return -1, [(*node, literal ^ 1), (*node, literal)]
         if lines.tag == "y":
             return self.total - self._leaf(node), []
@@ -50,7 +51,7 @@ class CyclePart:
         reduced, bound = [-q << shift for _, _, q in self.edges], 0
         while lines.tag == "c":
             multiplier, *literals = lines.take("c") or [-1]
-            lines.require(multiplier >= 0, "the multiplier is negative")
+            lines.require(0 <= multiplier < LARGEST, "the multiplier is negative or too large")
             lines.require(all(0 <= a < 2 * len(self.edges) for a in literals), "no such edge")
             odd_ends: set[int] = set()
             for literal in literals:

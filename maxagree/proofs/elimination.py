@@ -5,7 +5,7 @@ A certificate gives only the order. The checker eliminates in that order by itse
 Vertex 0 is "true", and vertex k a part's k-th variable. These lines extend those of
 `proofs.clauses`:
 
-    presolve v ...    The clauses within these variables are replaced, as the next two lines say.
+    presolve v ...    Once: the next two lines replace the clauses within these variables.
     eliminate v ...   The checker eliminates these, in order.
     add a b w ...     With the untouched clauses, these must have the form that is left.
     order v ...       The checker makes every table. With no vertices, the job stays open.
@@ -16,7 +16,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from maxagree.proofs.forms import Clauses, Form
+from maxagree.proofs.forms import LARGEST, Clauses, Form
 from maxagree.proofs.stream import Lines
 
 _MOST_ENTRIES = 2**27
@@ -43,7 +43,8 @@ def presolved(
     added = lines.take("add")
     lines.require(len(added) % 3 == 0, "expected two literals and a weight for each clause")
     for a, b, weight in zip(added[::3], added[1::3], added[2::3], strict=True):
-        lines.require(a in literal and b in literal and weight > 0, "expected a weighted clause")
+        is_clause = a in literal and b in literal and 0 < weight < LARGEST
+        lines.require(is_clause, "expected a weighted clause")
         left[literal[a], literal[b]] += weight
     claimed = Form(len(literal) // 2, left)
     lines.require(claimed.couplings == form.couplings, "these clauses are not what is left")

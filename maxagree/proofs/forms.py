@@ -12,6 +12,9 @@ from fractions import Fraction
 Clauses = Mapping[tuple[int, int], int]
 """The weight of each pair of literals."""
 
+LARGEST = 2**128
+"""No weight or multiplier in a proof may reach this, since it may be copied to every clause."""
+
 
 class Form:
     """Four times the cost is `constant`, plus `couplings[i][j]` x_i x_j for each pair i < j."""

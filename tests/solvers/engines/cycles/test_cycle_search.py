@@ -73,6 +73,8 @@ def test_no_alteration_proves_less_than_the_optimum(tmp_path):
     [
         (["b 6"], "no such edge"),
         (["b 0"], "is missing"),
+        (["b 0", "job 1", "cycles", "b 1"], "decided already"),
+        (["y 0", f"c {2**128} 1 3 5"], "too large"),
         (["y -1"], "out of range"),
         (["y 0", "c -1 1 3 5"], "negative"),
         (["y 0", "c 1 1 3 7"], "no such edge"),
