@@ -1,6 +1,7 @@
 """The branch and bound on one formula, as a tree for the driver to explore."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from maxagree.solvers.engines.clauses.state import (
     SearchState,
     joined,
 )
+from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.runtime import NOTHING, Found, Job, Step
 from maxagree.stopping import Poll, never
 
@@ -48,6 +50,11 @@ class Part:
         self.variables, self.clauses = renumbered(clauses)
         self.weights, self.total = weights, int(weights.sum())
         self._literals = np.ascontiguousarray(2 * np.abs(self.clauses.T) - 1 - (self.clauses.T > 0))
+
+    @cached_property
+    def form(self) -> Quadratic:
+        """The cost as a quadratic form, which the engines of a race share."""
+        return Quadratic.of_clauses(len(self.variables), self.clauses, self.weights)
 
     def satisfied(self, values: np.ndarray) -> np.ndarray:
         is_true = np.column_stack([values, ~values]).ravel()
@@ -135,7 +142,10 @@ class ClauseSearch(PartSearch):
 
     def __init__(self, clauses: Ints, weights: Ints, seed: int, poll: Poll = never) -> None:
         super().__init__(clauses, weights, (), seed, poll)
-        network, starts = self._build([weights], poll)
+
+    def prepare(self, poll: Poll = never) -> None:
+        """Build the network, which the tree needs and annealing does not."""
+        network, starts = self._build([self.weights], poll)
         self._objectives = Objectives(network, starts, np.array([1]), np.array([0]), 0, False)
         self._least_cost = int(self._costs.lower_bound[0, 0])
 

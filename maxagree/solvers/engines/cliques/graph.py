@@ -22,8 +22,17 @@ class ConflictGraph(NamedTuple):
     """The signs at which nothing is chosen."""
     gains: Ints
     """A vertex without a positive gain is never worth choosing."""
-    conflicts: Ints
+    pairs: Ints
     """A row for each pair that cannot both be chosen."""
+
+    def adjacency(self, vertices: Ints) -> np.ndarray:
+        """The matrix that says which of these vertices conflict."""
+        n = len(vertices)
+        place = np.full(len(self.gains), n)  # All other vertices share one more row and column.
+        place[vertices] = np.arange(n)
+        (first, second), adjacent = place[self.pairs].T, np.zeros((n + 1, n + 1), bool)
+        adjacent[first, second] = adjacent[second, first] = True
+        return adjacent[:n, :n]
 
     @staticmethod
     def of(form: Quadratic) -> ConflictGraph | None:

@@ -10,12 +10,12 @@ from maxagree.solvers.engines.cliques.branching import as_sets, lowest_bit
 def by_degeneracy(adjacent: np.ndarray, gains: Ints) -> Ints:
     """Last, and so branched on first, is the vertex that leaves the least weight to choose from."""
     n, weights = len(gains), gains.astype(float)
-    compatible = np.array([weights[~row].sum() for row in adjacent])
+    blocked = np.array([weights @ row for row in adjacent])
     order = np.empty(n, np.int64)
     for place in reversed(range(n)):
-        vertex = order[place] = compatible.argmin()
-        compatible -= weights[vertex] * ~adjacent[vertex]
-        compatible[vertex] = np.inf
+        vertex = order[place] = blocked.argmax()
+        np.subtract(blocked, weights[vertex], out=blocked, where=adjacent[vertex])
+        blocked[vertex] = -np.inf
     return order
 
 

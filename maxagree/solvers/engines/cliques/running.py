@@ -8,19 +8,21 @@ from maxagree.solvers.engines.clauses.running import in_place_of
 from maxagree.solvers.engines.cliques import MOST_VARIABLES
 from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.cliques.search import CliqueSearch
-from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.runtime import explore
 from maxagree.solvers.task import PartTask
+from maxagree.stopping import Stop
 
 
 def start(task: PartTask, options: Options, budget: Budget) -> Run:
-    part, conflicts = task.part, None
-    if not task.is_capped and (n := len(part.variables)) <= MOST_VARIABLES:
-        conflicts = ConflictGraph.of(Quadratic.of_clauses(n, part.clauses, part.weights))
+    fits = not task.is_capped and len(task.part.variables) <= MOST_VARIABLES
+    conflicts = ConflictGraph.of(task.part.form) if fits else None
     if conflicts is None:
         fault = f"is not an independent set of at most {MOST_VARIABLES} variables"
         return (yield from in_place_of(fault, task, options, budget))
-    search = CliqueSearch(part, conflicts, options.seed)
+    try:
+        search = CliqueSearch(task.part, conflicts, options.seed, budget.poll)
+    except Stop:
+        return Outcome(None, task.part.total)
     if options.heuristics:
         task.offer(search.first)
     cost = functools.cache(search.cost)

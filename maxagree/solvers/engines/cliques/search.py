@@ -25,6 +25,7 @@ from maxagree.solvers.engines.cliques.ordering import by_cliques, by_degeneracy
 from maxagree.solvers.engines.cliques.tabu import tabu_search
 from maxagree.solvers.engines.sdp.quadratic import Ints
 from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.stopping import Poll
 
 _WORK_PER_MILLISECOND = 1_000_000
 _TABU_PER_MILLISECOND = 400_000
@@ -44,23 +45,23 @@ class CliqueSearch:
 
     checkpoint_key = "CliqueSearch"
 
-    def __init__(self, formula: ClauseSearch, conflicts: ConflictGraph, seed: int) -> None:
+    def __init__(self, formula: ClauseSearch, conflicts: ConflictGraph, seed: int, poll: Poll):
         self.formula, self.conflicts, self.seed = formula, conflicts, seed
-        adjacent = np.zeros((len(conflicts.gains),) * 2, bool)
-        adjacent[tuple(conflicts.conflicts.T)] = adjacent[tuple(conflicts.conflicts.T[::-1])] = True
+        poll()
         useful = np.flatnonzero(conflicts.gains > 0)
-        adjacent, gains = adjacent[useful][:, useful], conflicts.gains[useful]
+        adjacent, gains = conflicts.adjacency(useful), conflicts.gains[useful]
         self._everything = as_sets(np.ones(len(gains), bool))
 
         # The numbering gives a checkpoint's nodes their meaning, so it must not depend on the seed.
         steps = min(_FIRST_STEPS_PER_VERTEX * len(gains), _tabu_steps(len(gains), _MOST_FIRST_TABU))
         first = tabu_search(Graph(as_sets(adjacent), gains), useful[:0], steps, 0) > 0
-        options = []
-        has_large_cliques = adjacent.sum() >= _LEAST_DENSITY * adjacent.size
+        options, known = [], int(gains[first].sum())
+        has_large_cliques = np.count_nonzero(adjacent) >= _LEAST_DENSITY * adjacent.size
         for ordering in (by_degeneracy, by_cliques) if has_large_cliques else (by_degeneracy,):
+            poll()
             order = ordering(adjacent, gains)
-            graph = Graph(as_sets(adjacent[order][:, order]), gains[order])
-            options.append((self._estimate(graph, int(gains[first].sum())), graph, order))
+            graph = Graph(as_sets(conflicts.adjacency(useful[order])), gains[order])
+            options.append((self._estimate(graph, known) if has_large_cliques else 0, graph, order))
         _, self.graph, order = min(options, key=lambda option: option[0])
         self.vertices = useful[order]
         self._empty_count = self._found([]).count

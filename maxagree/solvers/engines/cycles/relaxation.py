@@ -21,7 +21,7 @@ from maxagree.solvers.engines.cycles.separation import Floats, Graph, Ints, shor
 
 _FIRST_REACH, _REACH_GROWTH, _FARTHEST = 100, 1.35, 1_000_000
 """The arcs of one search. Short cycles come first, since they are cheap to find and to keep."""
-_TOLL, _LAST_TOLL = 0.015, 1e-4
+_PADDING, _LAST_PADDING = 0.015, 1e-4
 """The length that is added to each edge: at first, and once the simplex method has taken over."""
 _LITERALS_PER_SOURCE = 64
 _FIRST_ORDER_STEPS, _MOST_ENTRIES = 150, 20_000_000
@@ -59,6 +59,8 @@ class Relaxation:
         no_cycles = sparse.csr_array((0, len(costs)), dtype=np.int64)
         self.cycles: sparse.csr_array = parent.cycles if parent else no_cycles
         self.y: Floats = parent.y if parent else np.zeros(0)
+        # A cycle whose edges are all decided holds anyway, so its multiplier only lowers the bound.
+        self.y = self.y * (abs(self.cycles) @ (upper - lower) > 0)
         self.z: Floats = np.clip(parent.z if parent else 1.0 * (costs < 0), lower, upper)
         self.reach: float = parent.reach if parent else _FIRST_REACH
         self.uses_simplex = False
@@ -80,8 +82,8 @@ class Relaxation:
         reach = _FARTHEST if self.uses_simplex else int(self.reach)
         starts = np.zeros(len(sources) + 1, np.int64)
         literals = np.empty(_LITERALS_PER_SOURCE * len(sources), np.int64)
-        toll = _LAST_TOLL if self.uses_simplex else _TOLL
-        count, arcs = short_cycles(graph, self.z, sources, toll, reach, (starts, literals))
+        padding = _LAST_PADDING if self.uses_simplex else _PADDING
+        count, arcs = short_cycles(graph, self.z, sources, padding, reach, (starts, literals))
         literals = literals[: starts[count]]
         entries = 1 - 2 * (literals & 1), literals >> 1, starts[: count + 1]
         new = sparse.csr_array(entries, shape=(count, len(self.z)))

@@ -16,7 +16,7 @@ from maxagree.proofs.stream import line
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cycles.relaxation import Relaxation
 from maxagree.solvers.engines.cycles.separation import Floats, Graph
-from maxagree.solvers.engines.sdp.quadratic import Quadratic, signed_components
+from maxagree.solvers.engines.sdp.quadratic import signed_components
 from maxagree.solvers.runtime import Found, Job, Step
 
 _PATIENCE, _LEAST_PROGRESS = 4, 0.05
@@ -59,7 +59,7 @@ class CycleSearch:
     ) -> None:
         self.formula, self.seed = formula, seed
         self.heuristics, self.most_rounds = heuristics, most_rounds
-        self.form = Quadratic.of_clauses(len(formula.variables), formula.clauses, formula.weights)
+        self.form = formula.form
         pairs, couplings = self.form.edges
         self.graph, self.costs = Graph.of(self.form.n, pairs), -couplings
         self._uncut = 2 * int(couplings.sum())
@@ -77,13 +77,14 @@ class CycleSearch:
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
         """Rounds of cutting at one node. If it pauses, the byproduct is its `work_left`."""
         rounds, assumed, node = job.node[0], job.node[1:], job.hint
-        if node is None or node.assumed != assumed:
+        is_rounded = node is not None and node.assumed == assumed  # That came before its pause.
+        if not is_rounded:
             node = _Node(assumed, self._relaxation(assumed, node and node.relaxation))
         relaxation, total, bound = node.relaxation, self.formula.total, job.bound
         random = np.random.default_rng([self.seed, *job.node])
         count, found, spent = int(best[0]), None, 0.0
         while True:
-            if (rounded := self._rounded(relaxation, random)).count > count:
+            if not is_rounded and (rounded := self._rounded(relaxation, random)).count > count:
                 count, found = rounded.count, rounded
             dual = relaxation.dual()
             own = total - self.form.cost_at_least(self._uncut + 4 * dual.bound)
@@ -99,7 +100,7 @@ class CycleSearch:
             if spent > effort:
                 paused = Job((rounds, *assumed), bound, node)
                 return Step([paused], found, 0, line("cycles"), spent, node.work_left)
-            rounds += 1
+            rounds, is_rounded = rounds + 1, False
             work = self._cut(node, float(dual.bound), total - count, random)
             spent, node.work = spent + work, node.work + work
 

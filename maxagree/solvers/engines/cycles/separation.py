@@ -24,8 +24,8 @@ _LONGEST = 0.999
 
 _NEAR, _FEW, _SKIPPED_PART = 0.02, 100, 8
 """Where a search finds more than a few vertices this near, the first eighth are next to it."""
-_MOST_ARCS = 5_000_000
-"""For all searches together, which is about a fifth of a second."""
+_MOST_ARCS = 2_000_000
+"""For all searches together. On the largest graphs that takes a fifth of a second."""
 
 
 class Graph(NamedTuple):
@@ -44,11 +44,11 @@ class Graph(NamedTuple):
 
 @kernel
 def short_cycles(
-    graph: Graph, z: Floats, sources: Ints, toll: float, reach: int, found: tuple[Ints, Ints]
+    graph: Graph, z: Floats, sources: Ints, padding: float, reach: int, found: tuple[Ints, Ints]
 ) -> tuple[int, int]:
     """For each source, the shortest odd cycle that one edge closes in its tree of shortest paths.
 
-    Each edge is longer by `toll`, which favours sparse inequalities, and each search scans about
+    Each edge is longer by `padding`, which favours sparse inequalities, and each search scans about
     `reach` arcs at most. A source is skipped if an earlier one was next to it, since it would find
     the same. `found` receives where each cycle starts, and the literals. Returns the number of
     cycles, and the arcs that were scanned.
@@ -70,24 +70,21 @@ def short_cycles(
             if settled[tail] == search:
                 continue
             settled[tail], near[nears] = search, tail
-            nears += length - toll * depth[tail] < _NEAR
+            nears += length - padding * depth[tail] < _NEAR
             work += graph.first[tail + 1] - graph.first[tail]
             for arc in range(graph.first[tail], graph.first[tail + 1]):
                 head, edge = graph.arcs[arc, 0], graph.arcs[arc, 1]
                 if settled[head] == search:
                     is_negated = 1 ^ parity[tail] ^ parity[head]
-                    around = length + distance[head] + abs(is_negated - z[edge]) + toll
+                    around = length + distance[head] + abs(is_negated - z[edge]) + padding
                     if around < shortest:
                         shortest, closing = around, 2 * edge + is_negated
                     continue
                 is_negated = np.int64(z[edge] > 0.5)
-                further = length + abs(is_negated - z[edge]) + toll
+                further = length + abs(is_negated - z[edge]) + padding
                 if 2 * further < shortest and (reached[head] != search or further < distance[head]):
-                    reached[head], distance[head], via[head] = (
-                        search,
-                        further,
-                        2 * edge + is_negated,
-                    )
+                    reached[head], distance[head] = search, further
+                    via[head] = 2 * edge + is_negated
                     parity[head], depth[head] = parity[tail] ^ is_negated, depth[tail] + 1
                     heapq.heappush(heap, (further, head))
         for place in range((nears - _FEW) // _SKIPPED_PART):

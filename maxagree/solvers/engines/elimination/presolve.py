@@ -63,7 +63,7 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
     n = len(part.variables)
     if len(clauses) > _MOST_CLAUSES_PER_VARIABLE * n:
         return None
-    form = Quadratic.of_clauses(n, part.clauses, weights)
+    form = part.form
     poll()
     conflicts = ConflictGraph.of(form) if n <= cliques.MOST_VARIABLES else None
     is_left = np.arange(n + 1) > 0
@@ -101,13 +101,8 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
 
 def _dominant_arcs(form: Quadratic) -> Ints:
     """For each vertex, the place of a coupling that is as heavy as all its others, or -1."""
-    sizes, sums, leader = (
-        np.abs(form.couplings.data),
-        np.zeros(form.n, np.int64),
-        np.full(form.n, -1),
-    )
-    np.add.at(sums, form.rows, sizes)
-    arcs = np.flatnonzero(2 * sizes >= sums[form.rows])
+    sizes, leader = abs(form.couplings), np.full(form.n, -1)
+    arcs = np.flatnonzero(2 * sizes.data >= sizes.sum(axis=1)[form.rows])
     np.maximum.at(leader, form.rows[arcs], arcs)
     return leader
 

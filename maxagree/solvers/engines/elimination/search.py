@@ -11,7 +11,6 @@ from maxagree.proofs.stream import line
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.elimination.ordering import min_fill, sweep
 from maxagree.solvers.engines.elimination.tables import Plan, Tables, advance, best_values
-from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.runtime import Found, Job, Step
 from maxagree.stopping import Poll, never
 
@@ -44,7 +43,7 @@ class EliminationSearch:
         """The search, or None if no order was found whose tables fit."""
         if len(formula.variables) > _MOST_VARIABLES:
             return None
-        form = Quadratic.of_clauses(len(formula.variables), formula.clauses, formula.weights)
+        form = formula.form
         couplings, field = form.couplings[1:, 1:], form.couplings[[0]].toarray()[0, 1:]
         searches = []
         for ordering in (min_fill, sweep):

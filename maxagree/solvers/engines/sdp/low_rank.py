@@ -56,7 +56,7 @@ def low_rank_bounds(
     """
     if len(formula.clauses) > MOST_CLAUSES or len(formula.variables) > MOST_VARIABLES:
         return
-    form = Quadratic.of_formula(len(formula.variables), formula.clauses, formula.weights)[0]
+    form = formula.form.without_symmetry()[0]
     if not form.couplings.nnz:
         return
     random = np.random.default_rng(seed)

@@ -48,17 +48,16 @@ class Quadratic:
         both = np.append(rows, columns), np.append(columns, rows)
         return cls(variables + 1, *both, entries, 2 * int(weights.sum()))
 
-    @classmethod
-    def of_formula(cls, variables: int, clauses: Ints, weights: Ints) -> tuple[Quadratic, Ints]:
-        """The form, and the vertex of "true" and of each variable.
+    def without_symmetry(self) -> tuple[Quadratic, Ints]:
+        """The form for the relaxation, and its vertex for "true" and for each variable.
 
         In a cut, nothing depends on the sign of "true", so it shares the first variable's vertex.
         """
-        form, vertices = cls.of_clauses(variables, clauses, weights), np.arange(variables + 1)
-        if form.couplings.indptr[1]:
-            return form, vertices
+        vertices = np.arange(self.n)
+        if self.couplings.indptr[1]:
+            return self, vertices
         vertices = np.maximum(vertices - 1, 0)
-        return form.substituted(2 * vertices), vertices
+        return self.substituted(2 * vertices), vertices
 
     def substituted(self, literals: Ints) -> Quadratic:
         """The form in which each vertex is replaced by its literal of a smaller set of vertices."""

@@ -13,7 +13,7 @@ from numpy.random import Generator
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.sdp.node import MOST_ROUNDS, Node
-from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic, merging
+from maxagree.solvers.engines.sdp.quadratic import Ints, merging
 from maxagree.solvers.engines.sdp.relaxation import WarmStart
 from maxagree.solvers.runtime import Found, Job, Step
 
@@ -36,9 +36,7 @@ class SemidefiniteSearch:
     ) -> None:
         self.formula, self.seed = formula, seed
         self.heuristics, self.most_rounds = heuristics, most_rounds
-        self.form, self.vertices = Quadratic.of_formula(
-            len(formula.variables), formula.clauses, formula.weights
-        )
+        self.form, self.vertices = formula.form.without_symmetry()
         self.root = Job((0,), formula.total - self.form.plain_bound())
 
     def identity(self) -> Sequence[Any]:

@@ -50,7 +50,9 @@ def test_small_formulas_agree_with_the_brute_force(tmp_path):
 def test_the_tree_alone_finds_the_optimum_one_node_at_a_time():
     for seed in range(150):
         problem = small(seed)
-        search = pickle.loads(pickle.dumps(ClauseSearch(problem.clauses, problem.weights, 0)))
+        search = ClauseSearch(problem.clauses, problem.weights, 0)
+        search.prepare()
+        search = pickle.loads(pickle.dumps(search))
         jobs, best = search.roots(), np.array([-1])
         while jobs:
             step = search.work(jobs.pop(), best, 0, False)

@@ -12,10 +12,12 @@ from structured_formulas import (
     independent_set,
     optimum,
     read_lines,
+    solved_in_stages,
 )
 
 import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
+from maxagree.solvers.engines.clauses import ENGINE as CLAUSES
 from maxagree.solvers.engines.elimination.presolve import presolve
 
 
@@ -110,3 +112,30 @@ def test_each_rule_is_checked(eliminated, added, message, tmp_path):
     steps = [["presolve", 1, 2, 3, 4, 5], ["eliminate", *eliminated], ["add", *added]]
     with pytest.raises(ma.ProofError, match=message):
         check_lines(problem, path, [read_lines(path)[0], *steps, ["end", 6]])
+
+
+def test_a_checkpoint_is_of_the_presolved_formula(tmp_path):
+    """Each added vertex makes a triangle with an edge, so only the dense core is left to search."""
+    rng, graph = random.Random(0), nx.gnp_random_graph(45, 0.5, seed=0)
+    for vertex in range(45, 500):
+        graph.add_edges_from((vertex, end) for end in rng.choice(list(graph.edges)))
+    problem = ma.MaxCut(graph)
+    result, runs = solved_in_stages(problem, CLAUSES.tuned(slice=0.05), tmp_path)
+    assert runs > 1 and result.count == ma.solve(problem, "sdp").count
+    assert ["presolve"] in [words[:1] for words in read_lines(tmp_path / "proof")]
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        (["presolve 1 2", "eliminate", "add"] * 2, "second presolve"),
+        (["presolve 1 2", "eliminate", f"add 1 -1 {2**128}"], "weighted clause"),
+        ([f"penalty {2**128}", "part 1 2", "assume"], "too large"),
+        (["part 1 2", "assume", *["objective 1 0"] * 4], "too many objectives"),
+    ],
+)
+def test_short_lines_cannot_multiply_the_formula_in_memory(steps, message, tmp_path):
+    problem, path = ma.MaxCut(nx.complete_graph(3)), tmp_path / "proof"
+    ma.solve(problem, "clauses", certificate=path)
+    with pytest.raises(ma.ProofError, match=message):
+        check_lines(problem, path, [read_lines(path)[0], *([step] for step in steps), ["end", 2]])
