@@ -62,12 +62,6 @@ def test_auto_on_few_points_agrees_with_the_conflict_search(seed, margin):
     assert problem.formulate(margin, conflicts=result).is_linear
 
 
-def test_brute_force_gives_way_when_its_work_is_spent(monkeypatch):
-    monkeypatch.setattr("maxagree.solvers.engines.brute.search._TRIAL_MS", 1)
-    result = ma.solve(ma.instances.load("tiny_bsh"))
-    assert (result.method, result.count, result.status) == ("cones", 10, "optimal")
-
-
 def test_an_interpreted_kernel_gives_the_same_point():
     rows = np.random.default_rng(0).normal(size=(8, 5)) + 1
     corrals = wolfe.new_corral(5), interpreted(wolfe.new_corral)(5)

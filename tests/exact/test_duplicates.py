@@ -6,16 +6,15 @@ from math import gcd
 import numpy as np
 import pytest
 
-from maxagree.exact import duplicates
 from maxagree.exact.duplicates import cancel_opposites, merge_equal
 
 
 @pytest.mark.parametrize("scale", [1, 10**30])
 @pytest.mark.parametrize("seed", range(20))
-def test_groups_and_opposites_keep_all_the_weight(seed, scale, monkeypatch):
-    monkeypatch.setattr(duplicates, "_CHUNK", 10)
+def test_groups_and_opposites_keep_all_the_weight(seed, scale):
     rng = np.random.default_rng(seed)
-    rows, weights = rng.integers(-2, 3, (40, 1 + seed % 3)), rng.integers(1, 4, 40)
+    m = 20_000 if seed == 2 else 40  # A large table is done in several chunks.
+    rows, weights = rng.integers(-2, 3, (m, 1 + seed % 3)), rng.integers(1, 4, m)
     rows = rows if scale == 1 else rows.astype(object) * scale
     listed = list(map(tuple, rows.tolist()))
     equal, rays = Counter(), Counter()

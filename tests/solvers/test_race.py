@@ -11,6 +11,7 @@ from maxagree.constraints import MaxErrors, Required, Signs
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome, to_the_end
 from maxagree.solvers.race import race
+from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.task import Task
 
 SLOW = Path(__file__).parents[1] / "cases" / "slow"
@@ -57,6 +58,13 @@ def test_a_stopped_race_has_the_best_bound_of_all():
     plans = (20, math.inf, 3), (20, math.inf, 2), (20, math.inf, 3)
     outcome, _ = scripted(*plans, budget=Budget().child(work=500))
     assert (outcome.method, outcome.bound) == ("1", 2)
+
+
+def test_brute_force_gives_way_when_its_trial_is_spent():
+    problem, budget = ma.DHem(ma.instances.load("tiny_bsh").inequalities()), Budget()
+    engines = [ENGINES["brute"].tuned(trial_work=1), ENGINES["cones"]]
+    outcome = to_the_end(race(Task(problem, ma.Margin.of(0), budget), engines, Options(), budget))
+    assert (outcome.method, problem.count(outcome.solution), outcome.bound) == ("cones", 10, 10)
 
 
 def wild_values(rows=40):

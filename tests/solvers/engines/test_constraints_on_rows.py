@@ -14,7 +14,6 @@ from weighted_formulas import WEIGHTS, random_cut, random_formula
 import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
 from maxagree.proofs.statement import Statement
-from maxagree.solvers import by_parts
 from maxagree.solvers.engines import clauses as clause_search
 from maxagree.solvers.engines.clauses.two_sat import satisfy
 
@@ -108,10 +107,10 @@ def test_a_stopped_search_under_a_cap_has_a_feasible_solution():
     assert 0.8 * problem.size < result.count < result.bound
 
 
-def test_a_large_formula_is_not_prepared_for_its_cap_once_the_time_is_up(monkeypatch):
-    monkeypatch.setattr(by_parts, "_QUICK", 0)
-    result = ma.solve(random_formula(0, 30, 300).subject_to(MaxErrors(3, range(90))), time_limit=0)
-    assert (result.status, result.solution, result.bound) == ("stopped", None, 300)
+def test_a_large_formula_is_not_prepared_for_its_cap_once_the_time_is_up():
+    problem = random_formula(0, 3000, 30_000).subject_to(MaxErrors(3, range(9000)))
+    result = ma.solve(problem, time_limit=0)
+    assert (result.status, result.solution, result.bound) == ("stopped", None, 30_000)
 
 
 def test_the_clash_of_a_cut_is_an_odd_cycle(path):

@@ -3,18 +3,15 @@ import numpy as np
 import pytest
 
 import maxagree as ma
-from maxagree.exact import duplicates
-from maxagree.solvers.processing import presolve as module
 from maxagree.solvers.processing.presolve import presolve
 
 
 @pytest.mark.parametrize("family", families.TIDY + families.ROUGH)
-def test_a_generic_direction_keeps_its_count(family, monkeypatch):
-    monkeypatch.setattr(duplicates, "_CHUNK", 20)
-    monkeypatch.setattr(module, "_SAMPLE", 3)
+def test_a_generic_direction_keeps_its_count(family):
     for seed in range(25):
         rng = np.random.default_rng(seed)
-        problem = family(rng, rng.integers(1, 40), rng.integers(1, 6))
+        rows = rng.integers(1, 40) if seed % 8 else 400  # Of many rows, only a sample is reduced.
+        problem = family(rng, rows, rng.integers(1, 6))
         small = presolve(problem.points.numerators, problem.weights)
         if len(small.rows):
             direction = rng.integers(-(2**60), 2**60, small.rows.shape[1]).tolist()

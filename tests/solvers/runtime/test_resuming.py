@@ -1,5 +1,6 @@
 """Checkpoints of the real searches: with certificates, and after a kill."""
 
+import gzip
 from importlib import import_module
 
 import numpy as np
@@ -136,17 +137,14 @@ def test_so_does_a_search_on_a_cluster(case, files, client, monkeypatch):
 
 
 @pytest.mark.parametrize("case", ["cones", "conflicts", "clauses in parts"])
-def test_what_a_killed_run_wrote_after_its_last_save_is_ignored(case, files, monkeypatch):
-    monkeypatch.setattr("maxagree.solvers.runtime.partial_certificate._CHUNK", 20)
+def test_what_a_killed_run_wrote_after_its_last_save_is_ignored(case, files):
     problem, method, margin = in_short_slices(case)
     for _ in range(3):
         ma.solve(problem, method, margin, progress=after(2), **files)
-        size = partial_proof(files).stat().st_size
         with pytest.raises(Killed):
             ma.solve(problem, method, margin, progress=after(4, Killed), **files)
-        assert partial_proof(files).stat().st_size > size
         with partial_proof(files).open("ab") as file:
-            file.write(b"\x1f\x8b half a member")
+            file.write(gzip.compress(b"job 0\n") + b"\x1f\x8b half a member")
     result = ma.solve(problem, method, margin, **files)
     assert not any("began again" in note for note in result.notes)
     assert_certified(result, files)

@@ -27,10 +27,10 @@ _TABLE_CELLS = 2**21  # A block of the truth table of this size takes some milli
 _TRIAL_MS = 200
 
 
-def start(task: Task, options: Options, budget: Budget) -> Run:
+def start(task: Task, options: Options, budget: Budget, trial_work: float = _TRIAL_MS) -> Run:
     """A single fit cannot pause, so in a race there is one trial, and then the others take over."""
     if budget.turn_left < math.inf:
-        trial = budget.child(work=_TRIAL_MS)
+        trial = budget.child(work=trial_work)
         outcome = run(task.problem, options, trial)
         if trial.cut_short and not budget.cut_short:
             task.offer(outcome.solution)
