@@ -14,6 +14,7 @@ import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
+from maxagree.numerics.compile_clock import load_clock
 from maxagree.numerics.max_margin import unit_rows
 from maxagree.problems import DOB, Ball, DHem, Halfspace
 from maxagree.problems.constraint_arrays import ConstraintArrays
@@ -113,12 +114,22 @@ class Task:
         """About how many distinct rays the best direction gets wrong."""
         if self.solution is not None and (self.margin or self.problem.constraints):
             return int(np.count_nonzero(~self.problem.satisfied(self.solution, self.margin)))
-        from maxagree.solvers.heuristics import improve  # It needs numba, which is slow to load.
+        with load_clock:
+            from maxagree.solvers.heuristics import improve
+            from maxagree.solvers.heuristics.forward_selection import select_forward
 
-        if (small := self.presolved) is None or not len(small.rows):
+        problem, (features, most) = self.problem, self.features
+        if most < features and problem.dimension > MOST_REDUCED_COLUMNS:
+            # A guess on all the columns would take long, and would fit far better than any subset.
+            rows, weights = unit_rows(problem.points.directions().T).T, problem.weights
+            size, appeal = max(self.rank, 1), np.ones((2, problem.dimension))
+            chosen = select_forward(rows * math.sqrt(len(rows)), weights, [], size, appeal)
+            rows = rows[:, chosen]
+        elif (small := self.presolved) is not None and len(small.rows):
+            rows, weights = Matrix.of_integers(small.rows).directions(), small.weights
+        else:
             return 0
-        rows = Matrix.of_integers(small.rows).directions()
-        guess = improve(rows, small.weights, None, effort=_GUESSING_MS, seed=0)
+        guess = improve(rows, weights, None, effort=_GUESSING_MS, seed=0)
         return int(np.count_nonzero(rows @ guess <= 0))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import maxagree as ma
-from maxagree.constraints import MaxErrors, Required, Signs
+from maxagree.constraints import MaxErrors, MaxFeatures, Required, Signs
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome, to_the_end
 from maxagree.solvers.race import race
@@ -109,6 +109,12 @@ def test_a_checkpoint_that_one_method_finished_leaves_another_nothing_to_do(tmp_
     first = ma.solve(problem, "cones", checkpoint=state)
     second = ma.solve(problem, "conflicts", checkpoint=state)
     assert (second.count, second.status, second.details["nodes"]) == (first.count, "optimal", 1)
+
+
+def test_errors_under_a_limit_on_features_are_guessed_for_few_columns():
+    rows = np.random.default_rng(0).integers(-9, 10, (60, 200))
+    separable, margin = ma.DHem(rows), ma.Margin.of(0)
+    assert Task(separable.subject_to(MaxFeatures(2)), margin, Budget()).errors > 5
 
 
 def test_a_race_repeats_itself():
