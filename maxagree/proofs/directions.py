@@ -5,8 +5,9 @@ is enough to bound the errors inside the boxes. With a margin the boxes are clos
 
 The proof begins as one of `cones` does or, under constraints, as one of `subspaces`. With a margin
 it begins with the line `margin`, and its rows are the distinct ones that are not zero. In place of
-a tree of cones comes `axes x...`, with the entries of the cube's axes, and then a line for each
-box, depth first. `rounded_boxes` says which rows are undecided in a box.
+a tree of cones comes `axes x...`, with the entries of the cube's axes and, with a margin, the
+binary places that rows are rounded to. A line for each box follows, depth first. `rounded_boxes`
+says which rows are undecided in a box.
 
     e E                  The leaves that follow show E errors, or that a cap is broken.
     f                    The 2d faces of the cube follow.
@@ -308,11 +309,19 @@ def _check_with_margin(statement: Statement, lines: Lines, walk: type[Walk]) -> 
     goal = Goal(sum(merged.values()), unit, int(weights.sum()), statement.squared)
 
     def check_job(node: Node | None) -> tuple[int, list[Any]]:
+        if node is None and lines.tag == "o":
+            lines.take("o", 0)
+            return -1, [None]
         if node is None:
-            axes = _axes(lines.take("axes"), rows.shape[1], lines)
+            *entries, bits = lines.take("axes", rows.shape[1] ** 2 + 1)
+            axes = _axes(entries, rows.shape[1], lines)
             lines.require(rank_of(axes.tolist()) == rows.shape[1], "the axes are not a basis")
-            rounded, metric = rounded_boxes.rounded_with_margin(rows, axes, statement.squared)
-            node = Node(Region(rows, Boxes(rounded, weights, metric), 0, [], goal), ())
+            lines.require(abs(bits) <= _MOST_BITS, "the scale is out of range")
+            values, metric = rounded_boxes.rounded_with_margin(rows, axes, statement.squared, bits)
+            largest = max(np.abs(values).sum(axis=1).max(), np.abs(metric).sum())
+            lines.require(2 * largest <= 2**rounded_boxes.ROW_BITS, "the scale is too large")
+            boxes = Boxes(values.astype(np.int64), weights, metric.astype(np.int64))
+            node = Node(Region(rows, boxes, 0, [], goal), ())
         return _check_job(walk, lines, node)
 
     return check_jobs(lines, [None], check_job)

@@ -26,11 +26,9 @@ ROUNDING_PER_AXIS = 6
 It moves ``margin * |w|`` by less than d^1.5, which is at most 4 for each axis."""
 SURELY_RIGHT = 1024
 """A row that exceeds this throughout a box is dropped. To drop a row can only weaken a bound."""
-FULL_MULTIPLIER, PRICE_STEPS, MOST_WEIGHT = 3, 4096, 4
+FULL_MULTIPLIER, PRICE_STEPS, MOST_WEIGHT = 3, 4096, 2
 MOST_ERRORS = 2**60
 """Errors are not counted past this, so that they fit machine integers."""
-
-_FIRST_SHIFT = 128
 
 
 class Box(NamedTuple):
@@ -57,19 +55,20 @@ def rounded_rows(rows: np.ndarray) -> np.ndarray:
 
 
 def rounded_with_margin(
-    rows: np.ndarray, axes: np.ndarray, squared_margin: Fraction
+    rows: np.ndarray, axes: np.ndarray, squared_margin: Fraction, bits: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The unit rows along the axes, and the axes times the margin, on one scale."""
+    """The unit rows along the axes, and the axes times the margin, both times ``2**bits``."""
+    scale = Fraction(4) ** bits
 
-    def fixed(value: int, squared: Fraction | int) -> int:
-        return isqrt((value * value << 2 * _FIRST_SHIFT) // squared) * (1 if value > 0 else -1)
+    def fixed(value: int, below: int, above: int) -> int:
+        """``value * sqrt(scale * above / below)``, rounded towards zero."""
+        squared = value * value * above * scale.numerator // (below * scale.denominator)
+        return isqrt(squared) if value > 0 else -isqrt(squared)
 
-    rows, over_root = rows.astype(object), np.frompyfunc(fixed, 2, 1)
-    values = over_root(rows @ axes.T, (rows * rows).sum(axis=1, keepdims=True))
-    metric = over_root(axes, 1 / squared_margin)
-    largest = max(np.abs(values).sum(axis=1).max(), np.abs(metric).sum())
-    shift = max(largest.bit_length() - (ROW_BITS - 1), 0)
-    return (values >> shift).astype(np.int64), (metric >> shift).astype(np.int64)
+    rows, times_root = rows.astype(object), np.frompyfunc(fixed, 3, 1)
+    values = times_root(rows @ axes.T, (rows * rows).sum(axis=1, keepdims=True), 1)
+    above, below = (np.array(x, dtype=object) for x in squared_margin.as_integer_ratio())
+    return values, times_root(axes, below, above)
 
 
 def shape(path: Sequence[int], d: int) -> tuple[list[int], dict[int, int]]:

@@ -147,3 +147,17 @@ def test_another_process_can_take_up_any_job():
         jobs += step.open
         best[0] = step.found.count if step.found else best[0]
     assert best[0] == ma.solve(ma.DHem(rows.integers), "cones").count
+
+
+@pytest.mark.parametrize("margin", [0, "1/100"])
+def test_very_many_rows_are_prepared_in_several_slices(margin, tmp_path):
+    problem = ma.DHem(np.random.default_rng(0).integers(-(10**6), 2 * 10**6, (21_000, 2)))
+    result, lines = prove(problem, tmp_path, margin, "boxes", COMPILED)
+    assert lines[lines.index("job 0") + 1] == "o"
+    assert result.count == ma.solve(problem, "cones", margin).count
+
+
+def test_the_cones_take_over_where_ties_stall_most_boxes(tmp_path):
+    result, _ = prove(ma.instances.load("mammographic"), tmp_path, 0, "boxes", COMPILED)
+    assert result.count == 711
+    assert "the cone search took over" in result.notes[0]

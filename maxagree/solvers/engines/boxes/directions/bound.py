@@ -35,16 +35,16 @@ from maxagree.solvers.engines.boxes.directions.stack import (
     Stack,
 )
 
-MOST_WEIGHT = 4
+MOST_WEIGHT = 2
 """A row that alone would break a limit counts as at most this many times the errors that do."""
 
 _MOST_ROUNDS = 6
 # Longer steps make the multipliers oscillate, which spoils the choice of a split.
-_DUAL_STEP, _PRIMAL_STEP, _EXTRAPOLATION = 6.0 * FULL_MULTIPLIER, 1.5, 0.5
+_DUAL_STEP, _PRIMAL_STEP, _EXTRAPOLATION = 4.5 * FULL_MULTIPLIER, 1.5, 0.5
 # A row without a multiplier counts this much in the choice of a split.
-_BASE_MULTIPLIER = 0.08 * FULL_MULTIPLIER
+_BASE_MULTIPLIER = 0.12 * FULL_MULTIPLIER
 # A price plus the offset changes by at most this share in one box, so that it can leave 0.
-_PRICE_STEP, _PRICE_OFFSET, _MOST_PRICE = 0.5, 0.1, 4000.0
+_PRICE_STEP, _PRICE_OFFSET, _MOST_PRICE = 0.7, 0.1, 4000.0
 ROUNDER = 2.0**23
 """Adding this and taking it off again rounds a single to a whole number."""
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Subtree
+from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Region, Subtree
 from maxagree.solvers.engines.boxes.directions.slices import Better, Exact, Slice
 from maxagree.solvers.engines.cones.costs import BoxForecast
 from maxagree.solvers.engines.cones.deepening import Probes, next_goal
@@ -17,6 +17,8 @@ from maxagree.solvers.runtime import Found, Job, Step
 ROOT = ()
 """The first job chooses the cube's axes. All others carry them, so any process can take them up."""
 
+_PART_ROWS, _PART_MS = 20_000, 10
+"""The rows that the first job prepares in one slice, and what that usually costs."""
 _PROBING_SHARE = 1 / 8
 """Once probes have used this share of a slice, the next one would hardly end within it."""
 _FEW_NODES = 1000
@@ -32,25 +34,44 @@ class BoxJobs(Exact):
     _count: Callable[[int], int]
     _probes: Probes | None
     _first: Region | None = None
+    _prepared: tuple[Origin, list[Part]] | None = None
+
+    @property
+    @abstractmethod
+    def _base(self) -> Region:
+        """All the rows, in the coordinates of a witness."""
 
     @abstractmethod
     def _first_origin(self) -> Origin: ...
 
     @abstractmethod
-    def _first_region(self, origin: Origin) -> Region: ...
+    def _along(self, rows: np.ndarray, origin: Origin) -> Part: ...
+
+    def _first_region(self, origin: Origin, parts: list[Part]) -> Region:
+        return self._base.child(origin, parts)
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
-        subtree = (
-            Subtree.of_flat(job.node) if job.node != ROOT else Subtree((self._first_origin(),))
-        )
-        region, target = self._region(subtree.origins), self._errors(int(best[0]))
-        if job.node != ROOT and (step := self._probe(job, region, target, effort, proving)):
+        target = self._errors(int(best[0]))
+        if job.node == ROOT:
+            return self._begin(job, target, effort, proving)
+        subtree = Subtree.of_flat(job.node)
+        region = self._region(subtree.origins)
+        if step := self._probe(job, region, target, effort, proving):
             return step
         work = Slice(self, target, effort, proving)
-        proof = work.run(region, subtree)
-        if job.node == ROOT and proving:
-            proof = line("axes", subtree.origins[0].axes) + proof
-        return self._step(work, proof, 0)
+        return self._step(work, work.run(region, subtree), 0)
+
+    def _begin(self, job: Job, target: int, effort: float, proving: bool) -> Step:
+        """Choose the axes, and bring the rows into them. With very many rows that takes slices."""
+        origin, parts = self._prepared = self._prepared or (self._first_origin(), [])
+        rows = self._base.rows[len(parts) * _PART_ROWS :]
+        parts.append(self._along(rows[:_PART_ROWS], origin))
+        if len(rows) > _PART_ROWS:
+            return Step([job], None, 0, line("o") if proving else b"", _PART_MS)
+        self._first, self._prepared = self._first_region(origin, parts), None
+        work = Slice(self, target, effort, proving)
+        stated = line("axes", (*origin.axes, *origin.places)) if proving else b""
+        return self._step(work, stated + work.run(self._first, Subtree((origin,))), 0)
 
     def _probe(
         self, job: Job, region: Region, target: int, effort: float, proving: bool
@@ -95,7 +116,8 @@ class BoxJobs(Exact):
     def _region(self, origins: tuple[Origin, ...]) -> Region:
         region = self._first
         if region is None or region.origins != origins[:1]:
-            region = self._first = self._first_region(origins[0])
+            parts = [self._along(self._base.rows, origins[0])]
+            region = self._first = self._first_region(origins[0], parts)
         for origin in origins[1:]:
             region = region.child(origin)
         return region

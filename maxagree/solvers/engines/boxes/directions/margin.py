@@ -7,27 +7,25 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cached_property
-from math import inf, isqrt
+from math import frexp, inf, isqrt
 
 import numpy as np
 
 from maxagree.exact.convex import Conflict
-from maxagree.exact.matrix import Matrix, squared_norms
+from maxagree.exact.matrix import squared_norms
 from maxagree.numerics.hull import nearest_weights
 from maxagree.proofs.stream import ProofWriter
 from maxagree.solvers.engines.boxes.directions.axes import margin_axes
 from maxagree.solvers.engines.boxes.directions.jobs import ROOT, BoxJobs
-from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Vector
+from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Region, Vector
 from maxagree.solvers.engines.boxes.directions.slices import Better
 from maxagree.solvers.engines.boxes.directions.stack import ROW_BITS
 from maxagree.solvers.engines.cones.deepening import Probes
 from maxagree.solvers.engines.cones.hemisphere import as_floats
 from maxagree.solvers.engines.cones.margin import ties
 from maxagree.solvers.engines.cones.margin.search import MarginSearch
+from maxagree.solvers.processing.presolve import product
 from maxagree.solvers.runtime import Found, Job
-
-_FIRST_SHIFT = 128
-"""Values are first found to this many binary places, and then shifted down until they fit."""
 
 
 class MarginBoxSearch(BoxJobs, MarginSearch):
@@ -79,30 +77,37 @@ class MarginBoxSearch(BoxJobs, MarginSearch):
         """A certificate has the rows in the order in which they first appear."""
         return np.argsort(self._rays.names)
 
+    @cached_property
+    def _base(self) -> Region:
+        rays, no_limits = self._rays, np.zeros(0, np.int64)
+        weights = np.ascontiguousarray(rays.weights[None, self._order])
+        return Region(rays.integers[self._order], weights, no_limits, rays.total + 1)
+
     def _first_origin(self) -> Origin:
-        units = Matrix.of_integers(self._rays.integers).directions()
+        """The rows and the margin get a bit fewer than `ROW_BITS`, as one comes off the other."""
+        units = self._rays.units @ self._rays.rotation
         best = None if self._guessed is None else as_floats(self._guessed)
         axes = margin_axes(units, self._rays.weights, best, self._margin)
-        return Origin(tuple(axes.ravel().tolist()))
+        largest = max(np.abs(units @ axes.T).sum(axis=1).max(), self._margin * np.abs(axes).sum())
+        places = ROW_BITS - 1 - frexp(1.01 * largest)[1]
+        return Origin(tuple(axes.ravel().tolist()), places=(places,))
 
-    def _first_region(self, origin: Origin) -> Region:
-        rows, weights = self._rays.integers[self._order], self._rays.weights[None, self._order]
-        region = Region(rows, weights, np.zeros(0, np.int64), self._rays.total + 1).child(origin)
-        d = region.dimension
-        values = _over_roots(region.rows, squared_norms(rows)[:, None])
-        axes = np.array(origin.axes, dtype=object).reshape(d, d)
-        metric = _over_roots(axes, 1 / Fraction(self._goal.squared))
-        largest = max(np.abs(values).sum(axis=1).max(), np.abs(metric).sum())
-        shift = max(largest.bit_length() - (ROW_BITS - 1), 0)
-        metric >>= shift
+    def _along(self, rows: np.ndarray, origin: Origin) -> Part:
+        exact, scale = product(rows, origin.matrix(rows.shape[1])), Fraction(4) ** origin.places[0]
+        lengths = squared_norms(rows).astype(object)[:, None]
+        return Part(exact, _times_root(exact, scale, lengths).T.astype(np.int32))
+
+    def _first_region(self, origin: Origin, parts: list[Part]) -> Region:
+        region, scale = self._base.child(origin, parts), Fraction(4) ** origin.places[0]
+        metric = _times_root(origin.matrix(region.dimension), scale * self._goal.squared, 1)
         lengths = [isqrt(square) + 1 for square in squared_norms(metric)]
-        region.rounded = (values.T >> shift).astype(np.int32)
-        region.metric = np.column_stack([metric, lengths]).astype(np.int64)
+        region.metric = np.column_stack([metric, lengths]).astype(np.int64, order="C")
         return region
 
 
-def _over_roots(values: np.ndarray, squares: np.ndarray | Fraction) -> np.ndarray:
-    """``values / sqrt(squares)`` times ``2**_FIRST_SHIFT``, rounded towards zero."""
+def _times_root(values: np.ndarray, scale: Fraction, below: np.ndarray | int) -> np.ndarray:
+    """``values * sqrt(scale / below)``, rounded towards zero."""
     values = values.astype(object)
-    roots = np.frompyfunc(isqrt, 1, 1)((values * values << 2 * _FIRST_SHIFT) // squares)
+    squares = values * values * scale.numerator // (below * scale.denominator)
+    roots = np.frompyfunc(isqrt, 1, 1)(squares)
     return np.where(values < 0, -roots, roots)

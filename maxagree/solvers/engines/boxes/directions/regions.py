@@ -46,6 +46,19 @@ class Origin(NamedTuple):
     """The path to a box of the parent, if that box's walls are added as required rows."""
     point: Vector = ()
     """A point at which the kept rows vanish, if the region stands for the directions near it."""
+    places: Vector = ()
+    """With a margin: the binary places to which all the unit rows are rounded."""
+
+    def matrix(self, dimension: int) -> np.ndarray:
+        return narrow(np.array(self.axes, dtype=object)).reshape(-1, dimension)
+
+
+class Part(NamedTuple):
+    """Some rows along a region's axes."""
+
+    exact: np.ndarray
+    rounded: np.ndarray
+    """It has a column for each row."""
 
 
 class Region:
@@ -80,7 +93,8 @@ class Region:
         block[coefficients:, :size] = self.rounded
         return block
 
-    def child(self, origin: Origin) -> Region:
+    def child(self, origin: Origin, parts: Sequence[Part] = ()) -> Region:
+        """If `parts` are given, they have the rows along the new axes already."""
         rows, weights, walls = self.rows, self.weights, 0
         if origin.numbers:
             numbers = np.array(origin.numbers)
@@ -93,11 +107,11 @@ class Region:
             rows, weights = np.vstack([rows, added]), np.hstack([weights, required])
             walls += len(added)
         errors = np.array(origin.errors or [0] * len(weights), np.int64)
-        rows = narrow(product(rows, self._axes(origin)))
-        child = Region(rows, weights, self.limits - errors[1:], self.forbidden)
+        exact, rounded = zip(*parts or [along(rows, origin)], strict=True)
+        child = Region(np.concatenate(exact), weights, self.limits - errors[1:], self.forbidden)
         child.errors, child.walls = self.errors + int(errors[0]), walls
         child.parent, child.origins = self, (*self.origins, origin)
-        child.rounded = _rounded(rows)
+        child.rounded = np.hstack(rounded)
         return child
 
     def lift(self, direction: Sequence[int]) -> Vector:
@@ -108,25 +122,23 @@ class Region:
         if self.parent is None:
             return tuple(direction)
         origin = self.origins[-1]
-        w = np.array(direction, dtype=object) @ self.parent._axes(origin).astype(object)
+        w = np.array(direction, dtype=object) @ origin.matrix(self.parent.dimension).astype(object)
         if origin.point:
             far = 1 + magnitude(self.parent.rows) * sum(map(abs, w))
             w += far * np.array(origin.point, dtype=object)
         return self.parent.lift(w.tolist())
 
-    def _axes(self, origin: Origin) -> np.ndarray:
-        return narrow(np.array(origin.axes, dtype=object)).reshape(-1, self.dimension)
 
-
-def _rounded(rows: np.ndarray) -> np.ndarray:
-    """A column for each row: the row times a power of two, rounded down."""
-    if rows.dtype == object or magnitude(rows) >= 2**48:
+def along(rows: np.ndarray, origin: Origin) -> Part:
+    """Each row is multiplied by a power of two that gives it `ROW_BITS` bits, and rounded down."""
+    rows = exact = narrow(product(rows, origin.matrix(rows.shape[1])))
+    if rows.dtype == object or magnitude(rows) >= 2**58:
         rows = rows.astype(object)
         bits = np.array([size.bit_length() for size in np.abs(rows).sum(axis=1)])
     else:
-        bits = np.frexp(np.abs(rows).sum(axis=1))[1]
+        bits = np.searchsorted(1 << np.arange(63), np.abs(rows).sum(axis=1), side="right")
     shifts = bits - ROW_BITS
-    return (rows.T << np.maximum(-shifts, 0) >> np.maximum(shifts, 0)).astype(np.int32)
+    return Part(exact, (rows.T << np.maximum(-shifts, 0) >> np.maximum(shifts, 0)).astype(np.int32))
 
 
 def box_at(path: Sequence[int], dimension: int) -> tuple[list[int], list[int]]:

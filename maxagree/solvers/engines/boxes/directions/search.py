@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from maxagree.exact.convex import Conflict, strict_feasibility
 from maxagree.solvers.engines.boxes.directions.axes import root_axes
 from maxagree.solvers.engines.boxes.directions.jobs import ROOT, BoxJobs
-from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Vector
+from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Region, Vector, along
 from maxagree.solvers.engines.boxes.directions.slices import Better
 from maxagree.solvers.engines.cones.hemisphere import HEURISTIC_MS, HemisphereSearch, as_floats
 from maxagree.solvers.runtime import Found
@@ -56,7 +58,11 @@ class DirectionSearch(BoxJobs, HemisphereSearch):
             tuple(root_axes(self.rows.integers, self.rows.weights, best).ravel().tolist())
         )
 
-    def _first_region(self, origin: Origin) -> Region:
+    def _along(self, rows: np.ndarray, origin: Origin) -> Part:
+        return along(rows, origin)
+
+    @cached_property
+    def _base(self) -> Region:
         """A row that alone breaks a cap weighs more than all others. A cap that the other rows
         cannot break together is then left out."""
         rows, forbidden = self.rows, self.rows.total + 1
@@ -64,4 +70,4 @@ class DirectionSearch(BoxJobs, HemisphereSearch):
         is_required = (caps > rows.limits[:, None]).any(axis=0)
         can_bind = caps @ ~is_required > rows.limits
         weights = np.vstack([np.where(is_required, forbidden, rows.weights), caps[can_bind]])
-        return Region(rows.integers, weights, rows.limits[can_bind], forbidden).child(origin)
+        return Region(rows.integers, weights, rows.limits[can_bind], forbidden)
