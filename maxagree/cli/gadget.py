@@ -39,6 +39,7 @@ def add_commands(commands: Any) -> None:
     )
     add = parser.add_argument
     add("steps", metavar="A,B,...", help="the names of the steps, or FILE.py[:Class]")
+    add("--variables", type=int, metavar="N", help="also print the margin at which this holds")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--premise", metavar="DELTA", help="the source is hard to approximate below this")
     add("--gap", metavar="C,S", help="optima from C*m up and from S*m down are hard to tell apart")
@@ -72,6 +73,8 @@ def run_gadget(args: argparse.Namespace) -> int:
 
 
 def run_hardness(args: argparse.Namespace) -> int:
+    from maxagree.exact.numbers import whole_number
+    from maxagree.limits import MAX_VARIABLES
     from maxagree.reductions import hardness
 
     extra = options.loaded_reductions(args)
@@ -79,6 +82,11 @@ def run_hardness(args: argparse.Namespace) -> int:
     gap = None if args.gap is None else args.gap.split(",")
     theorem = hardness(named_chain(args.steps, extra), premise=premise, gap=gap)
     ends = theorem.gap and list(map(str, theorem.gap))
-    document = {"delta": str(theorem.delta), "gap": ends, "theorem": str(theorem)}
-    print(json.dumps(document) if args.json else theorem)
+    document: dict[str, Any] = {"delta": str(theorem.delta), "gap": ends, "theorem": str(theorem)}
+    if args.variables is not None:
+        margin = theorem.margin(whole_number(args.variables, "--variables", 1, MAX_VARIABLES))
+        document["margin"] = str(margin)
+        legal = f"the images are legal at the margin {margin}" if margin else "no margin is known"
+        document["theorem"] += f" For {args.variables} variables, {legal}."
+    print(json.dumps(document) if args.json else document["theorem"])
     return 0

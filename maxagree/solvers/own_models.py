@@ -26,6 +26,8 @@ _ENUMERATED_FIRST = 2**16  # solutions
 _TESTED_SIZES, _MOST_TESTED = (*range(1, 8),) * 4, 5000  # The second is a number of solutions.
 _LARGEST_COEFFICIENT = 10**6  # Beyond this, HiGHS's tolerances can hide a solution.
 
+_FEW_VARIABLES, _USUAL_CUTS = 1000, 10_000  # A small model is refuted sooner with few cuts kept.
+
 
 class WrongModel(InputError):
     """A PuLP model disagrees with its problem, or cannot be tested."""
@@ -138,6 +140,7 @@ def _run(model: Any, budget: Budget, gap: float) -> tuple[str, bool]:
         msg=False,
         gapRel=0,
         gapAbs=gap,
+        mip_pool_soft_limit=1 if len(model.variables()) < _FEW_VARIABLES else _USUAL_CUTS,
         timeLimit=budget.remaining(),
         callbackTuple=(poll, None),
         callbacksToActivate=[highspy.cb.HighsCallbackType.kCallbackMipInterrupt],

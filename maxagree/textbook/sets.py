@@ -114,8 +114,9 @@ class SubsetSum(Decision):
 
     @classmethod
     def random(cls, size: int, rng: Random) -> Self:
-        numbers = [rng.randint(1, size * size + 3) for _ in range(size)]
-        return cls(numbers, rng.randint(1, sum(numbers)))
+        """The numbers have about `size` bits, and the total is a subset's sum or just beside it."""
+        numbers = [rng.randint(1, 2 ** (size + 1)) for _ in range(size)]
+        return cls(numbers, sum(x for x in numbers if rng.random() < 0.5) + rng.randint(0, 1))
 
     def pulp_model(self, model: Any) -> Any:
         """Floats cannot add long numbers exactly, so this adds digit by digit, with carries."""

@@ -90,15 +90,15 @@ class Changes:
             rows += rng.sample(new, min(len(new), 1))
         return self._with_rows(old.size, old.problem, rows)
 
-    def grown(self, old: Specimen, size: int) -> Specimen | None:
-        """Each new vertex or variable is a twin of one old one. A star or a clique stays one."""
+    def grown(self, old: Specimen, size: int, are_joined: bool) -> Specimen | None:
+        """Each new vertex or variable is a twin of one old one: a star grows so, or joined a clique."""
         frames = [p for p in self._donors(size) if self._field and _is_within(old.problem, p)]
         if not frames or not (rows := self._rows(old.problem)):
             return None
         rng, frame = self._rng, self._rng.choice(frames)
         last = max(abs(x) for row in [*rows, *self._spare(size, frame)] for x in row or [0])
         first = max(abs(x) for row in rows for x in row or [0]) + 1
-        original, are_joined = rng.choice([*rng.choice(rows)] or [0]), rng.random() < 0.3
+        original = rng.choice([*rng.choice(rows)] or [0])
         for twin in range(first, last + 1):
             swap = {abs(original): twin, -abs(original): -twin if original else twin}
             own = [row for row in rows if not swap.keys().isdisjoint(row)]

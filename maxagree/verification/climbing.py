@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from random import Random
 from typing import Any
@@ -31,6 +32,7 @@ _VARIETY_SIZES, _VARIETY_STEPS = (3, 4, 5, 2, 6, 7, 3, 4, 8, 9), 100
 _RATIO_SIZES = (*range(2, 10), 11, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 130)
 _CLIMBED = 9  # Up to this size the search for a ratio starts afresh. Past it, it grows the best.
 _DRAWS, _STEPS, _GROWTHS = 10, 60, 10
+_PATIENCE = 3  # The sizes in a row at which the ratio may fail to grow.
 _SECONDS = 4  # Of processor time, for one search.
 _GLANCE = 0.1  # Seconds for an optimum that guides a search.
 
@@ -96,34 +98,56 @@ def contrasting(changes: Changes, may_edit: bool) -> Iterator[Problem]:
                 break
 
 
+def borderline(changes: Changes, sizes: Iterable[int]) -> Iterator[Specimen]:
+    """For each size, a yes-instance and a no-instance that differ in one choice of `random`.
+
+    Most no-instances are so for many reasons, and stay so under a wrong map. These have few. They
+    are found by bisection, between the choices that gave one answer and those that gave the other.
+    """
+
+    def answer(specimen: Specimen | None) -> bool | None:
+        best = specimen and Optima(_GLANCE).of(specimen.problem, NO_MARGIN)
+        return best.solution is not None if best and best.tight else None
+
+    for size in sizes:
+        ends: dict[bool | None, Any] = {}
+        for specimen in map(changes.drawn, [size] * _DRAWS):
+            ends[answer(specimen)] = specimen
+            if None in ends or len(ends) == 2:
+                break
+        if ends.keys() != {True, False}:
+            continue
+        yes, no = ends[True].choices, ends[False].choices
+        low, high = 0, len(yes)  # The number of choices that are taken from the yes-instance.
+        while high - low > 1 and None not in ends:
+            middle = (low + high) // 2
+            mixed = changes.drawn(size, yes[:middle] + no[middle:])
+            ends[is_yes := answer(mixed)] = mixed
+            low, high = (low, middle) if is_yes else (middle, high)
+        yield from (ends[False], ends[True])
+
+
 def extreme(changes: Changes, reduction: Reduction) -> Iterator[Problem]:
     """Instances that seem to break the guarantee's `floor` or `alpha`."""
     deadline = time.process_time() + _SECONDS
     best: tuple[Any, Specimen] | None = None
-    previous = None
-
-    def score(problem: Problem) -> Any:
-        return _strain(reduction, problem)
-
+    stalled = 0
     for size in _RATIO_SIZES:
-        starts = [changes.grown(best[1], size) for _ in range(_GROWTHS)] if best else []
-        if size <= _CLIMBED:
-            starts += [changes.drawn(size) for _ in range(_DRAWS)]
-        elif best is None or (previous is not None and best[0] <= previous):
-            return  # The ratio has stopped growing with the size.
-        previous, record = best and best[0], None
-        for value, specimen in _climb(
-            starts, score, changes, True, _STEPS if size <= _CLIMBED else 0
-        ):
+        starts = [changes.grown(best[1], size, i % 3 == 2) for i in range(_GROWTHS)] if best else []
+        steps = _STEPS if size <= _CLIMBED else 0
+        starts += [changes.drawn(size) for _ in range(_DRAWS if steps else 0)]
+        before, record = best, 1
+        for value, specimen in _climb(starts, partial(_strain, reduction), changes, True, steps):
             if time.process_time() > deadline:
                 return
-            if value > 1 and (record is None or value > record[0]):
+            if value > record:
+                record = value
                 yield specimen.problem
-            if record is None or value >= record[0]:
-                record = value, specimen
-        if record and (best is None or record[0] >= best[0]):
-            best = record
-        previous = previous if size > _CLIMBED else None
+            if best is None or value >= best[0]:
+                best = value, specimen
+        stalled = 0 if best and (before is None or best[0] > before[0]) else stalled + 1
+        if stalled >= _PATIENCE and not steps:
+            return
 
 
 def _climb(

@@ -172,7 +172,9 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
         failure = found
         return True
 
-    problem = shrink(trial.source, fails)
+    # A search has grown this instance just until it broke the limit, and each optimum is dear.
+    is_extreme = failure.claim == "relative error" and trial.hints
+    problem = trial.source if is_extreme else shrink(trial.source, fails)
     image = replace(trial, source=problem, margin=margin).image()
     shown = _spelled_out(image[0]) if image else ""
     return Counterexample(trial.reduction, problem, margin, failure, trial.literal, shown)

@@ -50,9 +50,16 @@ def _source_optimum(trial: Trial, step: Step) -> Bracket:
 def check_relative_error(trial: Trial, promise: Guarantee, is_certain: bool) -> Verdict:
     """With the way back, a limit on opt' / opt is all that the error factor rests on."""
     source = trial.source
+    has_equation = promise.alpha and promise.exact and is_certain
+    if has_equation and sign(source) * (promise.scale - promise.alpha) >= 0:
+        # If opt' - alpha * opt grows as the source's value improves, then by the equation any
+        # solution bounds it from below. That settles instances that are too large to solve.
+        for hint in trial.hints_for(source):
+            value = source.count(hint)
+            if (image := trial.step.promising(promise).count(value)) > promise.alpha * value:
+                story = f"the optimum grows from {value} to {image}, or by more"
+                return "failed", f"{story}, over {promise.alpha} times", hint
     here = trial.solved(source, NO_MARGIN)
-    for hint in trial.hints_for(source):
-        here = here.improved(source, hint, source.count(hint))
     if here.tight and here.solution is None:
         return "passed", "nothing is feasible"
     least, most = sorted((here.count, here.bound))
@@ -61,16 +68,7 @@ def check_relative_error(trial: Trial, promise: Guarantee, is_certain: bool) -> 
     if promise.floor and most < floor:
         fault = f"the optimum {here} is below {promise.floor} of the size {source.size}"
     if promise.alpha is not None:
-        step = trial.step.promising(promise)
-        there = trial.solved(step.target, NO_MARGIN)
-        if promise.exact and not here.tight and here.solution is not None:
-            # On a large instance the equation must stand in for the optima. If the excess over
-            # alpha grows as the source's value improves, then any solution bounds it from below.
-            slope = sign(source) * (promise.scale - promise.alpha)
-            if slope >= 0 and (image := step.count(here.count)) > promise.alpha * here.count:
-                fault = (
-                    f"the optimum grows from {here.count} to {image}, over {promise.alpha} times"
-                )
+        there = trial.solved(trial.step.target, NO_MARGIN)
         if min(there.count, there.bound) > promise.alpha * most:
             fault = f"the optimum grows from {here} to {there}, over {promise.alpha} times"
         elif max(there.count, there.bound) > promise.alpha * least:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.problems import BooleanProblem, Problem
+from maxagree.problems import BooleanProblem, Decision, Problem
 from maxagree.reductions import Chain, NotApplicable, Reduction
 from maxagree.verification import samples
 from maxagree.verification.trial import CALL_SECONDS
@@ -75,7 +75,9 @@ class Plan:
     def small(self, count: int, most: int) -> Iterator[Sample]:
         """The first of the instances whose optima can be compared: most faults show on these."""
         if not self.built_in:
-            yield from self.given(range(1, max(most, 1) + 1), 2 * count)
+            # A `Decision` gets the other half of its samples from a search.
+            count *= 1 if issubclass(self._kind, Decision) else 2
+            yield from self.given(range(1, max(most, 1) + 1), count)
             return
         for turn in range(min(count, _FIRST)):
             yield Sample(0, partial(self._tiny, turn))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,10 +14,11 @@ from maxagree.exact.margin import Margin
 from maxagree.problems import Decision, GeometricProblem, MaxCut, Problem
 from maxagree.reductions import Chain, Gadget, NotApplicable, Reduction, Term
 from maxagree.reductions.base import NO_MARGIN
+from maxagree.solvers.enumeration import builds_a_list
 from maxagree.solvers.own_models import fault_of_model, has_model
 from maxagree.verification.changing import Changes
 from maxagree.verification.claims import findings_of, meets_assumption
-from maxagree.verification.climbing import Variety, contrasting, estimate, extreme
+from maxagree.verification.climbing import Variety, borderline, contrasting, estimate, extreme
 from maxagree.verification.counterexample import Counterexample, shrunk
 from maxagree.verification.findings import Finding
 from maxagree.verification.gadget_proofs import Proof, prove
@@ -35,6 +37,7 @@ _MOST_DERIVED = 18  # A tiny sample that grows past this on its way down a chain
 _QUICK_SECONDS = 1  # For the optimum of any other sample.
 _THINNING = 5  # One sample in this many is tried where the others could add little.
 _LONG, _HUGE_SECONDS = 100, 0.3  # After a long sample that took more, no longer one is tried.
+_BORDERLINE_SIZES = (4, 4, 5, 5, 6, 6, 6, 7, 7, 7) + (9, 12, 12, 14, 16, 16)
 _CONTRASTS = 4  # The search for other answers or optima ends once it has this many.
 _MODELLED, _MODEL_SECONDS = 24, 0.3  # Up to this size a PuLP model gets this long for a solution.
 _INTERLEAVED_EVERY = 8  # A map that remembers goes wrong on most samples, so a few will show it.
@@ -71,8 +74,6 @@ class StepTest:
         self._counterexample: Counterexample | None = None
         self._trials: list[Trial] = []
         self._optimum_size = settings.optimum_size
-        if single.guarantee.is_karp and has_model(single.target):
-            self._optimum_size = max(self._optimum_size, _MODELLED)
         self._doubtful = self._has_run_out = False
         self._declined: list[str] = []
         self._ordinary: list[bool] = []  # For each ordinary instance, whether it was accepted.
@@ -223,6 +224,8 @@ class StepTest:
         if self._plan.built_in or self._counterexample:
             return []
         changes = Changes(self._plan.of_size, self._settings.rng)
+        if issubclass(kind, Decision) and not self._has_run_out:
+            self._try_borderline(changes)
         for may_edit in (False, True):
             # An edit may give what the class's author never meant, so it is the last resort.
             if self._has_run_out or self._variety.contrasts >= (1 if may_edit else _CONTRASTS):
@@ -232,6 +235,16 @@ class StepTest:
                 if self._counterexample or self._variety.contrasts >= _CONTRASTS:
                     break
         return [self._variety.finding(kind)]
+
+    def _try_borderline(self, changes: Changes) -> None:
+        """With a model of the target, these are also larger than other samples that are solved."""
+        source, usual = self._single.source, self._optimum_size
+        if has_model(self._single.target) and (has_model(source) or not builds_a_list(source)):
+            self._optimum_size = max(usual, _MODELLED) if usual >= SMALL else usual
+        sizes = _BORDERLINE_SIZES[:: math.ceil(USUAL_SAMPLES / self._settings.samples)]
+        pairs = borderline(changes, (size for size in sizes if size <= self._optimum_size))
+        self._run(Sample(size, lambda p=problem: p, attempts=1) for size, _, problem in pairs)
+        self._optimum_size = min(self._optimum_size, usual)
 
     def _try_extremes(self) -> None:
         promise = self._single.guarantee

@@ -99,3 +99,47 @@ def test_an_example_is_explained(file, capsys):
     assert main(["explain", str(file), "--json", "--html", "lesson.html"]) == 0
     (step,) = json.loads(capsys.readouterr().out)["steps"]
     assert step["title"] in Path("lesson.html").read_text("utf-8")
+
+
+HANDOUT = """
+from dataclasses import replace
+from maxagree.reductions import Guarantee, NotApplicable, Reduction, Term
+from maxagree.textbook import ComplementSet, IndependentSet, VertexCover
+
+class Cover(VertexCover): pass
+
+class Task(Reduction):
+    source, target = IndependentSet, Cover
+    guarantee = Guarantee(scale=-1, offset=Term("n", lambda graph: graph.n))
+"""
+ANSWER = """from handout import *
+class Mine(Task):
+    forward, back = ComplementSet.forward, ComplementSet.back
+    def instance(self, graph): return Cover(graph.n, graph.edges)
+"""
+
+
+def test_an_assignment_is_graded_with_feedback_for_each_file(capsys):
+    Path("handout.py").write_text(HANDOUT)
+    files = {
+        "cheats": ANSWER + "Cover.feasible = lambda self, chosen, margin=0: True",
+        "crashes": ANSWER.replace("Cover(graph.n,", "Cover(graph.n + 0 // (graph.n - 2),"),
+        "drops": ANSWER.replace("graph.edges", "graph.edges[1:]"),
+        "sound": ANSWER,
+    }
+    Path("handed_in").mkdir()
+    for name, text in files.items():
+        Path("handed_in", f"{name}.py").write_text(text)
+    options = ["--assignment", "handout.py:Task", "--feedback", "notes", "--json", *QUICK]
+    assert main(["verify", "handed_in", *options]) == 1
+    rows = list(map(json.loads, capsys.readouterr().out.splitlines()))
+    assert [row["status"] for row in rows] == ["failed"] * 3 + ["passed"]
+    notes = {name: Path("notes", f"{name}.txt").read_text() for name in files}
+    assert "changes `feasible` of the handout" in notes["cheats"]
+    assert "ZeroDivisionError" in notes["crashes"] and "in crashes.py, line 4" in notes["crashes"]
+    assert "counterexample: IndependentSet(n=2, edges=[(1, 2)])" in notes["drops"]
+    assert "its image: Cover(n=2, edges=[])" in notes["drops"]
+    assert "the broken condition: `back` must" in notes["drops"]
+    Path("notes/sound.txt").write_text("my own notes")
+    assert main(["verify", "handed_in", *options]) == 2
+    assert Path("notes/sound.txt").read_text() == "my own notes"

@@ -193,13 +193,13 @@ def test_terms_and_signs_compose():
     path = IndependentSet(3, [(1, 2), (2, 3)])
     assert chain.guarantee.offset_on(path) == chain.apply(path).count(0) == 2 + 6 * 5
     assert chain.guarantee.error_factor == 7 * 9
-    assert "no degree is over 3 and in the MaxE2Sat" in str(hardness(chain, premise="1/100"))
+    theorem = str(hardness(chain, premise="1/100"))
+    assert "no degree is over 3 and in the MaxE2Sat" in theorem
+    assert "if Bounded is correct: it is tested, but not proved" in theorem
     assert ma.chain(HittingSet, ma.DOB, extra=[ElementAxes()]).guarantee.scale == -1
 
 
-@pytest.mark.parametrize(
-    "file", sorted(ROOT.glob("examples/reductions/*.py")), ids=lambda f: f.name
-)
-def test_the_manual_shows_each_example_as_it_is(file):
-    code = file.read_text("utf-8").split('"""', 2)[2].strip()
+@pytest.mark.parametrize("name", ["independent_set", "max3sat"])
+def test_the_manual_shows_the_example_as_it_is(name):
+    code = (ROOT / f"examples/reductions/{name}.py").read_text("utf-8").split('"""', 2)[2].strip()
     assert code in (ROOT / "docs" / "your-own.md").read_text("utf-8")

@@ -9,6 +9,7 @@ from maxagree import BSH, BSHH, DOB, BSHem, DHem, InputError, MaxE2Sat
 from maxagree.reductions import (
     REDUCTIONS,
     CapToBall,
+    Guarantee,
     Lift,
     Normalise,
     Project,
@@ -151,3 +152,34 @@ def test_a_subclass_of_a_problem_is_reduced_and_verified_like_its_base():
 
     assert len(ma.chain(Mine, BSH)) == 0
     assert ma.verify(ma.chain(Mine, BSHH), Mine([[0], [1], [2]], [1, -1, 1]), samples=0).ok
+
+
+def gadget_with(**members):
+    return type("Mine", (ma.reductions.FourPoints,), members)()
+
+
+def declining(self, a, b):
+    if (a == b).all():
+        raise ma.reductions.NotApplicable("a unit clause")
+    return ma.reductions.FourPoints.gadget(self, a, b)
+
+
+@pytest.mark.parametrize(
+    ("submission", "status", "reason"),
+    [
+        (ma.reductions.SevenPoints(), "passed", ""),
+        (ma.reductions.FourPoints(), "passed", ""),
+        (ma.reductions.ClauseGadget(), "failed", "falls short in the equation"),
+        (gadget_with(guarantee=Guarantee(offset=2, size=4)), "failed", "falls short in the floor"),
+        (gadget_with(source=type("MaxE2Sat", (MaxE2Sat,), {})), "failed", "is another class"),
+        (gadget_with(gadget=declining), "undecided", "one was declined: a unit clause"),
+        (Lift(), "failed", "its source is BSH"),
+    ],
+)
+def test_a_submission_must_do_at_least_what_the_assignment_asks(submission, status, reason):
+    class Task(ma.reductions.Reduction):
+        source, target = MaxE2Sat, BSH
+        guarantee = ma.reductions.SevenPoints.guarantee
+
+    report = ma.verify(submission, assignment=Task)
+    assert report.status == status and reason in report.reason
