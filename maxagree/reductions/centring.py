@@ -112,7 +112,7 @@ def ball_towards(
     along = dot(problem.points.numerators, w).tolist()
     norms = squared_norms(problem.points.numerators)
     limits = [Fraction(a * a, n * length**2) for a, n in zip(along, norms, strict=True) if a > 0]
-    most = min((limit for limit in limits if limit > least), default=2 * least)
+    most = min((limit for limit in limits if limit > least), default=2 * least or Fraction(1))
     multiple = _short_root(least, most)
     return Ball(multiple * entry for entry in w), least in limits
 

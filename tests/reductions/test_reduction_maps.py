@@ -23,6 +23,7 @@ from maxagree.reductions import (
     RelaxMargin,
     Standardise,
 )
+from maxagree.reductions.centring import ball_towards
 
 import oracle
 
@@ -205,3 +206,8 @@ def test_solving_does_not_pay_for_networkx():
         "sys.exit('networkx' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_direction_that_holds_no_ray_still_gives_a_centre():
+    ball, loses_points = ball_towards([1], ma.DHem([[-1]]), ma.Margin.of(0))
+    assert ball.center[0] > 0 and not loses_points
