@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.problems.base import USERS_CLASSES, Problem
+from maxagree.problems.base import Problem
 
 _GLANCE = 256  # The solutions from which a random bound is guessed.
 
@@ -101,5 +101,4 @@ def _decision_version(kind: type[Problem]) -> type[DecisionVersion]:
     version: Any = type(
         f"{kind.__name__}Decision", (DecisionVersion,), members | {"goal": question}
     )
-    USERS_CLASSES[version.name] = version
     return version

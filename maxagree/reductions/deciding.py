@@ -28,4 +28,5 @@ def optimising(version: type[DecisionVersion]) -> Reduction:
         def back(self, problem: DecisionVersion, solution: Any) -> Any:
             return solution
 
+    Optimise.__name__ += version.optimisation.__name__  # A file finds it again by this name.
     return Optimise()

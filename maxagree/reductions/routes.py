@@ -10,7 +10,7 @@ from typing import Any
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.hooks import hook
-from maxagree.problems import Problem, means, problem_class
+from maxagree.problems import Decision, Problem, means, problem_class
 from maxagree.problems.decision import DecisionVersion
 from maxagree.reductions.base import Chain, Reduction, check_parts
 from maxagree.reductions.best_gadgets import GADGETS
@@ -140,5 +140,7 @@ def named(name: str, *, extra: Iterable[Reduction] = ()) -> Reduction:
     for reduction in known:
         if reduction.name.lower() == str(name).lower():
             return reduction
+    if str(name).startswith("Optimise"):
+        return optimising(Decision.of(problem_class(name.removeprefix("Optimise"))))
     names = ", ".join(reduction.name for reduction in known)
     raise InputError(f"{quoted(name)} is not one of the reductions {names}")

@@ -34,14 +34,15 @@ class WrongModel(InputError):
 
 
 def has_model(problem: Problem | type[Problem]) -> bool:
-    return callable(getattr(problem, "pulp_model", None))
+    """A model knows nothing of constraints that were added to an instance."""
+    return callable(getattr(problem, "pulp_model", None)) and not problem.constraints
 
 
 def solve_own(
     problem: Problem, options: Options, budget: Budget, enumerated: int = _ENUMERATED_FIRST
 ) -> Outcome:
     """Enumerate; but if the problem has a model, turn to that after `enumerated` solutions."""
-    if not has_model(problem):
+    if not has_model(problem) or options.margin:
         return enumerate_solutions(problem, options, budget)
     first = Outcome(None, plain_bound(problem), details={"solutions": 0})
     if not builds_a_list(type(problem)):

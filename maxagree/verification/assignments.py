@@ -50,7 +50,7 @@ def shortfall(reduction: Reduction, task: Any) -> str:
 def held_to(reduction: Reduction, task: Any) -> Reduction:
     """The reduction with the task's terms in place of its own, which only samples showed equal."""
     own, asked = reduction.guarantee, task.guarantee
-    terms = {"assumes": asked.assumes} if own.assumes else {}
+    terms = {"assumes": asked.assumes} if own.assumes and (asked.floor or asked.alpha) else {}
     if asked.exact and isinstance(asked.offset, Term):
         terms["offset"] = asked.offset
     if asked.is_karp:

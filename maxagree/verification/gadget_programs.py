@@ -18,10 +18,12 @@ import highspy
 import numpy as np
 from scipy.sparse import csr_array
 
+from maxagree.errors import InputError
 from maxagree.exact.numbers import over_one_denominator
 
 Images = tuple[int, ...]
 """The rows that are equations: the images of some or all of the source's assignments."""
+MOST_CASES = 5000
 _DIGITS = 9  # Optima that agree this far are taken for equal. The exact dual would expose an error.
 _FIRST = 2  # The row of the first solution.
 _AT_ONCE = 512  # rows. The first of them must include every image.
@@ -59,6 +61,8 @@ class GadgetProgram:
 
         heap = sorted(map(node, starts))
         while children := branches(heap[0][-1]):
+            if len(heap) > 2 * MOST_CASES:
+                raise InputError("the auxiliaries have too many meanings: ask for fewer")
             heapq.heappop(heap)
             for child in children:
                 heapq.heappush(heap, node(child))

@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.matrix import narrow
+from maxagree.exact.matrix import narrow, times
 from maxagree.exact.numbers import over_one_denominator, to_fraction, whole_number
 from maxagree.problems import BSH, BooleanProblem, DHem, problem_class
 from maxagree.reductions import Gadget
 from maxagree.verification.cells import halfspace_cells, positive
 from maxagree.verification.gadget_code import gadget_code, gadget_of_code
-from maxagree.verification.gadget_programs import GadgetProgram, Images
+from maxagree.verification.gadget_programs import MOST_CASES, GadgetProgram, Images
 from maxagree.verification.verifying import verify
 
 _MOST_WIDTH, _MOST_AUXILIARIES, _MOST_GRID = 4, 5, 20
 _USUAL_AUXILIARIES = 4  # The most that are taken without being asked for.
-_MOST_POINTS, _MOST_STARTS = 300, 5000
+_MOST_POINTS, _MOST_ITEMS = 300, 10_000
 
 
 class Case(NamedTuple):
@@ -127,6 +127,8 @@ def _pool(frame: Any, grid: int | None, candidates: Sequence[Any] | None) -> Any
             return target.of_literals(n, candidates)
         if not n >= target.width <= _MOST_WIDTH:
             raise InputError(f"{n} variables make no item of {target.__name__}: add auxiliaries")
+        if math.perm(n, target.width) * 2**target.width > _MOST_ITEMS:
+            raise InputError(f"{n} variables make too many items: ask for fewer auxiliaries")
         signs = np.array(list(product((1, -1), repeat=target.width)))
         rows = [signs * variables for variables in permutations(range(1, n + 1), target.width)]
         pool = target.of_literals(n, np.vstack(rows))
@@ -161,7 +163,7 @@ def _starts(frame: Any, symmetric: bool) -> list[Images]:
     if not symmetric or not frame.auxiliaries:
         return [()]
     columns = 2 ** (len(satisfying) - 1)
-    if math.comb(columns + frame.auxiliaries - 1, frame.auxiliaries) > _MOST_STARTS:
+    if math.comb(columns + frame.auxiliaries - 1, frame.auxiliaries) > MOST_CASES:
         raise InputError(f"{frame.auxiliaries} auxiliaries have too many meanings: ask for fewer")
 
     def row(i: int, chosen: tuple[int, ...]) -> int:
@@ -187,7 +189,9 @@ def _solutions(frame: Any, pool: Any) -> tuple[Callable[[int], Any], np.ndarray,
         return solutions.__getitem__, np.array(list(map(pool.satisfied, solutions))), truths
     if (cells := halfspace_cells(pool.inequalities(), pool.dimension)) is None:
         raise InputError(f"{len(pool)} candidates have too many solutions: ask for fewer")
-    normals = np.vstack([narrow(np.array(list(map(pool.normal, images)), dtype=object)), cells])
+    # Doubling keeps a cell's point apart from an image, which has the weights 1 and -1.
+    first = narrow(np.array(list(map(pool.normal, images)), dtype=object))
+    normals = np.vstack([first, times(cells, 2)])
 
     def solution(row: int) -> Any:
         return images[row] if row < len(images) else pool.halfspace(normals[row].tolist())

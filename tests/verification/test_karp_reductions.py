@@ -122,6 +122,9 @@ def test_the_decision_version_of_an_optimum(tmp_path):
     triangle = covers(VertexCover(3, [(1, 2), (2, 3), (1, 3)]), 1)
     ma.write(triangle, tmp_path / "triangle.json")
     assert ma.solve(ma.read(tmp_path / "triangle.json")).status == "infeasible"
+    reduced = ma.chain(covers, VertexCover).apply(triangle)
+    ma.write_reduced(reduced, tmp_path / "reduced.json")
+    assert ma.read_reduced(tmp_path / "reduced.json").pull_back(frozenset({1, 2})) is None
     assert ma.verify(Complement(), samples=4).ok
     assert ma.chain(covers, ma.MaxE2Sat, extra=[Complement()]).guarantee.threshold_on(triangle) == 5
 
