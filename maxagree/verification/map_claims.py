@@ -73,7 +73,7 @@ def check_back_within_beta(trial: Trial, step: Step) -> Verdict:
             return "failed", f"the optima are {here} -> {there}"
     else:
         here, there = _rough_optima(trial, step)
-        solutions = solutions + [there.solution] * (there.solution is not None)
+        solutions = solutions if there.solution is None else [*solutions, there.solution]
     images = [trial.pull(step, solution) for solution in solutions]
     for image, got in images:
         here = here.improved(step.source, image, got)

@@ -28,8 +28,8 @@ from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.solving import solve
 from maxagree.verification.watchdog import PATIENCE, watched
 
-_TINY = 16  # Up to so many items, or truth values, brute force gets all the time.
-_SMALL = 120  # Up to so many items brute force gets a first try, which spares compiling an engine.
+_TINY = 16  # Up to this many items, or truth values, brute force gets all the time.
+_SMALL = 120  # Up to this many items brute force is tried first, to spare compiling an engine.
 _FIRST_TRY = 1  # seconds
 _ENUMERATED_FIRST = 2048  # Solutions, before a model is used. It takes about as long.
 _GRACE = 10  # Seconds past its limit, after which a search is stuck in a user's code.

@@ -37,7 +37,7 @@ _NUDGE = Fraction(1, 10**9)
 _SCALES = (3, Fraction(1, 1000), Fraction(1, 10**60), 10**60)
 """A halfspace is the same at any scale, so the extreme ones expose a fixed tolerance in a map."""
 _MOST_SEARCHED, _KICKS = 24, 30  # The elements for a local search, and its rounds.
-_FIRST_LISTED = 2000  # A user's solutions are sampled from so many at the start of their list.
+_FIRST_LISTED = 2000  # A user's solutions are sampled from this many at the start of their list.
 
 
 @singledispatch

@@ -162,7 +162,7 @@ def least_satisfiable(kind: Any) -> Iterator[Problem]:
 def rare_shapes(kind: Any, rng: Random) -> list[Callable[[], Problem]]:
     """Ways to draw what random sizes and entries almost never give."""
     if issubclass(kind, BooleanProblem):
-        return [partial(_dense, kind, rng)] * (kind.width <= _MOST_LISTED_WIDTH)
+        return [partial(_dense, kind, rng)] if kind.width <= _MOST_LISTED_WIDTH else []
     square_and_wide = ((4, 4), (9, 9), (1, 6), (5, 12))
     return [
         *(partial(_related_columns, kind, items, rng) for items in (5, 12)),

@@ -217,11 +217,12 @@ class Trial:
             return False
 
     def solved(self, problem: Problem, margin: Margin) -> Bracket:
-        self._spare = (
-            self.optima or getattr(self, "_spare", None) or Optima(CALL_SECONDS, patient=True)
-        )
         with nullcontext() if shipped_class(problem) else self._in_own_code(problem):
-            return self._spare.of(problem, margin)
+            return (self.optima or self._spare_optima).of(problem, margin)
+
+    @cached_property
+    def _spare_optima(self) -> Optima:
+        return Optima(CALL_SECONDS, patient=True)
 
     def _watched(self, name: str) -> Any:
         return watched(self.seconds, lambda: f"{name}() on {self.source!r}")
