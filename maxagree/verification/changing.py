@@ -91,7 +91,7 @@ class Changes:
         return self._with_rows(old.size, old.problem, rows)
 
     def grown(self, old: Specimen, size: int, are_joined: bool) -> Specimen | None:
-        """Each new vertex is a twin of an old one. So a star grows, or with joined twins a clique."""
+        """Each new vertex is a twin of an old one: so a star grows, or a clique if they join."""
         frames = [p for p in self._donors(size) if self._field and _is_within(old.problem, p)]
         if not frames or not (rows := self._rows(old.problem)):
             return None
