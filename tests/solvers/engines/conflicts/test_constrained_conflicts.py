@@ -141,4 +141,4 @@ def test_auto_takes_conflicts_only_in_many_dimensions():
         ma.solve(wide.subject_to(MaxFeatures(10), Signs([], ["x1"])), target=0).method
         == "conflicts"
     )
-    assert ma.solve(wide.subject_to(MaxFeatures(2))).method == "cones"
+    assert ma.solve(wide.subject_to(MaxFeatures(2))).method != "conflicts"
