@@ -1,14 +1,16 @@
 """Cross-validated accuracy of proved scorecards, beside FasterRisk and logistic regression.
 
-    pip install --no-deps fasterrisk    # It runs with newer libraries than it pins.
-    python benchmarks/held_out.py FILE... [--thresholds 4] [--items 5] [--points 5]
+    python benchmarks/held_out.py FILE... --peer-python PYTHON [--thresholds 4] [--items 5]
 
+FasterRisk needs NumPy 1, so PYTHON is that of another environment, with `pip install fasterrisk`.
 Both kinds of card get the same yes/no conditions, which are made from each training fold alone.
 Logistic regression gets all the standardised columns. `--unconstrained` compares it with the best
 halfspace on those columns instead. Seconds are the mean CPU time of one fit.
 """
 
 import argparse
+import json
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -23,28 +25,49 @@ from sklearn.preprocessing import StandardScaler
 import maxagree as ma
 from maxagree.sklearn import MaxAgreementClassifier
 
-Predictor = Callable[[np.ndarray], np.ndarray]
+Fitted = tuple[Any, float]
+"""A label for every row, and the seconds of the fit."""
+
+FASTER_RISK = """
+import json, sys, time
+import numpy as np
+from fasterrisk.fasterrisk import RiskScoreClassifier, RiskScoreOptimizer
+
+X, y, every, items, points = json.load(sys.stdin)
+began = time.process_time()
+optimiser = RiskScoreOptimizer(X=np.array(X), y=np.array(y), k=items, lb=-points, ub=points)
+optimiser.optimize()
+card = RiskScoreClassifier(*optimiser.get_models(0))
+print(json.dumps([card.predict(np.array(every)).tolist(), time.process_time() - began]))
+"""
 
 
-def proved_card(X: np.ndarray, y: np.ndarray, args: Any) -> Predictor:
+def proved_card(X: np.ndarray, y: np.ndarray, every: np.ndarray, args: Any) -> Fitted:
     model = MaxAgreementClassifier(max_features=args.items, max_weight=args.points, time_limit=None)
-    return model.fit(X, y).predict
+    return timed(lambda: model.fit(X, y), every)
 
 
-def faster_risk(X: np.ndarray, y: np.ndarray, args: Any) -> Predictor:
-    from fasterrisk.fasterrisk import RiskScoreClassifier, RiskScoreOptimizer
-
-    optimiser = RiskScoreOptimizer(X=X, y=y, k=args.items, lb=-args.points, ub=args.points)
-    optimiser.optimize()
-    return RiskScoreClassifier(*optimiser.get_models(0)).predict
-
-
-def logistic(X: np.ndarray, y: np.ndarray, args: Any) -> Predictor:
-    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(X, y).predict
+def faster_risk(X: np.ndarray, y: np.ndarray, every: np.ndarray, args: Any) -> Fitted:
+    given = json.dumps([X.tolist(), y.tolist(), every.tolist(), args.items, args.points])
+    command = [args.peer_python, "-c", FASTER_RISK]
+    answer = subprocess.run(command, input=given, text=True, stdout=subprocess.PIPE, check=True)
+    return tuple(json.loads(answer.stdout.splitlines()[-1]))
 
 
-def best_halfspace(X: np.ndarray, y: np.ndarray, args: Any) -> Predictor:
-    return ma.solve(ma.BSH(X, y), time_limit=args.time_limit).predict
+def logistic(X: np.ndarray, y: np.ndarray, every: np.ndarray, args: Any) -> Fitted:
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    return timed(lambda: model.fit(X, y), every)
+
+
+def best_halfspace(X: np.ndarray, y: np.ndarray, every: np.ndarray, args: Any) -> Fitted:
+    return timed(lambda: ma.solve(ma.BSH(X, y), time_limit=args.time_limit), every)
+
+
+def timed(fit: Callable[[], Any], every: np.ndarray) -> Fitted:
+    began = time.process_time()
+    model = fit()
+    seconds = time.process_time() - began
+    return model.predict(every), seconds
 
 
 def as_conditions(X: np.ndarray, training: np.ndarray, most: int) -> np.ndarray:
@@ -66,6 +89,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     for name, default in (("thresholds", 4), ("items", 5), ("points", 5), ("folds", 5)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--peer-python", default="python")
     parser.add_argument("--unconstrained", action="store_true")
     parser.add_argument("--time-limit", type=float, default=3, help="for --unconstrained")
     args = parser.parse_args()
@@ -80,9 +104,9 @@ def main() -> None:
         for training, held in StratifiedKFold(args.folds, shuffle=True, random_state=0).split(X, y):
             conditions, fold = as_conditions(X, training, args.thresholds), []
             for fit in methods:
-                rows, began = conditions if fit in cards else X, time.process_time()
-                predict = fit(rows[training], y[training], args)
-                seconds, right = time.process_time() - began, 100 * (predict(rows) == y)
+                rows = conditions if fit in cards else X
+                labels, seconds = fit(rows[training], y[training], rows, args)
+                right = 100 * (y == labels)
                 fold += [right[training].mean(), right[held].mean(), seconds]
             folds.append(fold)
         means.append(np.mean(folds, axis=0))
