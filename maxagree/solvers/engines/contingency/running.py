@@ -16,12 +16,16 @@ from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.task import Task
 
 _PRIOR_MS = 10
+_LARGE = 100_000
+"""A table of more entries takes too long to prepare once the time is up."""
 
 
 def start(task: Task, options: Options, budget: Budget) -> Run:
     problem, arrays = task.problem, task.constraints
     whole = replace(arrays, max_weight=arrays.max_weight or 0)
     table = Table.of(problem.points.numerators, problem.weights, whole, Fraction(0))
+    if table.points.size > _LARGE and budget.should_stop():
+        return Outcome(None, table.total)
     subsets = (
         RealSubsets(problem, options.seed)
         if arrays.max_weight is None
@@ -29,7 +33,7 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
     )
     search = ContingencySearch(table, subsets, options.seed)
     first = NOTHING if options.start is None else subsets.found(options.start)
-    if options.heuristics:
+    if options.heuristics and not budget.interrupted:
         effort = min(30, 2 + task.subsets / 20_000)
         guess = search.exchange(first._replace(count=max(first.count, task.count)), 0, effort)
         first = guess if guess.count > task.count else first

@@ -126,10 +126,11 @@ class ContingencySearch:
                 continue
             positions = self._filled([*subset.tolist(), *range(table.max_features)])
             features = sorted(self._columns.order[positions].tolist())
-            step = self._within(
-                self._subsets.root(features), np.array([count]), _SUBSET_MS, proving
-            )
-            spent += step.spent or 0
+            for root in self._subsets.roots(features):
+                step = self._within(root, np.array([count]), _SUBSET_MS, proving)
+                spent += step.spent or 0
+                if step.found is not None and step.found.count > count:
+                    break
             if step.found is not None and step.found.count > count:
                 # Against the better count the bounds mostly close this subset, so it comes again.
                 found, count = step.found, step.found.count

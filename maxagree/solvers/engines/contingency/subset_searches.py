@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import comb
 
 import numpy as np
@@ -19,6 +19,8 @@ from maxagree.solvers.engines.integer.threshold import best_count, best_threshol
 from maxagree.solvers.runtime import Found, Job
 from maxagree.stopping import never
 
+_SMALL_WEIGHTS = (3, 9, 27)
+
 
 class IntegerSubsets:
     """A subset is a box of integer weights in which all other weights are 0."""
@@ -26,10 +28,12 @@ class IntegerSubsets:
     def __init__(self, table: Table, seed: int) -> None:
         self._table, self.search = table, IntegerSearch(table, seed)
 
-    def root(self, features: Sequence[int]) -> Job:
-        is_used = np.isin(np.arange(self._table.dimension), features)
-        low, high = ((ends * is_used).tolist() for ends in self._table.whole_box())
-        return Job((self.search.kind, *low, *high, *[0] * len(low)), self._table.total)
+    def roots(self, features: Sequence[int]) -> Iterator[Job]:
+        """Ever larger boxes, up to the whole. Small weights mostly do, and are soon found."""
+        is_used, most = np.isin(np.arange(self._table.dimension), features), self._table.max_weight
+        for limit in [*(small for small in _SMALL_WEIGHTS if 2 * small <= most), most]:
+            low, high = (np.clip(self._table.whole_box(), -limit, limit) * is_used).tolist()
+            yield Job((self.search.kind, *low, *high, *[0] * len(low)), self._table.total)
 
     def found(self, solution: Halfspace) -> Found:
         w = tuple(map(int, solution.w[: self._table.dimension]))
@@ -49,10 +53,10 @@ class RealSubsets:
         subspaces = Subspaces(self._instance, seed, None)
         self.search = ConstrainedSearch(subspaces, None, Guesser(subspaces, seed), self._total)
 
-    def root(self, features: Sequence[int]) -> Job:
+    def roots(self, features: Sequence[int]) -> Iterator[Job]:
         number = sum(comb(j, at + 1) for at, j in enumerate(sorted(features)))
         kind, _, _ = self.search.roots()[0].node
-        return Job((kind, number, number + 1), self._total)
+        yield Job((kind, number, number + 1), self._total)
 
     def found(self, solution: Halfspace) -> Found:
         return found_at(self._instance, primitive(solution.w))
