@@ -5,6 +5,8 @@ Either search can be a thousand times the faster, so each estimates its own tree
 
 from __future__ import annotations
 
+import numpy as np
+
 from maxagree.problems import Halfspace
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine, Options, Outcome, Run
@@ -40,7 +42,7 @@ def start(
         task.problem.points.numerators, task.problem.weights, task.constraints, task.margin.squared
     )
     search = IntegerSearch(table, options.seed)
-    first = _first_guess(search, options.start, budget) if options.heuristics else NOTHING
+    first = _first_guess(search, task, budget) if options.heuristics else NOTHING
     n, d = table.points.shape
     if table.squared_margin or (n + 4 * d) * d * d > _LARGEST_PROGRAM:
         kinds = (BY_INTERVALS,)  # The conflicts know nothing of margins.
@@ -74,9 +76,10 @@ def _search(
         return Halfspace([*found.witness, -t] if table.has_threshold else found.witness)
 
     if not is_alone and budget.turn_left > 0:
-        for cost, found in estimate(search, first, options.seed, budget):
-            first = found
-            if first.count > task.count:
+        known = first._replace(count=max(first.count, task.count))
+        for cost, found in estimate(search, known, options.seed, budget):
+            if found.count > task.count:
+                first = found
                 task.offer(solution_of(first))
             yield cost
     if options.proof:
@@ -88,8 +91,8 @@ def _search(
     return Outcome(solution_of(found), bound, notes, details)
 
 
-def _first_guess(search: IntegerSearch, start: Halfspace | None, budget: Budget) -> Found:
-    table, best = search.table, NOTHING
+def _first_guess(search: IntegerSearch, task: Task, budget: Budget) -> Found:
+    table, best, start = search.table, NOTHING, task.solution
     given = [] if start is None else [tuple(map(int, start.w[: table.dimension]))]
     for w in [*given, *search.regression.roundings()]:
         if (count := best_count(table, w)) > best.count:
@@ -98,7 +101,11 @@ def _first_guess(search: IntegerSearch, start: Halfspace | None, budget: Budget)
             return best
     # Milliseconds: a small share of what a search on such a table tends to take.
     effort = min(20, table.points.size * 1.5 ** min(table.dimension, 30) / 50_000)
-    for round in range(1, 1 + _FIRST_ROUNDS * (effort > _LEAST_EFFORT)):
+    if effort < _LEAST_EFFORT or (start is None and task.count > best.count):
+        return best  # The heuristic seldom reaches a cutoff that another search has set.
+    trial = search.work(search.root(BY_INTERVALS), np.array([best.count]), effort, False)
+    best = trial.found or best
+    for round in range(1, 1 + _FIRST_ROUNDS) if trial.open else ():
         budget.report(best.count, table.total)
         if not budget.should_stop():
             best = max(best, search.guess(best, effort, -round), key=lambda found: found.count)
