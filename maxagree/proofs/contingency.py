@@ -1,7 +1,12 @@
-"""Checks the certificate of a search over contingency tables. `docs/scorecards.md` has its lines.
+"""Checks the certificate of a search over contingency tables.
 
 The certificate names the few subsets of the columns that needed a search, each with that search's
 own proof, and claims a count that no other subset beats. The checker goes through all the others.
+
+- `prices p...` comes first: one for the errors, each cap and the required rows. They affect only
+  the checker's speed.
+- `subset j...` names columns whose proof follows, in the lines of `integer` or `subspaces`.
+- `scanned C n` ends a piece. No subset without a proof counts more than C, and n more jobs scan on.
 """
 
 from __future__ import annotations

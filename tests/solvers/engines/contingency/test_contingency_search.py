@@ -89,3 +89,12 @@ def test_the_checker_refuses_a_claim_that_is_one_too_low(size, reference, tmp_pa
             check(best - 1, priced)
     with pytest.raises(ProofError, match="a price is negative"):
         check(best, b"prices 1 -1")
+
+
+def test_a_wide_range_of_points_reaches_the_real_optimum(tmp_path):
+    few = table(150, 10).subject_to(MaxFeatures(4))
+    problem = few.subject_to(IntegerWeights(1000))
+    result = ma.solve(problem, BARE, certificate=tmp_path / "proof")
+    assert result.count == ma.solve(few, "cones").count
+    assert result.count == ma.check_certificate(problem, tmp_path / "proof")
+    assert max(map(abs, result.solution.w)) <= 3

@@ -37,3 +37,14 @@ def test_a_note_says_when_no_time_was_left_for_it():
     result = ma.solve(problem, start=ma.Halfspace([4, 5], 1), time_limit=0)
     assert result.status == "optimal"
     assert "fewer features may reach this count too" in result.notes[0]
+
+
+def test_without_limits_a_wide_tie_goes_to_a_halfspace_like_logistic_regression():
+    linear_model = pytest.importorskip("sklearn.linear_model")
+    problem = ma.instances.load("sonar").take(np.arange(0, 208, 2))
+    X = problem.points.floats()
+    scaled = (X - X.mean(axis=0)) / X.std(axis=0)
+    fitted = linear_model.LogisticRegression().fit(scaled, problem.labels).coef_[0]
+    result = ma.solve(problem)
+    assert result.count == len(problem)
+    assert np.corrcoef(np.array(result.solution.w, float) * X.std(axis=0), fitted)[0, 1] > 0.9
