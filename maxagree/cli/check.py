@@ -144,7 +144,7 @@ def _proved_bound(
 
 def _text(report: dict[str, Any], problem: Any, certificate: str | None) -> str:
     from maxagree.display.wording import number_text
-    from maxagree.formats.table import some
+    from maxagree.problems.labels import some
 
     def with_objective(count: int) -> str:
         if problem.objective_name == "count":

@@ -83,7 +83,7 @@ def _run(args: Args) -> int:
 def _report(args: Args) -> int:
     from maxagree.chow import notation
 
-    if picture := getattr(args, "plot", None) or getattr(args, "file", None):
+    if picture := getattr(args, "file", None):
         from maxagree.display.canvas import check_picture_path
 
         check_picture_path(picture)

@@ -6,6 +6,7 @@ from typing import Any
 
 from maxagree.cli import inputs, options
 from maxagree.cli.approximate import add_standardize
+from maxagree.cli.progress import share_line
 from maxagree.files import check_writable, write_text
 
 
@@ -51,12 +52,6 @@ def add_commands(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    from maxagree.display.canvas import check_picture_path
-
-    if args.plot:  # Before the searches, not after them.
-        check_picture_path(args.plot)
     if args.csv not in (None, "-"):
         check_writable(args.csv, "comparison table")
     given = inputs.load(args.input, args)
@@ -65,15 +60,9 @@ def run(args: argparse.Namespace) -> int:
     margins = None if args.margins is None else [text.strip() for text in args.margins.split(",")]
     # A plot needs the steps between the margins, which may take as long again.
     time_limit = args.time_limit / 2 if args.plot and args.time_limit > 0 else args.time_limit
-    with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None) as bar:
-        comparison = compare(
-            given.problem,
-            margins,
-            standardize=args.standardize,
-            time_limit=time_limit,
-            threads=args.threads,
-            progress=lambda now: bar.update((now.share or 0) - bar.n),
-        )
+    settings = {"standardize": args.standardize, "time_limit": time_limit, "threads": args.threads}
+    with share_line("comparing") as progress:
+        comparison = compare(given.problem, margins, progress=progress, **settings)
     if args.json:
         print(json.dumps(comparison.to_dict() | {"input": given.name}))
     elif args.csv == "-":

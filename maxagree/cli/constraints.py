@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from maxagree.errors import InputError
@@ -93,16 +94,8 @@ def _signs(side: str) -> Any:
     return make
 
 
-def _max_features(problem: Problem, numbers: Any, k: int) -> Any:
-    from maxagree.constraints import MaxFeatures
-
-    return MaxFeatures(k)
-
-
-def _max_weight(problem: Problem, numbers: Any, limit: int) -> Any:
-    from maxagree.constraints import IntegerWeights
-
-    return IntegerWeights(limit)
+def _limit(name: str) -> Any:
+    return lambda problem, numbers, k: getattr(import_module("maxagree.constraints"), name)(k)
 
 
 _FLAGS: tuple[tuple[str, type, str, str, Any], ...] = (
@@ -111,6 +104,6 @@ _FLAGS: tuple[tuple[str, type, str, str, Any], ...] = (
     ("--max-false-negatives", int, "K", "at most K positive points are wrong", _cap(1)),
     ("--nonnegative", str, "A,B", "these columns' weights are at least 0", _signs("nonnegative")),
     ("--nonpositive", str, "A,B", "these columns' weights are at most 0", _signs("nonpositive")),
-    ("--max-features", int, "K", "at most K weights are not 0", _max_features),
-    ("--max-weight", int, "L", "the weights are integers from -L to L", _max_weight),
+    ("--max-features", int, "K", "at most K weights are not 0", _limit("MaxFeatures")),
+    ("--max-weight", int, "L", "the weights are integers from -L to L", _limit("IntegerWeights")),
 )

@@ -42,11 +42,8 @@ def add_commands(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from maxagree.depth import tukey_depth
+    from maxagree.display.wording import linear_form
 
-    if args.plot is not None:
-        from maxagree.display.canvas import check_picture_path
-
-        check_picture_path(args.plot)
     data, numbers = _table(args.input, args)
     if args.plot is not None and data.dimension != 2:
         raise InputError(f"--plot needs 2 columns, not {data.dimension}: choose with --columns")
@@ -71,7 +68,8 @@ def run(args: argparse.Namespace) -> int:
                 line["halfspace"] = {"w": list(map(str, witnesses[k].w)), "t": str(witnesses[k].t)}
             print(json.dumps(line))
         else:
-            shown = f"  {_inequality(witnesses[k], data.columns)}" if witnesses else ""
+            side = witnesses[k] if witnesses else None
+            shown = f"  {linear_form(side.w, data.columns)} >= {side.t}" if side else ""
             print(f"{number:>7} {depth:>8} {depth / data.size:>7.4f}{shown}")
     if args.plot is not None:
         _plot(args, data, queries, depths, witnesses)
@@ -112,12 +110,6 @@ def _queries(args: argparse.Namespace, data: GeometricProblem) -> tuple[Matrix, 
         named = [table.columns.index(name) for name in data.columns]
         points = Matrix(points.numerators[:, named], points.denominators)
     return points, numbers
-
-
-def _inequality(halfspace: Halfspace, columns: tuple[str, ...]) -> str:
-    from maxagree.display.wording import linear_form
-
-    return f"{linear_form(halfspace.w, columns)} >= {halfspace.t}"
 
 
 def _plot(

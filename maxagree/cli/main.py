@@ -80,6 +80,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         args = build_parser().parse_args(arguments)
         with _ending_like_ctrl_c(), protecting(_input_files(args)):
+            if getattr(args, "plot", None) is not None:  # Before the work, and not after it.
+                from maxagree.display.canvas import check_picture_path
+
+                check_picture_path(args.plot)
             code = args.run(args)
         sys.stdout.flush()
     except (InputError, MissingExtra) as error:

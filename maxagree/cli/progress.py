@@ -3,68 +3,57 @@
 import gc
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
+
+
+def _line(form: str, delay: float = 0.3, **settings: Any) -> Any:
+    """A tqdm line on a terminal. Elsewhere it is None, which spares the import."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from tqdm import tqdm
+
+    return tqdm(bar_format=form, leave=False, delay=delay, miniters=0, **settings)
 
 
 @contextmanager
 def live_line() -> Iterator[Callable[[Any], None] | None]:
     """A `progress` callback for `solve`, or None when standard error is not a terminal."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
 
-    with tqdm(bar_format="{desc}", leave=False, delay=0.3, miniters=0) as line:
+    def show(now: Any) -> None:
+        best = "none" if now.count is None else now.count
+        text = f"count {best}   bound {now.bound}   {now.seconds:.1f} s   (Ctrl-C stops)"
+        line.set_description_str(text, refresh=False)
+        line.update(0)
 
-        def show(now: Any) -> None:
-            best = "none" if now.count is None else now.count
-            text = f"count {best}   bound {now.bound}   {now.seconds:.1f} s   (Ctrl-C stops)"
-            line.set_description_str(text, refresh=False)
-            line.update(0)
-
-        yield show
+    with _line("{desc}") as line:
+        yield None if line is None else show
 
 
 @contextmanager
 def share_line(name: str) -> Iterator[Callable[[Any], None] | None]:
     """A `progress` callback that shows the share done and the time left, on a terminal only."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
-
     form = "{desc}   {percentage:.0f}%   {elapsed}, {remaining} left"
-    with tqdm(desc=name, total=1, bar_format=form, leave=False, delay=0.3, miniters=0) as line:
-        yield lambda now: line.update((now.share or 0) - line.n)
+    with _line(form, desc=name, total=1) as line:
+        yield None if line is None else lambda now: line.update((now.share or 0) - line.n)
 
 
 @contextmanager
 def stages(total: int) -> Iterator[Callable[[str], None]]:
     """A function that names each stage of a long conversion as it begins, on a terminal only."""
-    gc.disable()  # A conversion makes millions of lists and no cycles, so collecting is wasted.
-    try:
-        with _stage_line(total) as begin:
-            yield begin
-    finally:
-        gc.enable()
 
-
-@contextmanager
-def _stage_line(total: int) -> Iterator[Callable[[str], None]]:
-    if not sys.stderr.isatty():
-        yield lambda name: None
-        return
-    from tqdm import tqdm
-
-    form = "{desc}   step {n} of {total}   {elapsed}"
-    with tqdm(total=total, bar_format=form, leave=False, delay=1e-9, mininterval=0) as line:
-
-        def begin(name: str) -> None:
+    def begin(name: str) -> None:
+        if line is not None:
             line.set_description_str(name, refresh=False)
             line.update(1)
 
-        yield begin
+    form = "{desc}   step {n} of {total}   {elapsed}"
+    gc.disable()  # A conversion makes millions of lists and no cycles, so collecting is wasted.
+    try:
+        with _line(form, delay=1e-9, total=total, mininterval=0) as line:
+            yield begin
+    finally:
+        gc.enable()
 
 
 def erase_line() -> None:

@@ -85,14 +85,9 @@ def add_commands(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.plot is not None:
-        from maxagree.display.canvas import check_picture_path
-
-        if len(args.inputs) > 1:
-            raise InputError("--plot draws one input, not several")
-        check_picture_path(args.plot)
-    if args.start is not None and len(args.inputs) > 1:
-        raise InputError("--start is for one input, not several")
+    for flag in ("plot", "start"):
+        if getattr(args, flag) is not None and len(args.inputs) > 1:
+            raise InputError(f"--{flag} is for one input, not several")
     for kind, path in (("certificate", args.certificate), ("checkpoint", args.checkpoint)):
         if path is not None and len(args.inputs) == 1:  # A large input takes long to read.
             check_writable(path, kind)

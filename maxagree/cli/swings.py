@@ -47,10 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from maxagree.chow.plots import plot_power
-    from maxagree.display.canvas import check_picture_path, save
+    from maxagree.display.canvas import save
 
-    if args.plot:
-        check_picture_path(args.plot)
     (names, weights, notes), quota = _vote(args)
     for text in notes:
         note(text)

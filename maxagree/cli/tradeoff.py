@@ -40,10 +40,6 @@ def add_commands(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from maxagree.display.canvas import check_picture_path
-
-    if args.plot is not None:  # Before the searches, not after them.
-        check_picture_path(args.plot)
     values = None if args.values is None else _values(args.values)
     given = inputs.load(args.input, args)
     from maxagree.experiments.tradeoffs import tradeoff

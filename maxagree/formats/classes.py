@@ -8,8 +8,8 @@ from typing import Any
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, to_fraction
 from maxagree.formats.cells import looks_numeric, untypeset
-from maxagree.formats.table import some
 from maxagree.problems.columns import word
+from maxagree.problems.labels import some
 
 
 def read_classes(

@@ -8,14 +8,10 @@ from typing import Any
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.formats.source import check_size
+from maxagree.problems.labels import some
 
 LABEL = "label"
 WEIGHT = "row_weight"  # A column called just "weight" is usually a measurement.
-
-
-def some(values: Sequence[Any], most: int) -> str:
-    """The first values of a list, for a message."""
-    return ", ".join(map(quoted, values[:most])) + (", ..." if len(values) > most else "")
 
 
 def are_positions(names: Sequence[str]) -> bool:
@@ -129,8 +125,7 @@ class Table:
             return j
         choice = f"a number from 1 to {len(self.columns)}"
         if self.names:
-            listed = some(self.names, 12)
-            choice += f" or one of {listed}"
+            choice += f" or one of {some(self.names, 12)}"
         raise InputError(f"there is no column {quoted(key)}; give {choice}")
 
     def find_all(self, keys: str | int | Sequence[str | int]) -> list[int]:

@@ -18,7 +18,7 @@ from maxagree.formats.instance_documents import json_text, unspelled
 from maxagree.formats.marks import settle_decimal_mark
 from maxagree.formats.reading import suffix
 from maxagree.formats.source import COMPRESSIONS, naming
-from maxagree.formats.table import LABEL, WEIGHT, Table, some
+from maxagree.formats.table import LABEL, WEIGHT, Table
 from maxagree.problems import (
     DOB,
     PROBLEMS,
@@ -30,7 +30,7 @@ from maxagree.problems import (
     known_class,
 )
 from maxagree.problems.constraints import decline
-from maxagree.problems.labels import signs as read_signs
+from maxagree.problems.labels import signs, some
 from maxagree.problems.predicting import class_names
 
 
@@ -121,8 +121,8 @@ def _coordinates(problem: GeometricProblem, delimiter: str) -> tuple[list[str], 
 def _labels(problem: LabelledProblem) -> tuple[str, list[str]]:
     """The label column's name and cells, from which reading gives the same classes and signs."""
     sides = list(map(str, class_names(problem.negative, problem.positive).tolist()))
-    signs = (problem.labels > 0).tolist()
-    used = sorted(set(signs))
+    is_positive = (problem.labels > 0).tolist()
+    used = sorted(set(is_positive))
     classes = [sides[side] for side in used]
     for name in classes:
         is_formula = name.startswith(("=", "+", "-", "@")) and not looks_numeric(name)
@@ -132,8 +132,8 @@ def _labels(problem: LabelledProblem) -> tuple[str, list[str]]:
     read, positive = read_classes(classes, None, str, [])
     if len(set(read)) < len(used):
         raise InputError(f"a table cannot tell {some(sides, 2)} apart; write .json")
-    cells = [sides[side] for side in signs]
-    if (read_signs(read, len(read), positive)[0] > 0).tolist() == used:
+    cells = [sides[side] for side in is_positive]
+    if (signs(read, len(read), positive)[0] > 0).tolist() == used:
         return LABEL, cells
     return f"{LABEL} (positive: {sides[1]})", cells
 

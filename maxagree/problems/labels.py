@@ -1,5 +1,6 @@
 """From a user's labels, which may be any two values, to +1 and -1."""
 
+from collections.abc import Sequence
 from numbers import Number
 from typing import Any
 
@@ -30,7 +31,7 @@ def signs(y: Any, rows: int, positive: Any) -> tuple[np.ndarray, Any, Any]:
     if positive is None:
         positive = _default_positive(classes, values)
     elif positive not in classes and len(classes) > 1:
-        raise InputError(f"no row has the label {quoted(positive)}; there are {_some(classes)}")
+        raise InputError(f"no row has the label {quoted(positive)}; there are {some(classes)}")
     rest = [label for label in classes if label != positive]
     labels = np.array([1 if value == positive else -1 for value in values], dtype=np.int64)
     return labels, rest[0] if len(rest) == 1 else None, _plain(positive)
@@ -40,14 +41,14 @@ def _default_positive(classes: list[Any], values: list[Any]) -> Any:
     if len(classes) > 2:
         raise InputError(
             f"row {values.index(classes[2]) + 1}: {quoted(classes[2])} is a third class, after "
-            f"{_some(classes[:2])}; name the positive class to set it against the rest"
+            f"{some(classes[:2])}; name the positive class to set it against the rest"
         )
     if len(classes) == 1 and isinstance(classes[0], Number) and classes[0] <= 0:  # type: ignore[operator]
         return 1  # Alone, -1, 0 and False keep their usual meaning.
     try:
         return max(classes)
     except TypeError:
-        raise InputError(f"neither of {_some(classes)} is greater: name the positive one") from None
+        raise InputError(f"neither of {some(classes)} is greater: name the positive one") from None
 
 
 def _missing(label: Any) -> bool:
@@ -61,5 +62,6 @@ def _plain(label: Any) -> Any:
     return label.item() if isinstance(label, np.generic) else label
 
 
-def _some(classes: list[Any]) -> str:
-    return ", ".join(map(quoted, classes[:6])) + (", ..." if len(classes) > 6 else "")
+def some(values: Sequence[Any], most: int = 6) -> str:
+    """The first values of a list, for a message."""
+    return ", ".join(map(quoted, values[:most])) + (", ..." if len(values) > most else "")
