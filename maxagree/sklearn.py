@@ -20,7 +20,7 @@ from maxagree.formats.new_rows import encode_rows, fit_encoding
 from maxagree.limits import MAX_COLUMNS, MAX_INTEGER_WEIGHT
 from maxagree.problems import BSH, BSHH, Halfspace, Result
 from maxagree.problems.base import Provenance
-from maxagree.problems.columns import default_names
+from maxagree.problems.columns import declared_categories, default_names
 from maxagree.solvers.ties import checked_tolerance
 from maxagree.solvers.tolerant import Table, fit_hyperplane, integer_weights, scores
 
@@ -38,7 +38,8 @@ _FLOATS = [np.float64, np.float32]
 class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
     """The linear classifier that gets the most training weight right, with a proof.
 
-    It takes two classes; wrap it in `OneVsRestClassifier` for more.
+    It takes two classes; wrap it in `OneVsRestClassifier` for more. The categorical columns of a
+    data frame get a coefficient for each category.
 
     Scaling in floating point opens slivers between points that were tied. The fit undoes such
     rounding, so it gives scaled data the optimum of the raw data.
@@ -64,7 +65,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         coef_: Shape (1, n_features), or one for each condition. Without `max_weight`, it has
             length 1 when each feature's range is the unit.
-        conditions_: With `thresholds`, the names of the yes/no conditions. Otherwise None.
+        conditions_: With `thresholds` or categorical columns, each coefficient's name. Else None.
         intercept_: Shape (1,).
         classes_: The two classes; the second is on the positive side.
         count_: The training weight that `predict` gets right.
@@ -114,7 +115,8 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the hyperplane. Weights may be fractions, and rows of weight 0 are ignored."""
         self._check_parameters()
-        if self.thresholds is None:
+        is_raw = self.thresholds is not None or bool(declared_categories(X))
+        if not is_raw:
             given = X
             X, y = validation.validate_data(self, X, y, accept_sparse="csr", dtype=_FLOATS)
             _check_whole_numbers(given, X)
@@ -135,7 +137,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         used = weights > 0
         whole = integer_weights(weights[used])
         self._encoding = self.conditions_ = None
-        if self.thresholds is not None:
+        if is_raw:
             # Quantiles count a row as often as its sample weight says, whatever its class.
             repeats = integer_weights(_sample_weights(sample_weight, len(y))[used])
             self._encoding = fit_encoding(_safe_indexing(X, used), self.thresholds, repeats)
@@ -272,7 +274,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         for feature in [given] if isinstance(given, str) or not np.iterable(given) else given:
             if self.conditions_ is not None and feature not in names:
                 raise InputError(
-                    f"{parameter}: with thresholds, name conditions such as {quoted(names[0])}, "
+                    f"{parameter}: name one of the conditions, such as {quoted(names[0])}, "
                     f"not {quoted(feature)}"
                 )
             j = names.index(feature) if isinstance(feature, str) and feature in names else feature

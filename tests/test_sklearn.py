@@ -240,7 +240,7 @@ def test_a_time_limit_warns_and_keeps_its_promises():
         ({"tie_tolerance": -1}, None, "tie_tolerance"),
         ({"fit_intercept": "False"}, None, "fit_intercept"),
         ({"thresholds": 0}, None, "thresholds"),
-        ({"thresholds": 2, "nonnegative": [0]}, None, "name conditions"),
+        ({"thresholds": 2, "nonnegative": [0]}, None, "one of the conditions"),
         ({"class_weight": "even"}, None, "class_weight"),
         ({"threads": "2"}, None, "threads"),
         ({"seed": 0.5}, None, "seed"),
@@ -286,3 +286,12 @@ def test_light_fractions_count_beside_a_heavy_weight():
     X, y = [[0], [1], [1], [1]], [0, 1, 0, 0]
     model = MaxAgreementClassifier().fit(X, y, sample_weight=[1e14, 10.5, 1, 1])
     assert model.count_ == model.bound_ == 1e14 + 10.5
+
+
+def test_a_column_that_is_declared_as_categories_is_no_number():
+    X = pd.DataFrame({"ward": pd.Categorical([1, 2, 3, 1, 2, 3]), "age": [1.5] * 6})
+    y = [0, 1, 0, 0, 1, 0]
+    model = MaxAgreementClassifier(nonnegative="age").fit(X, y)
+    assert list(model.conditions_) == ["ward=1", "ward=2", "ward=3", "age"]
+    assert (model.count_, list(model.predict(X))) == (6, y)
+    assert MaxAgreementClassifier().fit(X.astype(float), y).count_ == 4

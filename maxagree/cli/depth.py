@@ -92,6 +92,7 @@ def _table(name: str, args: argparse.Namespace, **changes: Any) -> tuple[Geometr
 def _queries(args: argparse.Namespace, data: GeometricProblem) -> tuple[Matrix, Any]:
     from maxagree.exact.matrix import Matrix
     from maxagree.exact.numbers import quoted, to_fraction
+    from maxagree.problems.predicting import encoding_of
 
     if args.queries is None:
         rows = [[to_fraction(x.strip(), "--query") for x in text.split(",")] for text in args.query]
@@ -106,6 +107,10 @@ def _queries(args: argparse.Namespace, data: GeometricProblem) -> tuple[Matrix, 
         raise InputError("give either a table of queries or --query, not both")
     table, numbers = _table(args.queries, args, problem="dhem", label=None, weight=None)
     points = table.points
+    lacking = [name for name in data.columns if name not in table.columns]
+    is_named = encoding_of(data).named and encoding_of(table).named
+    if is_named and 0 < len(lacking) < data.dimension:
+        raise InputError(f"{args.queries}: there is no column {quoted(lacking[0])}")
     if len(set(data.columns) & set(table.columns)) == data.dimension:
         named = [table.columns.index(name) for name in data.columns]
         points = Matrix(points.numerators[:, named], points.denominators)

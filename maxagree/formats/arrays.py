@@ -14,6 +14,7 @@ from maxagree.exact.numbers import is_list
 from maxagree.formats.options import Options
 from maxagree.formats.source import check_size
 from maxagree.formats.table import Table, are_positions
+from maxagree.problems.columns import declared_categories
 
 
 def read_npy(data: bytes) -> Table:
@@ -40,10 +41,7 @@ def read_frame(frame: Any) -> Table:
     check_size(len(frame), len(names))
     table = _table([frame[name] for name in frame.columns])
     table.names, table.positional = names, are_positions(names)
-    for j, name in enumerate(frame.columns):
-        # These are the types of pandas and of polars.
-        if str(getattr(frame[name], "dtype", "")).lower().startswith(("categor", "enum")):
-            table.categorical.add(j)
+    table.categorical = declared_categories(frame)
     return table
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -63,14 +64,13 @@ def find_categories(table: Table, j: int) -> list[str]:
     if j in table.categorical:  # What is declared is no slip: 250 and 250.0 are two diagnoses.
         return sorted(names if len(names) == len(spellings) else spellings)
     # Red and red are one colour, but Aa and AA are two genotypes.
-    if len({name.casefold() for name in names}) < len(names) and not _has_letter_codes(names):
-        names = list({name.casefold(): name for name in reversed(names)}.values())
-        table.notes.append(f"{table.column(j)}: categories are compared in any letter case")
-    first: dict[str, str] = {}
-    if pairs := [(a, b) for b in sorted(names) if (a := first.setdefault(_loosely(b), b)) != b]:
-        a, b = map(quoted, pairs[0])
-        table.notes.append(f"{table.column(j)}: {a} and {b} are two categories")
-    return sorted(names)
+    commonest = {_loosely(name): name for name in reversed(names)}
+    if len(commonest) == len(names) or _has_letter_codes(names):
+        return sorted(names)
+    slip = next(name for name in names if commonest[_loosely(name)] != name)
+    meant = commonest[_loosely(slip)]
+    table.notes.append(f"{table.column(j)}: read {quoted(slip)} as {quoted(meant)}")
+    return sorted(commonest.values())
 
 
 def _has_letter_codes(names: list[str]) -> bool:
@@ -80,13 +80,17 @@ def _has_letter_codes(names: list[str]) -> bool:
 
 
 def _loosely(name: str) -> str:
-    """Equal for categories that are likely to be two spellings of one."""
+    """Equal for spellings that differ only in letter case, width, spaces or a closing point."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
 
 
 def category_codes(cells: Sequence[str], categories: Sequence[str]) -> np.ndarray:
     """For each cell, the position of its category in any spelling; or -1."""
-    key = class_keys([])
+    class_key = class_keys([])
+
+    def key(cell: str) -> Any:
+        return class_key(_loosely(cell) or cell)
+
     exact = {name: k for k, name in enumerate(categories)}
     loose = {key(name): k for name, k in reversed(exact.items())}
     codes = {

@@ -150,8 +150,9 @@ def _settle_gaps(
 
 def _starts_with_units(table: Table, gaps: Gaps, roles: Roles) -> bool:
     """Whether a file of new rows starts with one of nothing but `-`, as a row of units may."""
-    is_new_file = roles.features is not None and table.lines is not None
-    return is_new_file and all(j in gaps and table.columns[j][0] == "-" for j in roles.inputs)
+    if roles.features is None or table.lines is None or not gaps:
+        return False
+    return {table.columns[j][0].strip() for j in roles.inputs} - {""} == {"-"}
 
 
 def _clean(table: Table, j: int) -> None:

@@ -17,7 +17,7 @@ from maxagree.formats.table import WEIGHT, Table
 from maxagree.problems.columns import Encoding
 
 
-def fit_encoding(X: Any, thresholds: int, weights: Any = None) -> Encoding:
+def fit_encoding(X: Any, thresholds: int | None = None, weights: Any = None) -> Encoding:
     """What `read(..., thresholds=N)` makes of all columns of a data frame or an array."""
     table = read_frame(X) if hasattr(X, "columns") else read_rows(X)
     width, weight = len(table.columns), None
@@ -28,6 +28,12 @@ def fit_encoding(X: Any, thresholds: int, weights: Any = None) -> Encoding:
     roles = Roles(None, weight, list(range(width)))
     encoding = read_numbers(table, roles, Options(thresholds=thresholds)).encoding
     return replace(encoding, columns=encoding.columns[:width], weight=None)
+
+
+def one_hot(frame: Any) -> tuple[Matrix, tuple[str, ...]]:
+    """The points of a data frame, with a coordinate for each declared category, and their names."""
+    encoding = fit_encoding(frame)
+    return encode_rows(frame, encoding), encoding.names
 
 
 def encode_rows(X: Any, encoding: Encoding) -> Matrix:

@@ -37,7 +37,7 @@ _SWEEP_PER_ROW = 3e-5
 _RECOUNTS = 6
 """A search costs about this many exact counts of a solution, which are slow on a large table."""
 _SHORT_SEARCH = 0.2
-"""Seconds. To stop a search costs a first answer, so a shorter one is left to finish."""
+"""Seconds. To stop a search runs the primal heuristic, so a shorter one is left to finish."""
 
 
 class Tracer:

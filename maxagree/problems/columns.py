@@ -102,6 +102,12 @@ def conditions(names: Sequence[str]) -> list[tuple[str, str]]:
     return [(name, opposite(*part)) for name, part in zip(names, parts, strict=True)]
 
 
+def declared_categories(frame: Any) -> set[int]:
+    """The positions of a data frame's categorical columns, by the types of pandas and polars."""
+    kinds = getattr(frame, "dtypes", ()) if hasattr(frame, "columns") else ()
+    return {j for j, kind in enumerate(kinds) if str(kind).lower().startswith(("categor", "enum"))}
+
+
 def default_names(dimension: int) -> list[str]:
     return [f"x{j + 1}" for j in range(dimension)]
 

@@ -65,3 +65,10 @@ def test_bad_input_gets_one_line(capsys, command, message):
     assert main(["depth", *command.split()]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_queries_with_some_of_the_names_are_not_matched_by_position(tmp_path, capsys):
+    (data := tmp_path / "data.csv").write_text("a,b\n0,0\n4,0\n0,1\n")
+    (queries := tmp_path / "queries.csv").write_text("b,c\n1,0\n")
+    assert main(["depth", str(data), str(queries)]) == 2
+    assert "no column 'a'" in capsys.readouterr().err

@@ -225,6 +225,7 @@ def test_spellings_of_a_category(reading):
         return reading(f"c,label\n{rows}", one_hot=True).problem.columns
 
     assert columns("no", "No", "no", "yes") == ("c=no", "c=yes")
+    assert columns("no.", "no", "no", "yes", "\uff59es") == ("c=no", "c=yes")
     assert columns("2", "2.0", "more") == ("c=2", "c=more")
     assert columns("AA", "Aa", "aa") == ("c=AA", "c=Aa", "c=aa")
 

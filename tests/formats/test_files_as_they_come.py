@@ -73,7 +73,7 @@ def test_one_hot(reading, refusal):
 def test_one_hot_hides_no_typing_error(reading, refusal):
     assert "'about 2'" in refusal("a,ill\n1.5,0\nabout 2,1\n3,0\n", one_hot=True)
     (note,) = reading("a,ill\nred,0\nRed.,1\n", one_hot=True).notes
-    assert "are two categories" in note
+    assert "read 'Red.' as 'red'" in note
 
 
 def test_a_table_of_words_keeps_its_first_row_unless_it_is_a_header(reading):

@@ -115,6 +115,6 @@ def test_a_row_of_units_is_not_predicted_as_one_of_gaps(tmp_path, capsys):
     table.write_text("a,b,ill\n1,7,no\n2,3,yes\n")
     main(["solve", str(table), "--thresholds", "3", "--json"])
     result.write_text(capsys.readouterr().out)
-    table.write_text("a,b\n-,-\n1,7\n")
+    table.write_text("a,b\n-,\n1,7\n")
     assert main(["predict", str(result), str(table)]) == 2
     assert "row 1" in capsys.readouterr().err
