@@ -7,9 +7,11 @@ from typing import Any
 from mkdocs.structure.files import File
 
 import maxagree as ma
+from maxagree.reductions import FourPoints
 
 _LESSONS = {
     "gadget": lambda: ma.explain(ma.chain(ma.MaxE2Sat, ma.BSH)),
+    "gap": lambda: ma.explain(FourPoints()),
     "chain": lambda: ma.explain(ma.chain(ma.BSH, ma.DOB)),
     "margins": ma.explain_margins,
 }

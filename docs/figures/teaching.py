@@ -9,15 +9,14 @@ from matplotlib.image import imread
 import maxagree as ma
 from maxagree.display.canvas import render
 from maxagree.lessons.examples import example
-from maxagree.lessons.pictures import step_pictures
+from maxagree.lessons.pictures import construction_marks, stage_picture
 from maxagree.lessons.working import work
 
 chain = ma.chain(ma.BSH, ma.DOB)
 working = work(chain, example(chain), 0, None)
-pairs = [
-    step_pictures(step, *working.forward[k : k + 2]) for k, step in enumerate(working.reduced.steps)
-]
-pictures = [pairs[0][0], *(after for _, after in pairs)]
+pictures = [stage_picture(working.forward[0], "")]
+for step, after in zip(working.reduced.steps, working.forward[1:], strict=True):
+    pictures.append(stage_picture(after, "", **construction_marks(step)[1]))
 
 sheet = Figure(figsize=(13, 7.6), layout="constrained")
 for axes, picture in zip(sheet.subplot_mosaic("aabbcc\n.ddee.").values(), pictures, strict=True):

@@ -59,7 +59,7 @@ def chain_outline(working: Working, figures: Figures) -> Outline:
     if steps and len(working.back) > len(steps):
         sections.append(Section("The way back", [*_way_back(working), PageOnly(figures.way_back)]))
     if not working.refutations:
-        sections += consequence(chain)
+        sections += consequence(chain, working.reduced.source)
     names = [statement(kind).title for kind in (chain.source, chain.target)]
     opening = [*_refutations(working), PageOnly(figures.opening)]
     return Outline(f"From {names[0]} to {names[1]}", opening, sections)
@@ -175,10 +175,11 @@ def _step(working: Working, k: int, figures: Figures) -> Iterator[Part]:
     if reduction.citation:
         yield Sentences(f"Source: {reduction.citation}.")
     yield Heading("On our instance")
-    is_mapped = reduction.defines("forward") and working.start.solution is not None
-    how = "Mapped forward" if is_mapped else "Solved afresh"
-    if not reduction.defines("forward"):
-        how += ", as there is no map forward"
+    how = "Mapped forward"
+    if working.start.solution is None:
+        how = "One candidate" if isinstance(step.target, Decision) else "Solved afresh"
+    elif not reduction.defines("forward"):
+        how = "Solved afresh, as there is no map forward"
     yield Sentences(
         f"The reduction takes {described(step.source)}. It makes {described(step.target)}."
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from inspect import cleandoc
 from typing import Any
 
@@ -35,6 +36,7 @@ class Explanation(Lesson):
         """Why `verify` refutes steps of your own, in a line for each wrong step."""
         return [f"{one.reduction.name}: {one.reason}" for one in self._working.refutations]
 
+    @cached_property
     def _outline(self) -> Outline:
         return chain_outline(self._working, self._figures)
 

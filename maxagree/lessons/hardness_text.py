@@ -16,7 +16,7 @@ from maxagree.lessons.outline import Section
 from maxagree.lessons.page import when_live
 from maxagree.lessons.vocabulary import statement
 from maxagree.lessons.working import new_variables
-from maxagree.problems import BSH, BooleanProblem, MaxE2Sat
+from maxagree.problems import BSH, BooleanProblem, MaxE2Sat, Problem
 from maxagree.reductions import ClauseGadget, Gadget, ParityClauses, Reduction, hardness
 from maxagree.reductions.inapproximability import PREMISES, Gap, Hardness
 
@@ -60,7 +60,7 @@ def rule(gadget: Gadget) -> Iterator[Part]:
     yield from (Heading("The rule"), Sentences(" ".join(words)))
 
 
-def consequence(chain: Reduction) -> list[Section]:
+def consequence(chain: Reduction, problem: Problem) -> list[Section]:
     if chain.source is chain.target:
         return []
     # The nine points keep the paper's own argument, which does not use the gap.
@@ -78,12 +78,19 @@ def consequence(chain: Reduction) -> list[Section]:
         parts = [Prose(_relative_error(chain, known))]
     else:
         return [Section("Why it matters", [Sentences(str(known))])]
+    if isinstance(problem, BooleanProblem) and (margin := known.margin(problem.n)):
+        words = (
+            f"With n = {problem.n} variables, some best solution even has the margin {margin} "
+            "on all the points that it gets right. So asking for that margin is no easier."
+        )
+        parts.append(Sentences(words))
     return [Section("Why it matters", [*parts, *map(Sentences, known.remarks)])]
 
 
 def _gap(chain: Reduction, gap: Gap, known: Hardness) -> Iterator[Part]:
-    assert known.gap
     source, target, promise = chain.source, chain.target, chain.guarantee
+    assert known.gap
+    assert not isinstance(promise.offset, str)
     (high, low), (new_high, new_low) = gap, known.gap
     images = [promise.scale * end + promise.offset for end in gap]
     yield Prose(

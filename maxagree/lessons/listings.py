@@ -114,7 +114,9 @@ def _entries(listing: Listing) -> tuple[str, list[Any], list[Any]]:
         return "assignment", list(range(len(first.values))), [one.values for one in solutions]
     if isinstance(first, Mapping):
         return "mapping", list(first), [[one[key] for key in first] for one in solutions]
-    if len(set(map(len, solutions))) == 1 and not any(isinstance(x, Set) for x in solutions):
+    # Tuples that are all in order and without repeats are combinations, and so subsets.
+    are_subsets = all(isinstance(x, Set) or in_order(x) == list(x) for x in solutions)
+    if len(set(map(len, solutions))) == 1 and not are_subsets:
         return "sequence", list(range(len(first))), [list(one) for one in solutions]
     keys = in_order(chain.from_iterable(solutions))
     return "subset", keys, [[key in one for key in keys] for one in solutions]

@@ -20,7 +20,7 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import fraction_text
 from maxagree.lessons.listings import MOST_ENTRIES, Listing, choices
-from maxagree.lessons.shapes import plain, shape
+from maxagree.lessons.shapes import numbers_text, plain, shape
 from maxagree.lessons.vocabulary import statement
 from maxagree.lessons.working import Stage, Working
 from maxagree.problems import (
@@ -87,6 +87,8 @@ def chain_model(working: Working) -> dict[str, Any]:
     for k, step in enumerate(working.reduced.steps):
         if steps[k] and keeps_methods(step.reduction, ClauseGadget, "gadget"):
             stages[k + 1]["isNine"] = True
+        if steps[k] and isinstance(step.reduction, Standardise):
+            stages[k + 1]["title"] += ", standardised"
     origins = [
         [int(step.origin(i)) for i in range(len(step.target))]
         if step.has_origins and len(step.target) <= MOST_ITEMS
@@ -143,11 +145,12 @@ def _listed(listing: Listing) -> dict[str, Any] | None:
         "values": values,
         "feasible": feasible,
         "shape": drawing,
+        "facts": numbers_text(problem),
         "remark": "" if listing.is_complete else remark,
     }
 
 
-def keeps_methods(reduction: Reduction, base: type[Reduction], *also: str) -> bool:
+def keeps_methods(reduction: Reduction, base: Any, *also: str) -> bool:
     """Whether this is a `base` with the base's own maps. `also` names more that must be its own."""
     names = [name for name in dir(base) if callable(getattr(base, name))]
     names = [name for name in names if not name.startswith("__") and name not in _FREE_METHODS]

@@ -6,6 +6,7 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ _KEYS = {
 class Lesson:
     """Print it, show it in a notebook, or save it as a page."""
 
+    @cached_property
     def _outline(self) -> Outline:
         raise NotImplementedError
 
@@ -52,7 +54,7 @@ class Lesson:
     def save(self, path: FilePath) -> None:
         """Write one self-contained HTML page whose pictures move. Needs the extra `plot`."""
         require("matplotlib", "plot")
-        outline = self._outline()
+        outline = self._outline
         head = tag(
             "head",
             tag("meta", charset="utf-8"),
@@ -66,10 +68,10 @@ class Lesson:
         )
 
     def __str__(self) -> str:
-        return str(self._outline())
+        return str(self._outline)
 
     def _repr_html_(self) -> str:
-        return _lesson(self._outline(), self._model(), "div")
+        return _lesson(self._outline, self._model(), "div")
 
 
 def _lesson(outline: Outline, model: dict[str, Any] | None, element: str) -> Html:

@@ -43,8 +43,8 @@ def _draw(stage: Stage, marks: dict[str, Any]) -> Any:
         distinct = len(problem) <= _MOST_NUMBERED and len(set(problem.points)) == len(problem)
         numbers = np.arange(1, len(problem) + 1) if distinct else None
         names = tuple(distinct_labels(scene.names, 16 if problem.dimension == 3 else 40))
-        scene = replace(scene, numbers=numbers, names=names, **marks)
-        return points_figure(replace(scene, classes=(*stage.classes, *scene.classes)[:2]))
+        classes: Any = stage.classes or scene.classes
+        return points_figure(replace(scene, numbers=numbers, names=names, classes=classes, **marks))
     by_default = draw.dispatch(type(problem)) is not draw.dispatch(object)
     if by_default or overrides(problem, Problem, "picture"):
         return picture(problem, stage.solution, stage.margin)

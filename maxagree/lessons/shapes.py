@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Set
+from numbers import Real
 from typing import Any
 
 from maxagree.display.boolean import literal_text
@@ -79,6 +80,12 @@ def data_text(problem: Problem) -> str:
     return "; ".join(label(text, 400) for text in texts) or label(repr(problem), 300)
 
 
+def numbers_text(problem: Problem) -> str:
+    """The data that no picture shows, such as a bound k."""
+    fields = _fields(problem).items()
+    return ", ".join(f"{name} = {x}" for name, x in fields if isinstance(x, Real) and name != "n")
+
+
 def shape(problem: Problem, choices: Choices) -> tuple[dict[str, Any] | None, list[str]]:
     """What the script draws, and a name for each entry of a solution.
 
@@ -92,13 +99,17 @@ def shape(problem: Problem, choices: Choices) -> tuple[dict[str, Any] | None, li
             drawing = drawing or _graph(edges, getattr(value, "nodes", None), fields, choices)
         elif family := _sets(name, value):
             drawing = drawing or _set_system(name, family, problem, choices)
-        elif isinstance(value, list | tuple) and choices.keys == list(range(len(value))):
+        elif isinstance(value, list | tuple) and _are_indices(choices, value):
             names = [f"{text}: {plain(one)}" for text, one in zip(names, value, strict=True)]
     parts = [x for group in (drawing or {}).values() if isinstance(group, list) for x in group]
     for part in parts:
         if part["entry"] is not None and choices.kind != "assignment":
             names[part["entry"]] = part["name"]
     return drawing if len(parts) <= 10 * MOST_ENTRIES else None, distinct_labels(names, 24)
+
+
+def _are_indices(choices: Choices, things: Collection[Any]) -> bool:
+    return choices.kind == "subset" and choices.keys == list(range(len(things)))
 
 
 def _named(things: list[Any], entries: Mapping[Any, int]) -> list[dict[str, Any]]:
@@ -121,7 +132,7 @@ def _graph(edges: list[Any], nodes: Any, fields: dict[str, Any], choices: Choice
     linked = entries if by_key else {}
     if choices.kind in ("assignment", "sequence") and len(entries) == len(vertices):
         linked = {} if is_order else {vertex: j for j, vertex in enumerate(vertices)}
-    by_index = choices.kind == "subset" and not linked and choices.keys == list(range(len(edges)))
+    by_index = not linked and _are_indices(choices, edges)
     drawn = [
         {
             "name": f"{plain(u)}–{plain(v)}",
@@ -137,11 +148,11 @@ def _set_system(name: str, family: dict[Any, Any], problem: Problem, choices: Ch
     entries = {key: j for j, key in enumerate(choices.keys)}
     if _are_clauses(name, family) and choices.kind == "assignment":
         columns = [{"name": literal_text(v + 1), "entry": v} for v in choices.keys]
-        rows = [
+        clauses = [
             {"name": f"clause {i + 1}", "entry": None, "members": [[abs(x) - 1, x < 0] for x in c]}
             for i, c in enumerate(family.values())
         ]
-        return {"kind": "sets", "rows": rows, "columns": columns, "clauses": True}
+        return {"kind": "sets", "rows": clauses, "columns": columns, "clauses": True}
     members = [member for one in family.values() for member in one]
     is_keyed = choices.kind in ("subset", "mapping")
     of_sets = is_keyed and entries.keys() == family.keys()

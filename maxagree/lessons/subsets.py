@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,6 @@ import numpy as np
 from maxagree.display import prose
 from maxagree.display.document import PageOnly, Prose, Sentences, Table
 from maxagree.display.markup import Html, join, tag
-from maxagree.display.problems import solution_text
 from maxagree.display.promises import solution_noun
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
@@ -25,6 +23,7 @@ from maxagree.lessons.model import chain_model, entries, margin_model, stage_mod
 from maxagree.lessons.outline import Outline, Section
 from maxagree.lessons.page import Lesson, figure, figures, legend, when_live
 from maxagree.lessons.pictures import stage_picture
+from maxagree.lessons.proposals import Subset, all_subsets, largest_size
 from maxagree.lessons.subsets_text import ALGORITHM, GOAL, OUTLOOK, STANDARDISING, TRY_IT, proof
 from maxagree.lessons.vocabulary import statement
 from maxagree.lessons.working import (
@@ -35,40 +34,20 @@ from maxagree.lessons.working import (
     solve_small,
     work,
 )
-from maxagree.margins.candidates import candidate
 from maxagree.margins.plan import sharp_size
 from maxagree.margins.request import geometric, standardised
-from maxagree.margins.space import Space
 from maxagree.problems import (
-    BSH,
     DOB,
-    Ball,
-    DHem,
     GeometricProblem,
-    Halfspace,
     Problem,
-    known_class,
 )
-from maxagree.reductions import Standardise, chain
+from maxagree.reductions import Standardise
 from maxagree.reductions.base import NO_MARGIN
 
 _MOST_POINTS = 50  # They have 20,875 subsets of up to three, and the page holds them all.
 _SECONDS = 5  # For the optimum of a table that is larger.
 _MARGINS = [Margin.of(Fraction(i, 20)) for i in range(20)]
 _FIRST_SHOWN = 12  # At the margin 0.6, pairs are enough for a halfspace.
-
-
-class Proposal(NamedTuple):
-    solution: Halfspace | Ball
-    score: int
-    right: list[bool]
-    margins: list[float]
-
-
-class Subset(NamedTuple):
-    items: tuple[int, ...]
-    proposal: int | None
-    """The index of its solution of greatest margin, or None if none gets all of it right."""
 
 
 class Row(NamedTuple):
@@ -90,7 +69,7 @@ class MarginExplanation(Lesson):
         self._table, self._kept = table, _sample(table)
         self._raw = table.take(self._kept) if len(self._kept) < len(table) else table
         self._problem = geometric(standardised(self._raw).target) if standardize else self._raw
-        self._proposals, self._subsets = _subsets(self._problem)
+        self._proposals, self._subsets = all_subsets(self._problem)
         if not self._subsets:
             raise InputError("every point is the origin, so no subset proposes anything")
 
@@ -99,7 +78,7 @@ class MarginExplanation(Lesson):
         problem, rows = self._problem, []
         for margin in _MARGINS:
             result = solve_small(problem, margin, None)
-            k = min(sharp_size(margin, isinstance(problem, DOB)), _largest_size(problem))
+            k = min(sharp_size(margin, isinstance(problem, DOB)), largest_size(problem))
             tried = [subset for subset in self._subsets if len(subset.items) <= k]
             best = Stage(problem, short_solution(result), margin, (), class_names(self._table))
             rows.append(Row(best, result.bound or 0, k, len(tried), max(tried, key=self._score)))
@@ -115,11 +94,7 @@ class MarginExplanation(Lesson):
             left_out = np.setdiff1d(np.arange(len(table)), self._kept)
             named = f"Left out: rows {_runs(left_out + 1)}."
             whole = solve_small(table, NO_MARGIN, _SECONDS)
-            optimum = (
-                whole.count
-                if whole.count == whole.bound
-                else f"from {whole.count} to {whole.bound}"
-            )
+            optimum = " to ".join(map(str, dict.fromkeys((whole.count, whole.bound))))
             notes.append(
                 f"These are {len(self._kept)} of the table's {len(table)} rows, with their own "
                 f"numbers. Every count here is about them alone: the optimum of the whole table is "
@@ -144,6 +119,7 @@ class MarginExplanation(Lesson):
             "notes": list(self._notes),
         }
 
+    @cached_property
     def _outline(self) -> Outline:
         problem, optimum = self._problem, self._rows[0].bound
         table = [["margin μ", "k", "subsets", "best with margin", "achieved", "optimum"]]
@@ -175,46 +151,48 @@ class MarginExplanation(Lesson):
         return Outline(title, [PageOnly(self._figures), instance], sections)
 
     def _challenges(self) -> Html:
-        """At the first margin shown, or at a narrower one if that leaves nothing to find."""
-        problem, noun = self._problem, solution_noun(type(self._problem))
-        found: dict[str, Challenge] = {}
-        for position in range(_FIRST_SHOWN, 0, -1):
-            best, bound, k, tried, leader = self._rows[position]
-            mu = f"{float(best.margin):g}"
-            start = min(poor_solutions(best.solution), key=lambda x: problem.count(x, best.margin))
-            if problem.count(start, best.margin) < best.count and position <= _FIRST_SHOWN // 2:
-                found.setdefault(
-                    "withMargin",
-                    Challenge(
-                        f"Move the {noun} until its count with the margin {mu} is {best.count}.",
-                        tag("p", f"One that does it: {solution_text(problem, best.solution)}."),
-                        "withMargin",
-                        best.count,
-                        entries(problem, start),
-                        "The count with the margin is {}.",
-                        "You have it. Without the margin, it may count even more.",
-                        step=position,
-                    ),
-                )
-            worst = min(self._subsets[:tried], key=self._score)
-            if self._score(worst) < bound:
-                numbers = ", ".join(str(self._kept[i] + 1) for i in leader.items)
-                found.setdefault(
-                    "subset",
-                    Challenge(
-                        f"At the margin {mu}, the best count is {bound}. Click on at most {k} "
-                        f"points whose proposal counts at least {bound}.",
-                        tag("p", f"The subset {{{numbers}}} achieves {self._score(leader)}."),
-                        "subset",
-                        bound,
-                        self._subsets.index(worst),
-                        "The proposal counts {}.",
-                        "That is how the algorithm succeeds: it tries this subset too.",
-                        "No solution gets all of this subset right.",
-                        step=position,
-                    ),
-                )
-        return challenge_list(found.values())
+        """Each is at the widest of some margins that leaves something to find."""
+        moving = map(self._moving_challenge, range(_FIRST_SHOWN // 2, 0, -1))
+        picking = map(self._picking_challenge, range(_FIRST_SHOWN, 0, -1))
+        return challenge_list(
+            x for kind in (moving, picking) for x in islice(filter(None, kind), 1)
+        )
+
+    def _moving_challenge(self, position: int) -> Challenge | None:
+        problem, best = self._problem, self._rows[position].with_margin
+        start = min(poor_solutions(best.solution), key=lambda x: problem.count(x, best.margin))
+        if problem.count(start, best.margin) >= best.count:
+            return None
+        return Challenge(
+            f"Move the {solution_noun(type(problem))} until its count with the margin "
+            f"{float(best.margin):g} is {best.count}.",
+            tag("p", f"One that does it: {best.solution_words}."),
+            "withMargin",
+            best.count,
+            entries(problem, start),
+            "The count with the margin is {}.",
+            "You have it. Without the margin, it may count even more.",
+            step=position,
+        )
+
+    def _picking_challenge(self, position: int) -> Challenge | None:
+        best, bound, k, tried, leader = self._rows[position]
+        worst = min(self._subsets[:tried], key=self._score)
+        if self._score(worst) >= bound:
+            return None
+        numbers = ", ".join(str(self._kept[i] + 1) for i in leader.items)
+        return Challenge(
+            f"With the margin {float(best.margin):g}, the best count is {bound}. Click on at most "
+            f"{k} points whose proposal counts at least {bound}.",
+            tag("p", f"The subset {{{numbers}}} achieves {self._score(leader)}."),
+            "subset",
+            bound,
+            self._subsets.index(worst),
+            "The proposal counts {}.",
+            "That is how the algorithm succeeds: it tries this subset too.",
+            "No solution gets all of this subset right.",
+            step=position,
+        )
 
     def _figures(self) -> Html:
         row = self._rows[_FIRST_SHOWN]
@@ -309,55 +287,3 @@ def _runs(numbers: np.ndarray) -> str:
     """Such as `2, 5–9`."""
     runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-
-
-def _largest_size(problem: GeometricProblem) -> int:
-    """Larger subsets than this only repeat what smaller ones propose."""
-    return problem.dimension + isinstance(problem, BSH | DOB)
-
-
-def _subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]]:
-    """The proposals, and all subsets of distinct points that A_k may need, the smallest first."""
-    reduced = chain(
-        known_class(problem, "explained"), DOB if isinstance(problem, DOB) else DHem
-    ).apply(problem)
-    target: Any = reduced.target
-    space = Space(target)
-    # For each distinct point of the space, the first of the problem's points that it stands for.
-    rows = [Space(target.take([i])).rows.tolist() for i in range(len(target))]
-    firsts = [int(reduced.origin(rows.index([row]))) for row in space.rows.tolist()]
-    proposals: list[Proposal] = []
-    chosen_by: dict[tuple[int, ...], int | None] = {}
-    for size in range(1, _largest_size(problem) + 1):
-        for chosen in combinations(range(space.size), size):
-            items = tuple(firsts[i] for i in chosen)
-            if (found := candidate(space, list(chosen))) is None:
-                chosen_by[items] = _from_a_part(items, chosen_by, proposals)
-                continue
-            solution = _scaled(reduced.pull_back(found))
-            right, chosen_by[items] = problem.satisfied(solution), len(proposals)
-            margins = problem.margins(solution).tolist()
-            proposals.append(
-                Proposal(solution, int(problem.weights[right].sum()), right.tolist(), margins)
-            )
-    return proposals, [Subset(*pair) for pair in chosen_by.items()]
-
-
-def _from_a_part(
-    items: tuple[int, ...],
-    chosen_by: dict[tuple[int, ...], int | None],
-    proposals: Sequence[Proposal],
-) -> int | None:
-    """Where some points of a subset lie deep inside, the others alone decide its solution."""
-    parts = (part for size in range(1, len(items)) for part in combinations(items, size))
-    known = (k for part in parts if (k := chosen_by[part]) is not None)
-    fitting = [k for k in known if all(proposals[k].right[i] for i in items)]
-    return max(fitting, key=lambda k: min(proposals[k].margins[i] for i in items), default=None)
-
-
-def _scaled(solution: Halfspace | Ball) -> Halfspace | Ball:
-    """The same solution, with entries that floats can draw."""
-    if isinstance(solution, Ball):
-        return solution
-    largest = max(map(abs, (*solution.w, solution.t)))
-    return Halfspace([weight / largest for weight in solution.w], solution.t / largest)

@@ -156,6 +156,8 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
             before = forward[-1]
             if step.reduction.defines("forward") and start.solution is not None:
                 solution = step.push_forward(before.solution)
+            elif start.solution is None and isinstance(step.target, Decision):
+                solution = next(iter(step.target.solutions()))
             else:
                 solution = short_solution(solve_small(step.target, step.margin, time_limit))
             names, classes = _names_after(step, before), _classes_after(step, before)

@@ -223,7 +223,7 @@ def test_a_boundary_snaps_to_a_point_which_is_then_wrong(show):
         (ParityPoints(), ma.Parity(3, [(1, -2, 3)])),
     ],
 )
-def test_flipping_a_variable_moves_the_hyperplane(show, chain, problem):
+def test_flipping_a_variable_moves_the_hyperplane(show, unverified, chain, problem):
     page, reduced = show(ma.explain(chain, problem, time_limit=0.2)), chain.apply(problem)
     values = list(check(page, reduced, 0)[0].values)
     for v in (0, 1, 0):
@@ -380,7 +380,7 @@ def test_points_move_to_their_images_and_no_labels_overlap(show):
             assert max(gaps) > -1
 
 
-def test_what_the_script_does_not_know_stays_still(show):
+def test_what_the_script_does_not_know_stays_still(show, unverified):
     class Backwards(Lift):
         def back(self, problem, solution):
             return ma.Halfspace(solution.w[:-1], solution.w[-1])

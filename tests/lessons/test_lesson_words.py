@@ -14,7 +14,6 @@ from maxagree.display import prose
 from maxagree.display.canvas import distinct_labels
 from maxagree.display.problems import item_text
 from maxagree.display.promises import promise
-from maxagree.lessons import subsets
 from maxagree.lessons.vocabulary import statement
 from maxagree.reductions import REDUCTIONS, FourPoints, Guarantee
 
@@ -110,7 +109,7 @@ def test_a_minimisation_problem_of_the_users_own(tmp_path):
     assert {"display": "block"} in shown.all("math") and "VertexCover(" not in shown.text
 
 
-def test_a_reduction_without_a_map_forward_on_a_random_instance():
+def test_a_reduction_without_a_map_forward_on_a_random_instance(unverified):
     text = words(ma.explain(OnlyBack() >> Complement()))
     assert "there is no map forward" in text and "at most 2 times the VertexCover optimum" in text
 
@@ -124,7 +123,7 @@ def test_an_infeasible_solution_is_not_called_good():
     assert "NOT FEASIBLE" in text and "That is the optimum" not in text
 
 
-def test_a_gadget_states_its_rule_and_shows_all_its_items():
+def test_a_gadget_states_its_rule_and_shows_all_its_items(unverified):
     text = words(ma.explain(TenClauses()))
     assert "Each clause a ∨ b ∨ c becomes these 10 clauses" in text and "c ∨ ¬y" in text
     assert "x3 ∨ ¬y4" in text and "more clauses" not in text.partition("On our instance")[2]
@@ -163,13 +162,12 @@ def test_long_names_stay_apart():
     assert len(set(labels)) == 4 and max(map(len, labels)) <= 20
 
 
-def test_a_larger_table_keeps_its_numbers_and_both_classes(monkeypatch):
-    monkeypatch.setattr(subsets, "_MOST_POINTS", 8)
-    table = ma.BSH([[i, i * i % 7] for i in range(12)], [i in (1, 2) for i in range(12)])
+def test_a_larger_table_keeps_its_numbers_and_both_classes():
+    table = ma.BSHH([[i % 3 + 1, i % 4] for i in range(53)], [i in (17, 35) for i in range(53)])
     lesson = ma.explain_margins(table).to_dict()
-    assert (
-        lesson["points"] == [1, 2, 3, 4, 6, 8, 10, 12] and "rows 5, 7, 9, 11." in lesson["notes"][0]
-    )
+    left_out = sorted(set(range(1, 54)) - set(lesson["points"]))
+    assert len(left_out) == 3 and {18, 36} < set(lesson["points"])
+    assert f"Left out: rows {', '.join(map(str, left_out))}." in lesson["notes"][0]
     assert f"whole table is {ma.solve(table, 'brute').count}." in lesson["notes"][0]
 
 

@@ -37,17 +37,26 @@ function control(stage, j) {
   function draw() {
     const option = stage.solution[j];
     say(element, isSubset ? entries[j] : `${entries[j]}${between} ${options[option]}`);
-    setAttributes(element, { class: `switch option-${option}` });
+    setAttributes(element, { class: ownColour(stage, j) ? "switch" : `switch option-${option}` });
     if (options.length === 2) setAttributes(element, { "aria-pressed": option === 1 });
   }
   return { element, draw };
+}
+
+/** An option such as "red" is shown in its own colour. */
+function ownColour(stage, j) {
+  const option = stage.problem.options[stage.solution[j]];
+  return /^[a-z]+$/i.test(option) && CSS.supports("color", option) ? option : "";
 }
 
 /** Lets a shape show and change the entry that it stands for, if there is one. */
 function linked(stage, element, entry) {
   if (entry === null) return () => {};
   element.addEventListener("click", () => choose(stage, entry));
-  return () => setAttributes(element, { "data-option": stage.solution[entry] });
+  return () => {
+    setAttributes(element, { "data-option": stage.solution[entry] });
+    element.style.fill = ownColour(stage, entry);
+  };
 }
 
 function graphPicture(stage) {
@@ -113,7 +122,7 @@ function setsPicture(stage) {
 const SHAPES = { graph: graphPicture, sets: setsPicture };
 
 export function listedPicture(stage) {
-  const { shape, entries, remark } = stage.problem;
+  const { shape, entries, facts, remark } = stage.problem;
   const controls = entries.map((_, j) => control(stage, j));
   const pictures = shape ? [SHAPES[shape.kind](stage)] : [];
   const element = html(
@@ -121,7 +130,7 @@ export function listedPicture(stage) {
     {},
     ...pictures.map((one) => one.element),
     html("div", { class: "switches" }, ...controls.map((one) => one.element)),
-    html("p", { class: "remark" }, remark),
+    ...[facts, remark].map((text) => html("p", { class: "remark" }, text)),
   );
   return { element, draw: () => [...pictures, ...controls].map((part) => part.draw()) };
 }

@@ -191,10 +191,9 @@ export function pointsPicture(stage, options = {}) {
       ...guideLabels(camera, options),
       ...notes(stage, markers, options.note),
     ];
-    words.show(
-      labels,
-      markers.map((one) => one.place),
-    );
+    // Only notes can come near the handles, and without them the labels need not follow a drag.
+    const grips = options.note ? handles.map((one) => camera.toScreen(one.place())) : [];
+    words.show(labels, [...markers.map((one) => one.place), ...grips]);
     for (const handle of handles) {
       const [[x, y], [x0, y0]] = [handle.place, handle.tail ?? handle.place].map((at) =>
         camera.toScreen(at()),

@@ -1,0 +1,77 @@
+"""What each small subset of the points proposes to the algorithm A_k."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from maxagree.margins.candidates import candidate
+from maxagree.margins.space import Space
+from maxagree.problems import BSH, DOB, Ball, DHem, GeometricProblem, Halfspace, known_class
+from maxagree.reductions import chain
+
+
+class Proposal(NamedTuple):
+    solution: Halfspace | Ball
+    score: int
+    right: list[bool]
+    margins: list[float]
+
+
+class Subset(NamedTuple):
+    items: tuple[int, ...]
+    proposal: int | None
+    """The index of its solution of greatest margin, or None if none gets all of it right."""
+
+
+def largest_size(problem: GeometricProblem) -> int:
+    """Larger subsets than this only repeat what smaller ones propose."""
+    return problem.dimension + isinstance(problem, BSH | DOB)
+
+
+def all_subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]]:
+    """The proposals, and all subsets of distinct points that A_k may need, the smallest first."""
+    reduced = chain(
+        known_class(problem, "explained"), DOB if isinstance(problem, DOB) else DHem
+    ).apply(problem)
+    target: Any = reduced.target
+    space = Space(target)
+    # For each distinct point of the space, the first of the problem's points that it stands for.
+    rows = [Space(target.take([i])).rows.tolist() for i in range(len(target))]
+    firsts = [int(reduced.origin(rows.index([row]))) for row in space.rows.tolist()]
+    proposals: list[Proposal] = []
+    chosen_by: dict[tuple[int, ...], int | None] = {}
+    for size in range(1, largest_size(problem) + 1):
+        for chosen in combinations(range(space.size), size):
+            items = tuple(firsts[i] for i in chosen)
+            if (found := candidate(space, list(chosen))) is None:
+                chosen_by[items] = _from_a_part(items, chosen_by, proposals)
+                continue
+            solution = _scaled(reduced.pull_back(found))
+            right, chosen_by[items] = problem.satisfied(solution), len(proposals)
+            margins = problem.margins(solution).tolist()
+            proposals.append(
+                Proposal(solution, int(problem.weights[right].sum()), right.tolist(), margins)
+            )
+    return proposals, [Subset(*pair) for pair in chosen_by.items()]
+
+
+def _from_a_part(
+    items: tuple[int, ...],
+    chosen_by: dict[tuple[int, ...], int | None],
+    proposals: Sequence[Proposal],
+) -> int | None:
+    """Where some points of a subset lie deep inside, the others alone decide its solution."""
+    parts = (part for size in range(1, len(items)) for part in combinations(items, size))
+    known = (k for part in parts if (k := chosen_by[part]) is not None)
+    fitting = [k for k in known if all(proposals[k].right[i] for i in items)]
+    return max(fitting, key=lambda k: min(proposals[k].margins[i] for i in items), default=None)
+
+
+def _scaled(solution: Halfspace | Ball) -> Halfspace | Ball:
+    """The same solution, with entries that floats can draw."""
+    if isinstance(solution, Ball):
+        return solution
+    largest = max(map(abs, (*solution.w, solution.t)))
+    return Halfspace([weight / largest for weight in solution.w], solution.t / largest)
