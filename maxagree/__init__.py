@@ -34,5 +34,6 @@ _hooks.HOMES.update(
     search_gadget="maxagree.verification.gadget_search",
     textbook="maxagree",
     solve="maxagree.solvers.solving",
+    one_hot="maxagree.formats.new_rows",
     html="maxagree.display.notebook",
 )
