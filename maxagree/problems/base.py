@@ -22,6 +22,7 @@ from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import brief, quoted, to_fractions
 from maxagree.hooks import hook
 from maxagree.limits import MAX_TOTAL_WEIGHT
+from maxagree.problems.columns import declared_categories
 from maxagree.problems.constraints import Constraint
 from maxagree.problems.meaning import attribute_names, overrides
 
@@ -357,6 +358,9 @@ class GeometricProblem(CountingProblem):
     def __init__(
         self, P: Any, weights: Any = None, *, columns: Sequence[str] | None = None
     ) -> None:
+        if declared_categories(P):
+            P, names = hook("one_hot")(P)
+            columns = names if columns is None else columns
         points = Matrix.of(P)
         rows, dimension = points.shape
         if columns is None:

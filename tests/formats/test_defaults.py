@@ -200,6 +200,13 @@ def test_declared_categories_and_quotes(reading):
     assert ma.read(frame, numeric="c").columns == ("c", "r=EU", "r=NA")
 
 
+def test_a_problem_built_from_a_frame_encodes_its_declared_categories():
+    frame = pd.DataFrame({"ward": pd.Categorical([1, 2, 3]), "age": [1.5] * 3})
+    result = ma.solve(ma.BSH(frame, [0, 1, 0]))
+    assert result.problem.columns == ("ward=1", "ward=2", "ward=3", "age")
+    assert result.predict(frame[["age", "ward"]]).tolist() == [0, 1, 0]
+
+
 def test_a_total_is_no_row(reading):
     text = "id,x,y\n1,0.1,5\n2,0.2,6\nTotal,0.3,11\n"
     assert len(reading(text, problem="dob").problem) == 2
