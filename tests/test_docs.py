@@ -6,6 +6,7 @@ import importlib
 import pkgutil
 import re
 import shlex
+import sys
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
@@ -13,10 +14,12 @@ import pytest
 
 import maxagree
 from maxagree.cli.main import build_parser, main
+from scripts.render_copying import input_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(maxagree.__path__, "maxagree.")]
+INSTALLED = {"maxagree", "cvxpy", "matplotlib", "networkx", "numpy", "pulp", "scipy", "sklearn"}
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
@@ -35,8 +38,13 @@ def run_command(text):
             return leaving.code
 
 
+def is_printed(line, output):
+    checker = doctest.OutputChecker()
+    return any(checker.check_output(line, printed, FLAGS) for printed in output.splitlines())
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_of_a_page_run(page):
+def test_the_examples_of_a_page_run(page, capsys):
     names = {"__name__": "example"}
     blocks = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
     for language, text in blocks:
@@ -49,6 +57,28 @@ def test_the_examples_of_a_page_run(page):
         elif language == "console":
             for command, shown in re.findall(r"^\$ (maxagree .*)\n((?:[^$].*\n)*)", text, re.M):
                 assert run_command(command) == (2 if "maxagree: error" in shown else 0), command
+                output = "".join(capsys.readouterr())
+                for line in filter(None, shown.splitlines()):
+                    assert line == "..." or is_printed(line, output), f"{command}\n{output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_import_only_what_the_documented_install_brings(page):
+    code = "".join(
+        re.findall(r"^```py(?:thon|con)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+    )
+    imported = set(re.findall(r"^(?:>>> )?(?:import|from) (\w+)", code, re.M))
+    assert imported <= INSTALLED | sys.stdlib_module_names
+
+
+def test_the_copy_button_takes_only_the_input():
+    shell = "$ maxagree solve a \\\n    --json > b\nsolution  x > 1\n$ maxagree list\n"
+    assert input_of(shell) == "maxagree solve a \\\n    --json > b\nmaxagree list"
+    python = (
+        ">>> def f():\n...     return 1\n>>> f() / 0\nTraceback (most recent call last):\nError\n"
+    )
+    assert input_of(python) == "def f():\n    return 1\n\nf() / 0\n"
+    assert input_of("import maxagree\n") is None
 
 
 def test_the_commands_in_the_map_of_the_papers_run():
@@ -83,3 +113,5 @@ def test_the_help_examples_of_a_command_run(parser):
 @pytest.mark.parametrize("name", maxagree.__all__)
 def test_each_public_name_loads_and_is_documented(name):
     assert getattr(maxagree, name).__doc__
+    reference = "".join(page.read_text("utf-8") for page in (ROOT / "docs/api").glob("*.md"))
+    assert re.search(rf"^::: maxagree\.(\S+\.)?{name}$", reference, re.M)
