@@ -5,6 +5,8 @@ Either search can be a thousand times the faster, so each estimates its own tree
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from maxagree.problems import Halfspace
@@ -51,12 +53,16 @@ def start(
             "integer",
             (),
             module=__name__,
-            cost=lambda _, kind=kind: _TRIAL_MS if kind == BY_INTERVALS else _EASY_MS,
+            cost=partial(_first_cost, kind),
             parameters={"kinds": kinds, "prepared": (search.of_kind(kind), first)},
         )
         for kind in kinds
     ]
     return race(task, entrants, options, budget)
+
+
+def _first_cost(kind: int, task: Task) -> float:
+    return _TRIAL_MS if kind == BY_INTERVALS else _EASY_MS
 
 
 def _search(
