@@ -7,6 +7,7 @@ and so win on tables in which several features have few values.
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ the second number asks for the first, with which it starts before other engines 
 _FEW_VALUES, _SAMPLE = 6, 300
 _TIES_IN_BOXES, _TIES_IN_CONES = 400, 1 / 30
 """Ties add the first to the cost of boxes, and multiply that of cones by the second."""
+_WIDE_MARGIN = Fraction(1, 200)
 _USUAL_ERRORS = 0.2
 _LONGEST_WIN = 200
 """Where ties favour the cones, they nearly always end within this much work."""
@@ -46,7 +48,7 @@ def of_cones(task: Task) -> float:
         return math.inf
     cost = 3 * 18.0 ** (task.rank - 4) * _size(task) ** 1.3 * _subsets(task)
     if task.margin:
-        return 3 * cost * 3 ** max(task.rank - 6, 0)
+        cost *= 3 * 3 ** max(task.rank - 6, 0)
     return cost * _TIES_IN_CONES if is_tied(task) else cost
 
 
@@ -93,13 +95,13 @@ class BoxForecast(ConeForecast):
 
 
 def is_tied(task: Task) -> bool:
-    """Whether two features or more have few values, in effect. A margin undoes such ties."""
-    if task.margin or task.rank > _HIGHEST_USEFUL_RANK:
+    """Whether two features or more have few values, in effect. A wide margin undoes such ties."""
+    if task.margin >= _WIDE_MARGIN or task.rank > _HIGHEST_USEFUL_RANK:
         return False
     rows = task.problem.points.take(slice(None, None, 1 + len(task.problem) // _SAMPLE)).numerators
-    if magnitude(rows) > 2**40:  # Rounding has turned the ties into near ties, which suit neither.
-        return False
-    columns = np.sort(np.abs(rows[:, :_SAMPLE].astype(np.int64)), axis=0)
+    if magnitude(rows) > 2**40 and not task.margin:
+        return False  # Rounding has turned the ties into near ties, which suit neither.
+    columns = np.sort(np.abs(rows[:, :_SAMPLE]), axis=0)
     places = np.arange(len(columns))[:, None]
     starts = np.maximum.accumulate(places * (columns != np.roll(columns, 1, axis=0)), axis=0)
     equal_pairs = 2 * (places - starts).sum(axis=0) + len(columns)

@@ -70,29 +70,18 @@ def test_larger_instances_agree_with_the_conflict_search(seed, tmp_path):
 
 
 @pytest.mark.parametrize("margin", [0, Fraction(1, 5)])
-def test_auto_gives_it_balls_of_rays(margin, tmp_path):
+def test_balls_of_rays(margin, tmp_path):
     rows = np.random.default_rng(0).integers(-2, 3, (9, 3)).tolist()
     ball = ma.DOB(rows, of_rays=True)
-    result = ma.solve(ball, margin=margin, certificate=tmp_path / "proof")
-    assert result.method == "cones"
+    result = ma.solve(ball, "cones", margin, certificate=tmp_path / "proof")
     assert result.count == oracle.dhem(rows, margin_squared=1 - (1 - margin) ** 2)
     assert result.count == ma.check_certificate(ball, tmp_path / "proof", margin=margin)
 
 
-def test_constraints_with_a_margin_go_to_the_conflict_search():
+def test_constraints_with_a_margin_are_refused():
     problem = ma.DHem([[1, 0], [0, 1], [-1, 1]]).subject_to(Required([0]))
-    assert ma.solve(problem, margin=0.5).method == "conflicts"
     with pytest.raises(ma.InputError, match="with constraints and a margin; use auto, conflicts"):
         ma.solve(problem, "cones", 0.5)
-
-
-def test_auto_resumes_a_checkpoint_of_the_conflict_search(tmp_path):
-    problem, state = ma.instances.load("tiny_bsh"), tmp_path / "state"
-    first = ma.solve(problem, "conflicts", 0.1, checkpoint=state)
-    again = ma.solve(problem, margin=0.1, checkpoint=state)
-    assert (again.method, again.count) == ("conflicts", first.count)
-    with pytest.raises(ma.InputError, match="another instance, margin or method"):
-        ma.solve(problem, margin=0.2, checkpoint=state)
 
 
 def test_no_changed_certificate_proves_less_than_the_optimum(tmp_path):

@@ -26,7 +26,7 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
 def _alone_among_ties(task: Task, options: Options, budget: Budget) -> Run:
     """Outside a race, nothing else would take over if most boxes stall. The cones then do."""
     scope = budget.child()
-    boxes = running.start(task, options, scope, DirectionSearch)
+    boxes = running.start(task, options, scope, DirectionSearch, MarginBoxSearch)
     scope.begin_turn(max(costs.of_cones(task), _LEAST_TRIAL))
     try:
         forecast = next(boxes)
