@@ -33,11 +33,18 @@ class CompiledWalk(Walk):
         d, cube = boxes.dimension, boxes.cube()
         depths, kinds = MOST_HALVINGS * (d - 1) + 2, len(cube.errors)
         state = State(
-            np.zeros(5, np.int64),
-            *(np.zeros((depths, width), np.int64) for width in (6, kinds, d, d, d)),
-            *map(np.ascontiguousarray, (boxes.rows, boxes.weights, boxes.metric, boxes.lengths)),
-            np.zeros(d, np.int64),
-            np.zeros(d + 2 * kinds),
+            cursor=np.zeros(5, np.int64),
+            frames=np.zeros((depths, 6), np.int64),
+            errors=np.zeros((depths, kinds), np.int64),
+            halvings=np.zeros((depths, d), np.int64),
+            centres=np.zeros((depths, d), np.int64),
+            tangents=np.zeros((depths, d), np.int64),
+            rows=np.ascontiguousarray(boxes.rows),
+            weights=np.ascontiguousarray(boxes.weights),
+            metric=np.ascontiguousarray(boxes.metric),
+            lengths=boxes.lengths,
+            image=np.zeros(d, np.int64),
+            sums=np.zeros(d + 2 * kinds),
         )
         cursor, frames, steps = state.cursor, state.frames, np.array(path, np.int64)
         undecided = np.empty((8 * len(boxes.rows), 3), np.int64)

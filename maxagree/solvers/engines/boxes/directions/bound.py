@@ -62,7 +62,7 @@ def new_scratch(rows: int) -> np.ndarray:
 @inner
 def is_closed(stack: Stack, depth: int) -> bool:
     """Whether the multipliers that are left in the table show that the box breaks a limit."""
-    keep_loops_rolled()
+    keep_loops_rolled()  # type: ignore[call-arg]
     node, table, floats, scratch = stack.nodes[depth], stack.table, stack.floats, stack.scratch
     start, stride, size, lines = node.start, node.stride, node.size, len(stack.limits)
     values, multipliers = start + VALUE * stride, start + MULTIPLIER * stride
@@ -133,7 +133,7 @@ def is_closed(stack: Stack, depth: int) -> bool:
 @inner
 def prepare_split(stack: Stack, depth: int) -> int:
     """The axis along which the bound's terms change most. Also sets the children's step sizes."""
-    keep_loops_rolled()
+    keep_loops_rolled()  # type: ignore[call-arg]
     node, table, floats, scratch = stack.nodes[depth], stack.table, stack.floats, stack.scratch
     start, stride, size, lines = node.start, node.stride, node.size, len(stack.limits)
     zero = zeros(floats, 0)

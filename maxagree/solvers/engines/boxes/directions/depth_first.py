@@ -49,7 +49,7 @@ def search_depth_first(stack: Stack, budget: int, patience: int) -> int:
     It stalls in a box without undecided rows, in one that is too small to split, and whenever
     `patience` more splits have decided no row. That box is then on top, and ready to be split.
     """
-    keep_loops_rolled()
+    keep_loops_rolled()  # type: ignore[call-arg]
     state, nodes, transcript = stack.state[0], stack.nodes, stack.transcript
     root, lines = len(stack.path), len(stack.limits)
     columns = FIRST_WEIGHT + lines + stack.dimension
@@ -96,7 +96,7 @@ def search_depth_first(stack: Stack, budget: int, patience: int) -> int:
 @inner
 def _enter(stack: Stack, depth: int) -> bool:
     """Make the parent's next child. Tells whether the rows that it decides break a limit."""
-    keep_loops_rolled()
+    keep_loops_rolled()  # type: ignore[call-arg]
     parent, node, table = stack.nodes[depth - 1], stack.nodes[depth], stack.table
     lines, step = len(stack.limits), parent.next_step
     axis, is_negative = step >> 1, step & 1
@@ -156,7 +156,7 @@ def _enter(stack: Stack, depth: int) -> bool:
 @inner
 def _write_leaf(stack: Stack, depth: int, is_broken: bool) -> None:
     """The prices, and then the multipliers as one number, two to a hexadecimal digit."""
-    keep_loops_rolled()
+    keep_loops_rolled()  # type: ignore[call-arg]
     node, transcript = stack.nodes[depth], stack.transcript
     write_byte(transcript, _BOUND)
     if not is_broken:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Region, Subtree
 from maxagree.solvers.engines.boxes.directions.slices import Better, Exact, Slice
-from maxagree.solvers.engines.cones.costs import BoxForecast
+from maxagree.solvers.engines.cones.costs import BoxForecast, ConeForecast
 from maxagree.solvers.engines.cones.deepening import Probes, next_goal
 from maxagree.solvers.runtime import Found, Job, Step
 
@@ -28,7 +29,7 @@ _FEW_NODES = 1000
 class BoxJobs(Exact):
     """The `work` of a search, with a margin or without."""
 
-    forecast = BoxForecast
+    forecast: ClassVar[type[ConeForecast]] = BoxForecast
 
     _errors: Callable[[int], int]
     _count: Callable[[int], int]

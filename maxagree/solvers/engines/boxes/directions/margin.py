@@ -14,7 +14,7 @@ import numpy as np
 from maxagree.exact.convex import Conflict
 from maxagree.exact.matrix import squared_norms
 from maxagree.numerics.hull import nearest_weights
-from maxagree.proofs.stream import ProofWriter
+from maxagree.solvers.engine import ProofLines
 from maxagree.solvers.engines.boxes.directions.axes import margin_axes
 from maxagree.solvers.engines.boxes.directions.jobs import ROOT, BoxJobs
 from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Region, Vector
@@ -38,7 +38,7 @@ class MarginBoxSearch(BoxJobs, MarginSearch):
     def _probes(self) -> Probes:  # type: ignore[override]
         return Probes(self._rays.integers.shape[1], inf)
 
-    def begin(self, proof: ProofWriter) -> None:
+    def begin(self, proof: ProofLines) -> None:
         proof.begin("directions")
         proof.line("margin")
 

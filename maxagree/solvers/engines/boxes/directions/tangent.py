@@ -24,7 +24,7 @@ from maxagree.solvers.engines.boxes.directions.stack import (
 @inner
 def move_tangent(stack: Stack, depth: int) -> None:
     """Replace the parent's tangent in the rows of a new box by its own."""
-    keep_loops_rolled()
+    keep_loops_rolled()  # type: ignore[call-arg]
     node, parent, metric, table = (
         stack.nodes[depth],
         stack.nodes[depth - 1],

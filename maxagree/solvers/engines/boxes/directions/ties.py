@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from flint import fmpq_mat
 
 from maxagree.exact.convex import primitive
 from maxagree.exact.linear_hull import flint_matrix, integer_array, null_space
@@ -69,7 +70,7 @@ class Tie:
     def _projection(self) -> np.ndarray:
         """A positive multiple of the orthogonal projection onto the common zeros."""
         basis = flint_matrix(self._unseen)
-        shares, _ = (basis * basis.transpose()).solve(basis).numer_denom()
+        shares, _ = (fmpq_mat(basis * basis.transpose()).inv() * basis).numer_denom()
         return integer_array(basis.transpose() * shares)
 
     @cached_property

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from maxagree.proofs.stream import ProofWriter, line
+from maxagree.proofs.stream import line
+from maxagree.solvers.engine import ProofLines
 from maxagree.solvers.engines.cones.costs import ConeForecast
 from maxagree.solvers.engines.cones.margin.depth_first import STALLED, search_depth_first
 from maxagree.solvers.engines.cones.margin.rays import Rays
@@ -33,7 +34,7 @@ class MarginSearch:
     """
 
     checkpoint_key = "MarginSearch"
-    forecast = ConeForecast
+    forecast: ClassVar[type[ConeForecast]] = ConeForecast
 
     def __init__(self, rays: Rays, goal: Goal, seed: int, *, rational_only: bool = False) -> None:
         self._rays, self._goal, self._seed = rays, goal, seed
@@ -45,7 +46,7 @@ class MarginSearch:
         margin = (*goal.squared.as_integer_ratio(), int(goal.for_ball))
         return [rays.integers, rays.weights, rays.names, rays.axes, rays.unit, margin]
 
-    def begin(self, proof: ProofWriter) -> None:
+    def begin(self, proof: ProofLines) -> None:
         proof.begin("margin_cones")
         for axis in self._rays.axes:
             proof.line("axis", axis)

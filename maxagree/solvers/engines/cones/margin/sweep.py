@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from maxagree.problems import DOB, DHem, GeometricProblem, Problem
+from maxagree.problems import DOB, DHem, HalfspaceProblem, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engines.cones.margin.depth_first import FINISHED, PAUSED, search_depth_first
@@ -30,11 +30,13 @@ _MOST_TABLE_ENTRIES = 2**24
 
 def sweep_of(problem: Problem, tolerance: float) -> Sweep | None:
     """The sweep for the rays of a halfspace problem or of a ball, unless it would be too slow."""
-    if (isinstance(problem, DOB) and not problem.of_rays) or not isinstance(
-        problem, GeometricProblem
-    ):
+    rays: DHem | DOB
+    if isinstance(problem, HalfspaceProblem):
+        rays = DHem(problem.inequalities(), problem.weights)
+    elif isinstance(problem, DOB) and problem.of_rays:
+        rays = problem
+    else:
         return None
-    rays = problem if isinstance(problem, DOB) else DHem(problem.inequalities(), problem.weights)
     if rays.dimension > _MOST_DIMENSIONS:
         return None
     rows = Rows.of(rays, ConstraintArrays.of(rays))
