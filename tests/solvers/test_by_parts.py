@@ -1,0 +1,27 @@
+import networkx as nx
+
+import maxagree as ma
+from maxagree.solvers.engines.clauses.search import ClauseSearch
+
+
+def stop(*arguments):
+    raise ma.Stop
+
+
+def test_no_further_part_is_prepared_after_a_stop():
+    problem = ma.MaxCut(nx.disjoint_union_all([nx.complete_graph(7)] * 300))
+
+    def stop_in_a_part(progress):
+        if progress.count:
+            raise ma.Stop
+
+    result = ma.solve(problem, progress=stop_in_a_part)
+    assert result.status == "stopped" and sum(result.details["parts"].values()) < 10
+    assert 0.9 * 12 * 300 < result.cut <= 12 * 300 <= result.objective_bound
+
+
+def test_a_solution_is_kept_if_the_time_ends_before_the_network_is_built(monkeypatch):
+    monkeypatch.setattr(ClauseSearch, "prepare", stop)
+    graph = nx.gnm_random_graph(200, 1000, seed=0)
+    result = ma.solve(ma.MaxCut(graph), "clauses")
+    assert result.status == "stopped" and result.cut > 600
