@@ -19,6 +19,7 @@ from maxagree.solvers.engines.clauses.network import (
     renumbered,
 )
 from maxagree.solvers.engines.clauses.propagation import WORK
+from maxagree.solvers.engines.clauses.quadratic import Quadratic
 from maxagree.solvers.engines.clauses.state import (
     BEST_COST,
     DEPTH,
@@ -28,7 +29,6 @@ from maxagree.solvers.engines.clauses.state import (
     SearchState,
     joined,
 )
-from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.runtime import NOTHING, Found, Job, Step
 from maxagree.stopping import Poll, never
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic, signed_components
+from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic, signed_components
 
 
 class ConflictGraph(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from maxagree.proofs.stream import line
+from maxagree.solvers.engines.clauses.quadratic import Ints
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cliques.branching import (
     BEST,
@@ -23,7 +24,6 @@ from maxagree.solvers.engines.cliques.branching import (
 from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.cliques.ordering import by_cliques, by_degeneracy
 from maxagree.solvers.engines.cliques.tabu import tabu_search
-from maxagree.solvers.engines.sdp.quadratic import Ints
 from maxagree.solvers.runtime import Found, Job, Step
 from maxagree.stopping import Poll
 

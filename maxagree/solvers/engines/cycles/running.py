@@ -7,10 +7,10 @@ import numpy as np
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.engines.clauses.quadratic import Quadratic
 from maxagree.solvers.engines.clauses.running import in_place_of
 from maxagree.solvers.engines.cycles import MOST_CLAUSES
 from maxagree.solvers.engines.cycles.search import MOST_ROUNDS, CycleSearch
-from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.runtime import explore
 from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.task import PartTask

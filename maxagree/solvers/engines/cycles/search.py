@@ -13,10 +13,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from maxagree.proofs.stream import line
+from maxagree.solvers.engines.clauses.quadratic import signed_components
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cycles.relaxation import Relaxation
 from maxagree.solvers.engines.cycles.separation import Floats, Graph
-from maxagree.solvers.engines.sdp.quadratic import signed_components
 from maxagree.solvers.runtime import Found, Job, Step
 
 _PATIENCE, _LEAST_PROGRESS = 4, 0.05

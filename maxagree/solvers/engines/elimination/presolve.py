@@ -14,9 +14,9 @@ from scipy import sparse
 from maxagree.limits import MAX_REDUCED_WEIGHT
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines import cliques
+from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.clauses.search import Part
 from maxagree.solvers.engines.cliques.graph import ConflictGraph
-from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
 from maxagree.stopping import Poll, never
 
 _MOST_CLAUSES_PER_VARIABLE = 100

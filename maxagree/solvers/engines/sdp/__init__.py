@@ -1,7 +1,7 @@
 """Weighted MAX-2-SAT by semidefinite bounds: `method="sdp"`.
 
-`quadratic` writes the cost as a form in signs. `relaxation` solves its semidefinite relaxation in
-low rank, with `lagrangian` for the vectors and `inequalities` and `separation` for cutting planes.
+`relaxation` solves the semidefinite relaxation of the cost's quadratic form in low rank, with
+`lagrangian` for the vectors and `inequalities` and `separation` for cutting planes.
 `duals` turns the result into a proved bound, `node` decides when to branch, and `search` is the
 tree. `low_rank` bounds formulas that are too large for that tree.
 """

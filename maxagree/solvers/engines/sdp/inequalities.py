@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from maxagree.solvers.engines.clauses.quadratic import Quadratic
 from maxagree.solvers.engines.sdp.lagrangian import Singles, SparseRows
-from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.engines.sdp.separation import Gram, Literals
 
 LONGEST = 9

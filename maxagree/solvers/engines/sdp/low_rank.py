@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
+from maxagree.solvers.engines.clauses.quadratic import Quadratic
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.sdp.duals import BITS, fitting_shift, margin, scaled
 from maxagree.solvers.engines.sdp.lagrangian import Dual
-from maxagree.solvers.engines.sdp.quadratic import Quadratic
 from maxagree.solvers.engines.sdp.relaxation import Relaxation, WarmStart
 from maxagree.stopping import Poll
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
+from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.sdp.duals import ProvedBound, prove
 from maxagree.solvers.engines.sdp.lagrangian import Singles
-from maxagree.solvers.engines.sdp.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.sdp.relaxation import Relaxation, WarmStart
 
 _WINDOW = 4

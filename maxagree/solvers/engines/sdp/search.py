@@ -11,9 +11,9 @@ import numpy as np
 from numpy.random import Generator
 
 from maxagree.proofs.stream import line
+from maxagree.solvers.engines.clauses.quadratic import Ints, merging
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.sdp.node import MOST_ROUNDS, Node
-from maxagree.solvers.engines.sdp.quadratic import Ints, merging
 from maxagree.solvers.engines.sdp.relaxation import WarmStart
 from maxagree.solvers.runtime import Found, Job, Step
 
