@@ -23,6 +23,9 @@ _MOST_CLAUSES_PER_VARIABLE = 100
 """A denser formula is slow to look through, and seldom has a variable to eliminate."""
 _LEAST_SHARE = 0.02
 """A round takes time for every edge, so it must eliminate this share of the variables left."""
+_DENSE_CORE = 6
+"""An independent set is kept intact for the clique search only if a subgraph has this least degree.
+In a thinner graph, such as a planar one, elimination gains more."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
     form = part.form
     poll()
     conflicts = ConflictGraph.of(form) if n <= cliques.MOST_VARIABLES else None
+    if conflicts is not None and not _has_dense_core(form):
+        conflicts = None
     is_left = np.arange(n + 1) > 0
     priority = np.random.default_rng(0).permutation(n + 1)
     rounds = []
@@ -97,6 +102,14 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
     offset = count_if_all_true - int(row_weights[(rows > 0).any(axis=1)].sum())
     rows = part.variables[np.abs(rows) - 1] * np.sign(rows)
     return Reduced(rows, row_weights, offset, part.variables, rounds, len(kept))
+
+
+def _has_dense_core(form: Quadratic) -> bool:
+    """Whether some variables are left once those with few neighbours are removed, repeatedly."""
+    adjacent, is_left = (form.couplings != 0).astype(np.int64), np.arange(form.n) > 0
+    while (is_sparse := is_left & (adjacent @ is_left < _DENSE_CORE)).any():
+        is_left &= ~is_sparse
+    return bool(is_left.any())
 
 
 def _dominant_arcs(form: Quadratic) -> Ints:

@@ -89,6 +89,13 @@ def test_an_independent_set_stays_one():
     assert (result.status, result.notes) == ("optimal", ())
 
 
+def test_an_independent_set_of_a_thin_graph_is_presolved():
+    graph = nx.convert_node_labels_to_integers(nx.cycle_graph(201), 1)
+    clauses = np.array([*((-u, -v) for u, v in graph.edges), *((v, v) for v in graph)])
+    reduced = presolve(clauses, np.array([2] * 201 + [1] * 201))
+    assert len(reduced.clauses) == 0 and reduced.offset == 2 * 201 + 100
+
+
 def test_no_alteration_proves_less_than_the_optimum(tmp_path):
     problem = ma.MaxCut(nx.gnm_random_graph(130, 190, seed=0))
     tags = assert_no_alteration_proves_less(problem, "elimination", tmp_path / "proof")
