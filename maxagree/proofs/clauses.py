@@ -138,16 +138,16 @@ class _Rules:
         self.lines.require(max(numbers) < LARGEST, "a number is too large")
         scale, penalty, *rest = numbers
         self.lines.require(all(k < len(self.caps) for k in rest[::2]), "no such cap")
-        caps = [(self.caps[k], price) for k, price in zip(rest[::2], rest[1::2], strict=True)]
+        caps = [(self.caps[k], dual) for k, dual in zip(rest[::2], rest[1::2], strict=True)]
         clauses: Counter[Clause] = Counter()
         for row, clause in rows.items():
             weight = scale * self.weights[row]
             if self.required[row]:
                 weight += penalty
             elif caps and row < self.given:
-                weight += self.weights[row] * sum(price for cap, price in caps if cap.rows[row])
+                weight += self.weights[row] * sum(dual for cap, dual in caps if cap.rows[row])
             clauses[clause] += weight
-        return clauses, sum(price * cap.most for cap, price in caps)
+        return clauses, sum(dual * cap.most for cap, dual in caps)
 
 
 def _is_contradictory(clauses: list[list[int]], variable: int) -> bool:

@@ -16,7 +16,7 @@ from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.task import PartTask
 
 _SLOWING = 4
-"""The root needs about this many times the work that its latest rounds promise."""
+"""The work that the root needs, over what its latest rounds promise."""
 _HANDICAP = 50
 """Without short cycles the root seldom closes, however quickly its bound falls at first."""
 _HUB, _SAMPLE, _LEAST_REPEATS = 32, 500, 0.2

@@ -31,7 +31,7 @@ from maxagree.solvers.engines.sdp.lagrangian import Dual
 BITS = 40
 """The entries of S stay below 2^40, which is what the checker's exact arithmetic allows."""
 _ROUNDING_LOSS = 200
-"""Multipliers are multiples of (the bound that may be lost) / (this many times the vertices)."""
+"""The unit of the multipliers is the bound that may be lost for each vertex, divided by this."""
 
 
 class ProvedBound(NamedTuple):
