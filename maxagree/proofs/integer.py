@@ -1,7 +1,28 @@
-"""Checks the certificate of a search for integer weights. `docs/integer-search.md` has its lines.
+"""Checks the certificate of a search for integer weights.
 
 A node is a box of integer weights. It may also require some labelled points, and give others up.
 Each line splits a node in two, or bounds the count in it.
+
+Points are the statement's distinct rows, in order of first appearance, as integers over one
+denominator. Without a threshold, a row and its opposite are one point, whose first nonzero entry is
+positive. Row 2i is point i with the positive label, and row 2i + 1 with the negative. The
+constraints' inequalities take the next numbers. Each piece starts with `centre`, a vector that is
+subtracted from the points if there is a threshold, and then lists its nodes depth first:
+
+    l j v, h j v       Split into w_j <= v - L and the rest; `h` takes the higher part first.
+    z j                Split into w_j != 0 and w_j = 0.
+    r i                Split into row i wrong and row i right.
+    b                  A leaf, which the checker bounds by a sweep over the threshold.
+    c n i m ...        Conflict n is the rows i with the multipliers m. It is checked against each
+                       box that uses it.
+    p E t... n s ...   A leaf with at least E errors, by the dual variables t of the caps and s of
+                       the conflicts n.
+    f E t... n s ...   The node goes on, but requires each row whose loss would bring it to E errors
+                       or break a cap.
+    o                  The node is left open for a later piece.
+
+The value s = 2^24 stands for all the errors that the node still lacks to reach E, and t = 2^24
+charges as much for all the room that its cap has left. The required rows count as a last cap of 0.
 """
 
 from __future__ import annotations

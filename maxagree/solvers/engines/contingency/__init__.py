@@ -1,4 +1,4 @@
-"""The best halfspace on a few columns of few values. `docs/scorecards.md` has the method.
+"""The best halfspace on a few columns of few values. `docs/integer-search.md` has the method.
 
 On k such columns the rows fall into the cells of a contingency table, and no rule beats the
 majority in each cell. That closes nearly every subset of the columns.
