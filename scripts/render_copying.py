@@ -12,6 +12,7 @@ _BLOCK = re.compile(r'<div class="([^"]*\bhighlight\b[^"]*)">(<pre>.*?</pre>)', 
 _TAG = re.compile(r"<[^>]*>")
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
 _NOT_INPUT = {"language-text", "language-json", "doc-signature"}
+"""These get no button. A docstring's example is plain text too: it needs its module's names."""
 
 
 def input_of(text: str) -> str | None:
@@ -28,10 +29,10 @@ def input_of(text: str) -> str | None:
 def on_page_content(page_html: str, **context: Any) -> str:
     def marked(block: re.Match[str]) -> str:
         classes, code = block.groups()
-        if typed := input_of(html.unescape(_TAG.sub("", code))):
-            return f'<div class="{classes}" data-copy="{html.escape(typed)}">{code}'
         if _NOT_INPUT.intersection(classes.split()):
             return f'<div class="{classes} no-copy">{code}'
+        if typed := input_of(html.unescape(_TAG.sub("", code))):
+            return f'<div class="{classes}" data-copy="{html.escape(typed)}">{code}'
         return block[0]
 
     return _BLOCK.sub(marked, page_html)

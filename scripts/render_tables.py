@@ -1,4 +1,8 @@
-"""A MkDocs hook that gives each cell its column's heading, so that a phone can stack the cells."""
+"""A MkDocs hook that fits tables to narrow screens.
+
+Each cell gets its column's heading, so that a phone can stack the cells. A list of names such as
+`Lift,Normalise` may break after a comma.
+"""
 
 import re
 from itertools import cycle
@@ -15,6 +19,7 @@ def on_page_content(page_html: str, **context: Any) -> str:
             _TAG.sub("", each).replace('"', "&quot;") for each in _HEADING.findall(table[0])
         ]
         labels = cycle(headings)
-        return re.sub(r"<td\b", lambda _: f'<td data-label="{next(labels)}"', table[0])
+        breakable = re.sub(r",(?=[A-Z])", ",<wbr>", table[0])
+        return re.sub(r"<td\b", lambda _: f'<td data-label="{next(labels)}"', breakable)
 
     return _TABLE.sub(labelled, page_html)
