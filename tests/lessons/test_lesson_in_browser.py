@@ -4,6 +4,7 @@ import itertools
 import random
 import re
 import shutil
+from contextlib import ExitStack
 from fractions import Fraction
 
 import networkx as nx
@@ -64,27 +65,43 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
+@pytest.fixture(scope="module")
+def desktop(browser):
+    """One page serves most tests, since each new one starts a process."""
+    return browser.new_page()
+
+
 @pytest.fixture
-def show(browser, tmp_path, monkeypatch):
+def show(browser, desktop, tmp_path, monkeypatch):
     """Opens lessons as a notebook shows them. At the end nothing may have gone to the console."""
     monkeypatch.setattr(lesson_page, "find_spec", lambda name: None)  # Still pictures are slow.
-    complaints, pages = [], []
+    complaints, path = [], tmp_path / "notebook.html"
+
+    def on_request(request):
+        if request.url != path.as_uri():
+            complaints.append(request.url)
+
+    def complain(message):
+        complaints.append(message)
 
     def show(*lessons, **device):
-        path = tmp_path / "notebook.html"
         outputs = "".join(lesson._repr_html_() for lesson in lessons)
         head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         path.write_text(f"<!DOCTYPE html>{head}<body style='margin:0'>{outputs}", "utf-8")
-        pages.append(page := browser.new_page(**device))
-        page.on("console", complaints.append)
-        page.on("pageerror", complaints.append)
-        page.on("request", lambda one: one.url == path.as_uri() or complaints.append(one.url))
+        page = stack.enter_context(browser.new_page(**device)) if device else desktop
+        for event, listener in (
+            ("console", complain),
+            ("pageerror", complain),
+            ("request", on_request),
+        ):
+            page.on(event, listener)
+            stack.callback(page.remove_listener, event, listener)
+        page.mouse.move(0, 0)
         page.goto(path.as_uri())
         return page
 
-    yield show
-    for page in pages:
-        page.close()
+    with ExitStack() as stack:
+        yield show
     assert not complaints
 
 
@@ -361,7 +378,7 @@ def test_points_move_to_their_images_and_no_labels_overlap(show):
     table = ma.BSH(
         GRID.points, ["passed" if y > 0 else "failed" for y in GRID.labels], columns=names
     )
-    page = show(ma.explain(ma.chain("bsh", "dhem"), table), color_scheme="dark")
+    page = show(ma.explain(ma.chain("bsh", "dhem"), table))
     motion, places = page.locator("[data-motion]").first, set()
     for position in ("0", "50", "100", "200", "300"):
         motion.get_by_label("motion", exact=True).fill(position)

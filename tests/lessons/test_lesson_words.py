@@ -97,7 +97,7 @@ def test_promises_are_sentences(guarantee, sentence):
     assert sentence in words(prose.plain(promise(guarantee, ma.MaxE2Sat, ma.BSH)))
 
 
-def test_a_minimisation_problem_of_the_users_own(tmp_path):
+def test_a_minimisation_problem_of_the_users_own(tmp_path, unverified):
     lesson = ma.explain(Complement(), VertexCover(3, ((0, 1), (1, 2))))
     text = words(lesson)
     assert "fewest vertices that touch every edge {u, v}" in text and "no two are joined" in text
