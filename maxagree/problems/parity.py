@@ -26,7 +26,7 @@ class Parity(Formula):
     goal = "Find the truth assignment that satisfies the most parity equations."
     items, width = "equations", 3
 
-    def __init__(self, n: int, clauses: Iterable[Iterable[int]], weights: Any = None) -> None:
+    def __init__(self, n: int, clauses: Iterable[Any], weights: Any = None) -> None:
         if np.iterable(clauses) and not isinstance(clauses, np.ndarray):
             clauses = list(clauses)
         super().__init__(n, clauses, weights)

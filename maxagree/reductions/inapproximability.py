@@ -112,9 +112,8 @@ def hardness(
     (Fraction(1, 198), Fraction(1, 70))
     """
     check_parts(reduction)
-    known, conditions = _premise(reduction.source, premise, gap, citation), []
-    if isinstance(premise, Hardness):
-        conditions += premise.conditions
+    known = _premise(reduction.source, premise, gap, citation)
+    conditions = list(premise.conditions) if isinstance(premise, Hardness) else []
     promise, carried = reduction.guarantee, known.gap and _carried(known.gap, reduction)
     if carried:
         delta = _ratio(carried, reduction.target)

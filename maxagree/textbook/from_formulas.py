@@ -20,7 +20,7 @@ class SplitClauses(Reduction):
     """
 
     def instance(self, formula: Sat) -> ThreeSat:
-        clauses, n = [], formula.n
+        clauses, n = list[tuple[int, ...]](), formula.n
         for clause in formula.clauses:
             while len(clause) > 3:
                 n += 1

@@ -159,7 +159,7 @@ class Changes:
 
 def shape_of(problem: Problem) -> dict[str, int]:
     """The instance's whole numbers, and the lengths of its collections."""
-    shape = {}
+    shape: dict[str, int] = {}
     for name, value in problem._data().items():
         if isinstance(value, Problem):
             shape |= {f"{name}.{key}": number for key, number in shape_of(value).items()}
@@ -183,7 +183,7 @@ def _is_graph(value: Any) -> bool:
 
 def _is_free(samples: list[dict[str, Any]], name: str) -> bool:
     """Whether no other data depends on the number of these rows, as far as the samples show."""
-    values = [data.get(name) for data in samples]
+    values: list[Any] = [data.get(name) for data in samples]
     if all(map(_is_graph, values)):
         is_plain = not any(data for graph in values for *_, data in graph.edges(data=True))
         return is_plain and all(type(v) is int for graph in values for v in graph)

@@ -8,8 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import islice
+from math import inf
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from maxagree.problems import Decision, Problem, Subsets
 from maxagree.problems.objective import sign
@@ -28,7 +29,8 @@ Score = Callable[[Any], Any]
 
 _MOST_COUNTED = 1024  # The solutions of an instance that is enumerated at each step of a search.
 _SMALL_NUMBER = 32  # A larger number in an instance is taken for a weight, and not for a size.
-_VARIETY_SIZES, _VARIETY_STEPS = (3, 4, 5, 2, 6, 7, 3, 4, 8, 9), 100
+_REPLAYED_SIZES, _EDITED_SIZES = (3, 4, 5, 2, 6, 7, 4), (3, 3, 4, 2, 3, 4, 5, 6, 7, 8, 9)
+_VARIETY_STEPS = 100
 _RATIO_SIZES = (*range(2, 10), 11, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 130)
 _CLIMBED = 9  # Up to this size the search for a ratio starts afresh. Past it, it grows the best.
 _DRAWS, _STEPS, _GROWTHS = 10, 60, 10
@@ -79,22 +81,13 @@ def contrasting(changes: Changes, may_edit: bool) -> Iterator[Problem]:
     no solution is likeliest to gain one by losing rows. So those are what each climb makes for.
     """
     deadline = time.process_time() + _SECONDS
-    for size in _VARIETY_SIZES:
-        variety, pair = Variety(), []
-
-        def score(problem: Problem, variety: Variety = variety, pair: list[Any] = pair) -> Any:
-            if (values := _values(problem)) is None:
-                return None
-            best = max(values, default=None)
-            if others := variety.add(problem, best):
-                pair += [others[0], problem]
-            return -values.count(best), -sum(shape_of(problem).values())
-
-        for _ in _climb([changes.drawn(size)], score, changes, may_edit, _VARIETY_STEPS):
+    for size in _EDITED_SIZES if may_edit else _REPLAYED_SIZES:
+        variety, start = Variety(), [changes.drawn(size)]
+        for score, specimen in _climb(start, _tightness, changes, may_edit, _VARIETY_STEPS):
             if time.process_time() > deadline:
                 return
-            if pair:
-                yield from pair[:2]
+            if others := variety.add(specimen.problem, score.optimum):
+                yield from (others[0], specimen.problem)
                 break
 
 
@@ -106,7 +99,7 @@ def borderline(changes: Changes, sizes: Iterable[int]) -> Iterator[Specimen]:
     """
 
     def answer(specimen: Specimen | None) -> bool | None:
-        best = specimen and Optima(_GLANCE).of(specimen.problem, NO_MARGIN)
+        best = specimen and Optima(_GLANCE, patient=True).of(specimen.problem, NO_MARGIN)
         return best.solution is not None if best and best.tight else None
 
     for size in sizes:
@@ -165,7 +158,7 @@ def _climb(
 
     for specimen in filter(None, candidates()):
         try:
-            with watched(CALL_SECONDS, lambda p=specimen.problem: f"a search on {p!r}"):
+            with watched(CALL_SECONDS, partial("a search on {!r}".format, specimen.problem)):
                 value = score(specimen.problem)
         except Exception:  # The instance is declined, or is one that its own class cannot handle.
             continue
@@ -175,12 +168,22 @@ def _climb(
             yield value, specimen
 
 
-def _values(problem: Problem) -> list[int] | None:
-    """The value of each feasible solution, as one to maximise. None says there are too many."""
+class _Tightness(NamedTuple):
+    """Fewer optimal solutions are better, and then a shorter instance."""
+
+    solutions: int
+    length: int
+    optimum: float
+
+
+def _tightness(problem: Problem) -> _Tightness | None:
     solutions = list(islice(problem.solutions(), _MOST_COUNTED + 1))
     if len(solutions) > _MOST_COUNTED:
         return None
-    return [sign(problem) * problem.count(s) for s in solutions if problem.feasible(s)]
+    values = [sign(problem) * problem.count(s) for s in solutions if problem.feasible(s)]
+    best = max(values, default=None)
+    optimal = 0 if best is None else values.count(best)
+    return _Tightness(-optimal, -sum(shape_of(problem).values()), -inf if best is None else best)
 
 
 def _strain(reduction: Reduction, problem: Problem) -> Any:
@@ -204,5 +207,5 @@ def estimate(problem: Problem) -> tuple[Any, Any]:
         if isinstance(listed, Subsets) and len(listed.elements) > _CLIMBED - 2:
             solution = good_subset(problem, listed.elements, Random(0))
             return solution, problem.count(solution)
-    found = Optima(_GLANCE, engines=False).of(problem, NO_MARGIN)
+    found = Optima(_GLANCE, engines=False, patient=True).of(problem, NO_MARGIN)
     return found.solution, found.count

@@ -60,7 +60,7 @@ def gadget_code(frame: Any, pool: Any, weights: Sequence[int], scale: int, offse
 def gadget_of_code(code: str, frame: Any) -> Any:
     """Run the class statement alone, since a notebook's own problem could not be imported."""
     known = (Fraction, Gadget, Guarantee, frame.source, frame.target)
-    names = {kind.__name__: kind for kind in known} | {
+    names: dict[str, Any] = {kind.__name__: kind for kind in known} | {
         "NO_REPEATS": NO_REPEATS,
         "__name__": "found",
     }

@@ -50,15 +50,15 @@ def _source_optimum(trial: Trial, step: Step) -> Bracket:
 def check_relative_error(trial: Trial, promise: Guarantee, is_certain: bool) -> Verdict:
     """With the way back, a limit on opt' / opt is all that the error factor rests on."""
     source = trial.source
-    has_equation = promise.alpha and promise.exact and is_certain
-    if has_equation and sign(source) * (promise.scale - promise.alpha) >= 0:
+    alpha = promise.alpha if promise.exact and is_certain else None
+    if alpha and sign(source) * (promise.scale - alpha) >= 0:
         # If opt' - alpha * opt grows as the source's value improves, then by the equation any
         # solution bounds it from below. That settles instances that are too large to solve.
         for hint in trial.hints_for(source):
             value = source.count(hint)
-            if (image := trial.step.promising(promise).count(value)) > promise.alpha * value:
+            if (image := trial.step.promising(promise).count(value)) > alpha * value:
                 story = f"the optimum grows from {value} to {image}, or by more"
-                return "failed", f"{story}, over {promise.alpha} times", hint
+                return "failed", f"{story}, over {alpha} times", hint
     here = trial.solved(source, NO_MARGIN)
     if here.tight and here.solution is None:
         return "passed", "nothing is feasible"

@@ -38,6 +38,11 @@ class Sample(NamedTuple):
     precious: bool = False
     """Whether it was searched for, and so its optima are worth the whole time limit."""
 
+    @staticmethod
+    def of(problem: Problem, size: int, precious: bool = False) -> Sample:
+        """An instance that is known already."""
+        return Sample(size, lambda: problem, attempts=1, precious=precious)
+
 
 class Plan:
     """The samples for one step. `before` is the chain that leads to it."""
@@ -85,7 +90,7 @@ class Plan:
             *samples.single_items(self._kind, signed_edges=False),
             *samples.least_satisfiable(self._kind),
         ):
-            yield Sample(len(item), partial(lambda instance: instance, item), attempts=1)
+            yield Sample.of(item, len(item))
         yield from self.under_constraints(0)
 
     def under_constraints(self, count: int) -> Iterator[Sample]:

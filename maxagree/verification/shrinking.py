@@ -19,7 +19,7 @@ from maxagree.reductions.recasting import recast
 from maxagree.verification.changing import Changes
 from maxagree.verification.samples import part
 
-_SECONDS = 5  # of processor time
+_SECONDS = 3  # of processor time
 _FEW = 8  # items
 _READABLE = 60  # Nobody reads more numbers than this, so they are not worth rounding one by one.
 

@@ -37,7 +37,7 @@ _MOST_DERIVED = 18  # A tiny sample that grows past this on its way down a chain
 _QUICK_SECONDS = 1  # For the optimum of any other sample.
 _THINNING = 5  # One sample in this many is tried where the others could add little.
 _LONG, _HUGE_SECONDS = 100, 0.3  # After a long sample that took more, no longer one is tried.
-_BORDERLINE_SIZES = (4, 4, 5, 5, 6, 6, 6, 7, 7, 7) + (9, 12, 12, 14, 16, 16)
+_BORDERLINE_SIZES = (4, 4, 5, 5, 6, 6, 6, 7, 7, 7) + (9, 12, 14, 16, 16, 16)
 _CONTRASTS = 4  # The search for other answers or optima ends once it has this many.
 _MODELLED, _MODEL_SECONDS = 24, 0.3  # Up to this size a PuLP model gets this long for a solution.
 _INTERLEAVED_EVERY = 8  # A map that remembers goes wrong on most samples, so a few will show it.
@@ -231,7 +231,7 @@ class StepTest:
             if self._has_run_out or self._variety.contrasts >= (1 if may_edit else _CONTRASTS):
                 break
             for problem in contrasting(changes, may_edit):
-                self._run([Sample(SMALL, lambda p=problem: p, attempts=1, precious=True)])
+                self._run([Sample.of(problem, SMALL, precious=True)])
                 if self._counterexample or self._variety.contrasts >= _CONTRASTS:
                     break
         return [self._variety.finding(kind)]
@@ -242,8 +242,10 @@ class StepTest:
         if has_model(self._single.target) and (has_model(source) or not builds_a_list(source)):
             self._optimum_size = max(usual, _MODELLED) if usual >= SMALL else usual
         sizes = _BORDERLINE_SIZES[:: math.ceil(USUAL_SAMPLES / self._settings.samples)]
+        if not self._single.defines("back"):  # Then nothing else tests that no stays no.
+            sizes *= 2
         pairs = borderline(changes, (size for size in sizes if size <= self._optimum_size))
-        self._run(Sample(size, lambda p=problem: p, attempts=1) for size, _, problem in pairs)
+        self._run(Sample.of(problem, size) for size, _, problem in pairs)
         self._optimum_size = min(self._optimum_size, usual)
 
     def _try_extremes(self) -> None:
@@ -254,7 +256,8 @@ class StepTest:
         if self._counterexample or not (is_open and is_testable):
             return None
         for problem in extreme(Changes(self._plan.of_size, self._settings.rng), self._single):
-            trial = self._trial(problem, NO_MARGIN, Optima(_QUICK_SECONDS, engines=False))
+            optima = Optima(_QUICK_SECONDS, engines=False, patient=True)
+            trial = self._trial(problem, NO_MARGIN, optima)
             trial.hints = (estimate(problem)[0],)
             with suppress(NotApplicable):
                 found = list(findings_of(trial, only="relative error"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -22,11 +23,22 @@ from maxagree.solvers.own_models import WrongModel, has_model, solve_model
 from maxagree.verification.findings import Fault, described
 from maxagree.verification.optima import Bracket, Optima
 from maxagree.verification.probes import every_solution, some_solutions
-from maxagree.verification.watchdog import watched
+from maxagree.verification.watchdog import PATIENCE, watched
 
 CALL_SECONDS = 10
 """The time for one call of a user's function on a sample, which should take milliseconds."""
 _FEW = 6  # The solutions of each side in a brief trial.
+
+
+class _ProcessorBudget(Budget):
+    """It ends by processor time, so that a loaded machine does not test less."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(PATIENCE * seconds)
+        self._used_up = time.process_time() + seconds
+
+    def should_stop(self) -> bool:
+        return time.process_time() > self._used_up or super().should_stop()
 
 
 @dataclass
@@ -70,7 +82,8 @@ class Trial:
     def maps(self) -> list[Callable[[], Any]]:
         """A call of each of the reduction's maps on this instance, for timing."""
         step = self.step
-        calls = [partial(self.call, "instance", partial(self.reduction.instance, self.source))]
+        instance = partial(self.reduction.instance, self.source)
+        calls: list[Callable[[], Any]] = [partial(self.call, "instance", instance)]
         calls.append(partial(self.call, "guarantee", self._offsets))
         is_karp, some = step.guarantee.is_karp, []
         if step.guarantee.exact or (is_karp and self.reduction.defines("forward")):
@@ -190,7 +203,7 @@ class Trial:
 
     def _by_model(self, problem: Problem) -> list[Any]:
         with suppress(WrongModel):  # That is reported where an optimum is needed.
-            outcome = solve_model(problem, Budget(self.model_seconds), Random(self.seed))
+            outcome = solve_model(problem, _ProcessorBudget(self.model_seconds), Random(self.seed))
             return [] if outcome.solution is None else [outcome.solution]
         return []
 
