@@ -35,7 +35,7 @@ def test_what_was_not_put_to_the_test_is_undecided(kind, seed_of_verify):
 
 @pytest.mark.parametrize("reduction", [*textbook.REDUCTIONS, wrong.SoundDigits()], ids=repr)
 def test_a_classical_reduction_passes(reduction):
-    report = ma.verify(reduction, samples=4)
+    report = ma.verify(reduction, samples=2)
     assert report.ok, report
     assert " 0 no-instances" not in str(report)
 

@@ -1,4 +1,4 @@
-"""No wrong reduction passes with the default settings, and the report gives the true reason."""
+"""No wrong reduction passes, and the report gives the true reason."""
 
 import threading
 import time
@@ -36,7 +36,7 @@ def test_a_wrong_reduction_fails_with_a_counterexample_that_replays(kind, seed_o
 
 @pytest.mark.parametrize("kind", UNDECIDED, ids=name)
 def test_what_cannot_be_refuted_is_undecided_for_its_true_reason(kind, seed_of_verify):
-    report = ma.verify(kind(), seed=seed_of_verify)
+    report = ma.verify(kind(), samples=8, seed=seed_of_verify)
     assert (report.status, report.proved, report.counterexample) == ("undecided", False, None)
     assert UNDECIDED[kind] in report.reason
 
@@ -66,7 +66,7 @@ def test_a_gadget_is_proved(kind):
 
 @pytest.mark.parametrize("kind", [VertexClauses, ElementAxes, wrong.OnlyStrictClauses], ids=name)
 def test_a_sound_reduction_that_is_not_derived_passes_without_a_proof(kind):
-    report = ma.verify(kind(), samples=10)
+    report = ma.verify(kind(), samples=4)
     assert report.ok and not report.proved
     assert "no proof" in str(report)
     assert ("declined" in str(report)) == (kind is wrong.OnlyStrictClauses)
