@@ -273,6 +273,7 @@ class _Tree:
     def _first_region(self, entries: list[int]) -> Region:
         """A row that alone breaks a cap weighs more than all, and idle caps are left out."""
         tree = self._cones
+        tree.lines.require(len(tree.rows), "there are no rows to search")
         rows, caps = _along(tree.rows, entries, tree.lines), tree.weights[:, 1:]
         is_required = (caps > tree.limits).any(axis=1)
         can_bind = caps[~is_required].sum(axis=0) > tree.limits

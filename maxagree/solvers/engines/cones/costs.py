@@ -98,10 +98,12 @@ def is_tied(task: Task) -> bool:
     """Whether two features or more have few values, in effect. A wide margin undoes such ties."""
     if task.margin >= _WIDE_MARGIN or task.rank > _HIGHEST_USEFUL_RANK:
         return False
-    rows = task.problem.points.take(slice(None, None, 1 + len(task.problem) // _SAMPLE)).numerators
+    points = task.problem.points
+    size = min(_SAMPLE, 1 + _SAMPLE**2 // points.shape[1])
+    rows = points.take(slice(None, None, 1 + len(points) // size)).numerators
     if magnitude(rows) > 2**40 and not task.margin:
         return False  # Rounding has turned the ties into near ties, which suit neither.
-    columns = np.sort(np.abs(rows[:, :_SAMPLE]), axis=0)
+    columns = np.sort(np.abs(rows), axis=0)
     places = np.arange(len(columns))[:, None]
     starts = np.maximum.accumulate(places * (columns != np.roll(columns, 1, axis=0)), axis=0)
     equal_pairs = 2 * (places - starts).sum(axis=0) + len(columns)

@@ -161,3 +161,12 @@ def test_the_cones_take_over_where_ties_stall_most_boxes(tmp_path):
     result, _ = prove(ma.instances.load("mammographic"), tmp_path, 0, "boxes", COMPILED)
     assert result.count == 711
     assert "the cone search took over" in result.notes[0]
+
+
+def test_a_feature_that_few_of_many_rows_have(tmp_path):
+    table = noisy(6, 2500, 2)
+    rare = np.isin(np.arange(2500), [1, 3, 5]) * np.arange(2500)
+    problem = ma.BSH(np.column_stack([table.points.numerators, rare]), table.labels)
+    result, lines = prove(problem, tmp_path, checkers=COMPILED)
+    assert result.count == ma.solve(problem, "cones").count
+    assert len(next(line for line in lines if line.startswith("axes"))) < 200

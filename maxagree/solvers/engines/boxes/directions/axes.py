@@ -11,6 +11,7 @@ import numpy as np
 from maxagree.exact.matrix import Matrix, magnitude, narrow
 from maxagree.numerics.max_margin import unit_rows
 from maxagree.numerics.whitening import principal_axes
+from maxagree.solvers.engines.cones.values import Rows
 from maxagree.solvers.processing.presolve import product
 
 _SAMPLE = 2000
@@ -35,14 +36,14 @@ def whitening_axes(rows: np.ndarray, nullity: int = 0) -> np.ndarray:
     return product(_integers(rounded, 32), exact.T)
 
 
-def root_axes(rows: np.ndarray, weights: np.ndarray, best: np.ndarray | None) -> np.ndarray:
+def root_axes(rows: Rows, best: np.ndarray | None) -> np.ndarray:
     """Whitening axes, turned to suit a search around a good direction."""
-    some = slice(None, None, 1 + len(rows) // _SAMPLE)
-    exact, white, rounded = _whiten(rows[some], _WHITENING_PASSES)
+    some = _spanning_sample(rows.floats.T)
+    exact, white, rounded = _whiten(rows.integers[some], _WHITENING_PASSES)
     if best is not None:
         scaled = (exact / magnitude(exact)).astype(float)
         best = np.linalg.lstsq((rounded @ scaled).T, best, rcond=0)[0]
-    return product(_integers(_around(white, weights[some], best) @ rounded, 256), exact.T)
+    return product(_integers(_around(white, rows.weights[some], best) @ rounded, 256), exact.T)
 
 
 def margin_axes(
@@ -56,6 +57,17 @@ def margin_axes(
     best = None if best is None else np.linalg.solve(rounded.T, best)
     turn = _around(unit_rows(units @ rounded.T), weights[some], best)
     return _integers(turn @ rounded, 256)
+
+
+def _spanning_sample(rows: np.ndarray) -> np.ndarray:
+    """Evenly spaced rows, and those that see what these miss, such as a rarely set feature."""
+    some = np.arange(0, len(rows), 1 + len(rows) // _SAMPLE)
+    for _ in range(rows.shape[1] if len(some) < len(rows) else 0):
+        vectors, spreads = principal_axes(rows[some])
+        if spreads[0] > _WELL_CONDITIONED * spreads[-1]:
+            break
+        some = np.append(some, np.abs(rows @ vectors[:, 0]).argmax())
+    return some
 
 
 def _whiten(

@@ -54,9 +54,7 @@ class DirectionSearch(BoxJobs, HemisphereSearch):
 
     def _first_origin(self) -> Origin:
         best = None if self._guessed is None else as_floats(self._guessed)
-        return Origin(
-            tuple(root_axes(self.rows.integers, self.rows.weights, best).ravel().tolist())
-        )
+        return Origin(tuple(root_axes(self.rows, best).ravel().tolist()))
 
     def _along(self, rows: np.ndarray, origin: Origin) -> Part:
         return along(rows, origin)
