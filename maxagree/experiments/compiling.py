@@ -61,7 +61,7 @@ def _prove(problem: Problem, method: str) -> None:
 
 def _compiled_checker() -> None:
     _prove(instances.load("mammographic"), "cones")  # A smaller proof goes to the plain checker.
-    _prove(_noisy(200, 5), "boxes")
+    _prove(instances.load("bupa"), "boxes")
 
 
 def _contingency_tables() -> None:
