@@ -21,6 +21,8 @@ from maxagree.solvers.runtime.search import Found, Job, Step, TreeSearch
 
 _TASK_SECONDS = 0.5
 """Long beside a round trip through the scheduler, and short enough to pass on new incumbents."""
+_MOST_SLICES = 50
+"""A task also ends after the time of these slices, if `Options.slice` makes that sooner."""
 _MOST_JOBS_IN_A_TASK = 64
 """A task seldom gets through more, and those that it does not reach travel for nothing."""
 MOST_LOSSES = 3
@@ -116,7 +118,7 @@ def _work(
         incumbent = _better(incumbent, search.improve(round, incumbent))
     jobs = list(given)
     steps = []
-    deadline = time.monotonic() + _TASK_SECONDS
+    deadline = time.monotonic() + min(_TASK_SECONDS, _MOST_SLICES * effort / 1000)
     for job in jobs:
         best = np.array([max(incumbent.count, cutoff)], dtype=np.int64)
         step = search.work(job, best, effort, proving)

@@ -1,7 +1,6 @@
 """Checkpoints of the real searches: with certificates, and after a kill."""
 
 import gzip
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ import pytest
 import maxagree as ma
 from maxagree.constraints import IntegerWeights, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.solvers.registry import ENGINES
-from maxagree.solvers.runtime import checkpoint, frontier
+from maxagree.solvers.runtime import checkpoint
 
 
 def formula(parts, variables):
@@ -129,10 +128,6 @@ def test_a_search_stopped_ten_times_ends_with_a_certificate(case, threads, files
 
 @pytest.mark.parametrize("case", CASES)
 def test_so_does_a_search_on_a_cluster(case, files, client, monkeypatch):
-    monkeypatch.setattr(frontier.Frontier, "is_hard", True)
-    client.run(
-        lambda: setattr(import_module("maxagree.solvers.runtime.cluster"), "_TASK_SECONDS", 0)
-    )
     stop_ten_times_then_finish(case, files, monkeypatch, client=client)
 
 
