@@ -35,7 +35,7 @@ def scorecard(result: Result) -> list[Part]:
 
     # A condition with negative points becomes its opposite, which raises every total alike.
     shift = sum((-solution.w[j] for j in yes_no if solution.w[j] < 0), Fraction(0))
-    named, items = conditions(problem.columns), [("item", "points")]
+    named, items = conditions(problem.columns, problem._provenance.encoding), [("item", "points")]
     for j in sorted(used, key=lambda j: -abs(solution.w[j])):
         w = solution.w[j]
         if j in yes_no:

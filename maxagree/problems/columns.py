@@ -16,6 +16,8 @@ EQUALS, AT_MOST, IS_MISSING = "=", "<=", " missing"
 _CONDITION = re.compile(
     r"(.+?)(?:(<=)(-?[0-9][0-9./]*)|(?<![<>!=])(=)(.+)|( missing)())", re.DOTALL
 )
+_PLAIN = re.compile(r"[\w.-]+(?:<?=[\w./-]+| missing)?")
+"""A name that is surely one word or one condition."""
 
 
 class Feature(NamedTuple):
@@ -77,18 +79,23 @@ def _parts(name: str) -> tuple[str, str, str]:
     return column, test, value
 
 
-def conditions(names: Sequence[str]) -> list[tuple[str, str]]:
+def conditions(names: Sequence[str], encoding: Encoding | None = None) -> list[tuple[str, str]]:
     """For each yes/no coordinate, what a 1 in it says and what a 0 says.
 
-    >>> conditions(["age<=30", "sex=f", "sex=m", "smoker"])
-    [('age<=30', 'age>30'), ('sex=f', 'sex=m'), ('sex=m', 'sex=f'), ('smoker', 'not smoker')]
+    Only the `encoding` that made the coordinates knows all categories, and where a test begins.
+
+    >>> [no for _, no in conditions(["age<=30", "sex=f", "smoker", "sex (1=f)"])]
+    ['age>30', 'sex!=f', 'not smoker', 'not (sex (1=f))']
     """
-    parts = list(map(_parts, names))
-    with_gaps = {column for column, test, _ in parts if test == IS_MISSING}
+    parts = [_parts(name) if _PLAIN.fullmatch(name) else (f"({name})", "", "") for name in names]
     categories = defaultdict(list)
-    for column, test, value in parts:
-        if test == EQUALS:
-            categories[column].append(value)
+    if encoding is not None and encoding.names == tuple(names):
+        for at, (j, test, value) in enumerate(encoding.features):
+            if test:
+                parts[at] = encoding.columns[j], test, value
+            if test == EQUALS:
+                categories[encoding.columns[j]].append(value)
+    with_gaps = {column for column, test, _ in parts if test == IS_MISSING}
 
     def opposite(column: str, test: str, value: str) -> str:
         if test == AT_MOST:

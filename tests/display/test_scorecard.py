@@ -55,3 +55,15 @@ def test_there_is_no_card_without_points_to_add_up():
     problem = ma.BSH([[0], [2]], [0, 1])
     assert card(problem, [1], 1) == card(problem.subject_to(MaxFeatures(1)), [1], 1) == []
     assert card(problem.subject_to(IntegerWeights(1)), [0], -1)[-1] == "0 2 50%"
+
+
+def test_a_header_with_a_legend_is_turned_at_its_own_test(tmp_path):
+    (path := tmp_path / "t.csv").write_text("grade (1=low),y\n1,0\n2,0\n3,1\n")
+    problem = ma.read(path, thresholds=2).subject_to(IntegerWeights(1))
+    assert card(problem, [0, -1], "-1/2")[2] == "grade (1=low)>2 1"
+
+
+def test_names_alone_do_not_show_all_categories_or_where_a_condition_ends():
+    names = ["colour=red", "colour=blue", "a=1 or b=2"]
+    problem = ma.BSH(np.eye(3, dtype=int), [0, 1, 0], columns=names).subject_to(IntegerWeights(2))
+    assert card(problem, [-2, 0, -1], "-1/2")[2:4] == ["colour!=red 2", "not (a=1 or b=2) 1"]

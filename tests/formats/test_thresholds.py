@@ -25,7 +25,7 @@ def test_numbers_text_and_gaps_become_conditions(reading):
         [0, 1, 0, 0, 0, 1, 0, 1],
         [0, 0, 0, 0, 1, 0, 0, 1],
     ]
-    opposites = dict(conditions(problem.columns))
+    opposites = dict(conditions(problem.columns, problem._provenance.encoding))
     assert [opposites[name] for name in ("age<=20", "age missing", "port=C", "alone=True")] == [
         "age>20 or missing",
         "age known",
