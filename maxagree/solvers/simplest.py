@@ -29,6 +29,7 @@ from maxagree.stopping import Stop
 
 _MOST_CANDIDATES, _MOST_SCORES = 20_000, 5_000_000
 """The limits on one enumeration of small points."""
+_BLOCK = 24
 
 
 def simplest(
@@ -77,8 +78,7 @@ class _Steps:
         self._options = replace(options, start=None, proof=None, checkpoint=None, client=None)
         arrays = ConstraintArrays.of(problem)
         self._features, self.is_integer = int(arrays.counted.sum()), arrays.max_weight is not None
-        self.count = problem.count(solution, self._margin)
-        self.best = self._shortened(solution)
+        self._keep(solution)
 
     def use_fewer_features(self, budget: Budget) -> bool:
         while used := self._size(self.best)[0]:
@@ -90,7 +90,7 @@ class _Steps:
         least = 1
         while (largest := int(self._size(self.best)[1])) > least:
             # A failure costs a whole search, so only a long way down is worth bisecting.
-            limit = largest - 1 if largest - least < 5 else (least + largest) // 2
+            limit = largest - 1 if largest - least < 10 else (least + largest) // 2
             is_possible = self._try(self._size(self.best)[0], limit, budget)
             if is_possible is None:
                 return False
@@ -123,8 +123,14 @@ class _Steps:
         outcome = search(reduced.target, "auto", options, scope, cutoff=count - 1)
         if outcome.solution is None:
             return False if outcome.bound < count else None
-        self.best = self._shortened(reduced.pull_back(outcome.solution))
+        self._keep(reduced.pull_back(outcome.solution))
         return True
+
+    def _keep(self, solution: Halfspace) -> None:
+        """After an inexact search a step may raise the count, and no later one may lower it."""
+        self.count = self._problem.count(solution, self._margin)
+        self.best = self._shortened(solution)
+        self.count = self._problem.count(self.best, self._margin)
 
     def _shortened(self, solution: Halfspace) -> Halfspace:
         """Smaller weights on the same features, with which the right rows stay right."""
@@ -172,17 +178,22 @@ def _small_points(part: HalfspaceProblem, solution: Halfspace, largest: int) -> 
     largest = min(largest, int(most ** (1 / size)) - 1)
     if largest < 1 or not 0 < magnitude(rows) < 2**30:
         return
-    sizes = np.indices([largest + 1] * size).reshape(size, -1)
-    weights = sizes * np.array([[(w > 0) - (w < 0)] for w in solution.w])
-    # These floats only choose candidates, which the caller counts exactly.
-    scores = rows[:, :size].astype(float) @ weights
-    if has_threshold:
-        scores /= rows[:, -1:]
-        low = scores[rows[:, -1] < 0].max(axis=0, initial=-np.inf)
-        high = scores[rows[:, -1] > 0].min(axis=0, initial=np.inf)
-        fits = np.flatnonzero(np.isfinite(high - low) & (low < high))
-    else:
-        fits = np.flatnonzero(scores.min(axis=0) > 0)
+    signs = np.array([[(w > 0) - (w < 0)] for w in solution.w])
+    weights = signs * np.indices([largest + 1] * size).reshape(size, -1)
+    # These floats only choose candidates, which the caller counts exactly. Each has a range of
+    # thresholds, and a few rows at random already leave most of these ranges empty.
+    low = np.full(weights.shape[1], -np.inf if has_threshold else 0)
+    high = np.full(weights.shape[1], np.inf)
+    shuffled = np.random.default_rng(0).permutation(rows).astype(float)
+    for block in np.array_split(shuffled, 1 + len(rows) // _BLOCK):
+        scores = block[:, :size] @ weights
+        if has_threshold:
+            scores /= block[:, -1:]
+            low = np.maximum(low, scores[block[:, -1] < 0].max(axis=0, initial=-np.inf))
+            scores = scores[block[:, -1] > 0]
+        high = np.minimum(high, scores.min(axis=0, initial=np.inf))
+        weights, low, high = (each[..., low < high] for each in (weights, low, high))
+    sizes, fits = np.abs(weights), np.flatnonzero(np.isfinite(high - low))
     keys = sizes.sum(axis=0), sizes.max(axis=0), np.count_nonzero(sizes, axis=0)
     for at in fits[np.lexsort([key[fits] for key in keys])]:
         t = Fraction(0)
