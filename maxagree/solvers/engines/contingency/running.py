@@ -33,6 +33,10 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
     )
     search = ContingencySearch(table, subsets, options.seed)
     first = NOTHING if options.start is None else subsets.found(options.start)
+    if options.heuristics and isinstance(subsets, IntegerSubsets) and table.points.size > _LARGE:
+        # Here the exchanges below get through too few subsets to beat the constant answer.
+        rounded = subsets.search.rounded(budget.should_stop)
+        first = rounded if rounded.count > max(first.count, task.count) else first
     if options.heuristics and not budget.interrupted:
         effort = min(30, 2 + task.subsets / 20_000)
         guess = search.exchange(first._replace(count=max(first.count, task.count)), 0, effort)

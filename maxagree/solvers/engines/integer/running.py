@@ -98,13 +98,12 @@ def _search(
 
 
 def _first_guess(search: IntegerSearch, task: Task, budget: Budget) -> Found:
-    table, best, start = search.table, NOTHING, task.solution
-    given = [] if start is None else [tuple(map(int, start.w[: table.dimension]))]
-    for w in [*given, *search.regression.roundings()]:
-        if (count := best_count(table, w)) > best.count:
-            best = Found(count, w)
-        if budget.should_stop():
-            return best
+    table, best, start = search.table, search.rounded(budget.should_stop), task.solution
+    if start is not None:
+        w = tuple(map(int, start.w[: table.dimension]))
+        best = max(Found(best_count(table, w), w), best, key=lambda found: found.count)
+    if budget.should_stop():
+        return best
     # Milliseconds: a small share of what a search on such a table tends to take.
     effort = min(20, table.points.size * 1.5 ** min(table.dimension, 30) / 50_000)
     if effort < _LEAST_EFFORT or (start is None and task.count > best.count):

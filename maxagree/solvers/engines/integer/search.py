@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,7 @@ from maxagree.solvers.engines.integer.regression import Regression
 from maxagree.solvers.engines.integer.slices import BY_INTERVALS, CutWorker, IntervalWorker
 from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.engines.integer.threshold import best_count
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import NOTHING, Found, Job, Step
 
 _HEURISTIC_MS = 30
 _WORKERS = (IntervalWorker, CutWorker)
@@ -69,6 +69,16 @@ class IntegerSearch:
 
     def improve(self, round: int, incumbent: Found) -> Found:
         return self.guess(incumbent, _HEURISTIC_MS, round)
+
+    def rounded(self, should_stop: Callable[[], bool]) -> Found:
+        """The best rounding of the regression. Even without time, one besides 0 is tried."""
+        best = NOTHING
+        for w in self.regression.roundings():
+            if (count := best_count(self.table, w)) > best.count:
+                best = Found(count, w)
+            if any(w) and should_stop():
+                break
+        return best
 
     def guess(self, start: Found, effort: float, round: int) -> Found:
         """One round of the heuristic. Odd rounds begin afresh, as do all without a solution."""
