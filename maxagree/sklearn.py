@@ -6,6 +6,7 @@ import math
 import time
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, Self
@@ -20,7 +21,7 @@ from maxagree.formats.new_rows import encode_rows, fit_encoding
 from maxagree.limits import MAX_COLUMNS, MAX_INTEGER_WEIGHT
 from maxagree.problems import BSH, BSHH, Halfspace, Result
 from maxagree.problems.base import Provenance
-from maxagree.problems.columns import declared_categories, default_names
+from maxagree.problems.columns import Encoding, Feature, declared_categories, default_names
 from maxagree.solvers.ties import checked_tolerance
 from maxagree.solvers.tolerant import Table, fit_hyperplane, integer_weights, scores
 
@@ -195,7 +196,13 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
             positive=self.classes_.tolist()[1],
             columns=names,
         )
-        problem._set(_provenance=Provenance(encoding=self._encoding))
+        encoding = self._encoding
+        if self.class_weight is not None:  # A card counts its rows without the classes' factors.
+            no, yes = (int(np.gcd.reduce(table.weights[table.labels == y])) or 1 for y in (-1, 1))
+            inputs = tuple(range(len(names)))
+            plain = Encoding(tuple(names), inputs, tuple(map(Feature, inputs)), bool(self._names()))
+            encoding = replace(encoding or plain, class_weights=(no, yes))
+        problem._set(_provenance=Provenance(encoding=encoding))
         problem = problem.subject_to(*(_renamed(each, names) for each in table.constraints))
         solution = Halfspace(w.tolist(), float(t))
         settings = dict(search.settings) if search else {}

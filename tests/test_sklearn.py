@@ -115,6 +115,18 @@ def test_the_result_is_the_fitted_classifier_on_the_training_rows(tmp_path):
     assert ma.read_result(tmp_path / "result.json").problem.columns == ("age", "dose")
 
 
+@pytest.mark.parametrize("thresholds", [None, 1])
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 1, 1: 2.5}])
+def test_class_weights_leave_the_rows_and_shares_of_a_card(class_weight, thresholds, tmp_path):
+    frame, y = pd.DataFrame({"a": [1, 1, 0, 0]}), [1, 0, 0, 0]
+    model = MaxAgreementClassifier(max_weight=1, class_weight=class_weight, thresholds=thresholds)
+    for rows in (frame, frame.to_numpy()):
+        ma.write(model.fit(rows, y).result_, tmp_path / "card.json")
+        for result in (model.result_, ma.read_result(tmp_path / "card.json")):
+            assert str(result).split()[-6:] == ["0", "2", "0%", "1", "2", "50%"]
+            assert list(map(int, result.predict(rows))) == [1, 1, 0, 0]
+
+
 @pytest.mark.filterwarnings("ignore:.*is new")
 def test_thresholds_take_raw_rows_with_text_and_gaps():
     frame = pd.DataFrame(
