@@ -50,9 +50,9 @@ def passing_pairs(
             for value in range(width):
                 parts[part, value] = 0
         for i in rare[rare_starts[second] : rare_starts[second + 1]]:
-            part = cells * int(codes[second, i]) + cell_of[i]
+            own = cells * int(codes[second, i]) + cell_of[i]
             for value in range(width):
-                parts[part, value] += nets[i, value]
+                parts[own, value] += nets[i, value]
         for value in range(width):
             gains[value] = 0
         for cell in range(cells):
