@@ -50,15 +50,19 @@ from maxagree.proofs.stream import Lines
 
 # These limits keep a damaged file from exhausting time or memory.
 _MOST_BITS = 2**20
-_MOST_NESTED = 100
+_MOST_NESTED, _MOST_ASSUMED = 100, 500
+_MOST_GROWTH = 2**27
+"""The bits that new axes may add to all the rows together, beyond what usual ones do."""
+_USUAL_BITS = 64
 _MOST_PENDING = 2**16
 
 
 class Case(NamedTuple):
-    """Rows that are taken to be wrong, with their weights, and rows that are taken to be right."""
+    """The weights of the `wrong` rows of a box and of rows that are `assumed` to be wrong."""
 
     errors: np.ndarray
     wrong: frozenset[int]
+    assumed: frozenset[int]
     right: frozenset[int]
 
 
@@ -215,9 +219,14 @@ class Walk:
         """Some rows cannot all be right. Each case has another as the first that is wrong."""
         region, require = self.region, self.lines.require
         if isinstance(node, Box):
-            node = Case(node.errors, frozenset(region.boxes.at(node.path)[1]), frozenset())
+            node = Case(
+                node.errors, frozenset(region.boxes.at(node.path)[1]), frozenset(), frozenset()
+            )
         shares = combination(self.lines, numbers, range(len(region.rows)))
-        require(node.wrong.isdisjoint(shares), "a row of the conflict is counted already")
+        require(len(shares) <= region.rows.shape[1] + 1, "the conflict has too many rows")
+        is_new = node.wrong.isdisjoint(shares) and node.assumed.isdisjoint(shares)
+        require(is_new, "a row of the conflict is counted already")
+        require(len(node.assumed) < _MOST_ASSUMED, "the cases are nested too deeply")
         require(sum(shares.values()).bit_length() <= _MOST_BITS, "a share is too large")
         rows = region.rows[list(shares)].astype(object)
         if squared := region.goal.squared_margin:
@@ -228,7 +237,7 @@ class Walk:
         free = [row for row in shares if row not in node.right]
         errors = np.minimum(node.errors + region.boxes.weights[free], MOST_ERRORS)
         return [
-            Case(errors[k], node.wrong | {row}, node.right.union(free[:k]))
+            Case(errors[k], node.wrong, node.assumed | {row}, node.right.union(free[:k]))
             for k, row in enumerate(free)
         ]
 
@@ -243,6 +252,8 @@ def _axes(entries: list[int], d: int, lines: Lines) -> np.ndarray:
 def _along(rows: np.ndarray, entries: list[int], lines: Lines) -> np.ndarray:
     """The rows along new axes, which must give them all the values that the old ones do."""
     axes, largest = _axes(entries, rows.shape[1], lines), magnitude(rows)
+    growth = magnitude(axes).bit_length() - _USUAL_BITS - rows.shape[1] * largest.bit_length()
+    lines.require(rows.size * growth <= _MOST_GROWTH, "an axis is too long")
     if len(axes) < rows.shape[1] or rank_of(axes.tolist()) < len(axes):
         gram = values_at(rows.T, largest, rows.T.tolist()).astype(object)
         spans = rank_of((gram @ axes.T).tolist()) == rank_of(gram.tolist())
@@ -317,7 +328,8 @@ def _check_with_margin(statement: Statement, lines: Lines, walk: type[Walk]) -> 
             *entries, bits = lines.take("axes", rows.shape[1] ** 2 + 1)
             axes = _axes(entries, rows.shape[1], lines)
             lines.require(rank_of(axes.tolist()) == rows.shape[1], "the axes are not a basis")
-            lines.require(abs(bits) <= _MOST_BITS, "the scale is out of range")
+            is_short = max(abs(bits), magnitude(axes).bit_length()) <= _USUAL_BITS
+            lines.require(is_short, "an axis or the scale is out of range")
             values, metric = rounded_boxes.rounded_with_margin(rows, axes, statement.squared, bits)
             largest = max(np.abs(values).sum(axis=1).max(), np.abs(metric).sum())
             lines.require(2 * largest <= 2**rounded_boxes.ROW_BITS, "the scale is too large")

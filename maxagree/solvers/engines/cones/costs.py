@@ -90,8 +90,10 @@ class ConeForecast:
 
 class BoxForecast(ConeForecast):
     def cost(self, frontier: Frontier) -> float:
-        has_lost = 2 * self._stalled > frontier.searched
-        return max(self._of_boxes, frontier.work * (LOSING if has_lost else 2))
+        """A few stalls at the start say little, so the outlook worsens as they go on."""
+        is_losing = 2 * self._stalled > frontier.searched
+        factor = min(2 + self._stalled / 4, LOSING) if is_losing else 2
+        return max(self._of_boxes, factor * frontier.work)
 
 
 def is_tied(task: Task) -> bool:

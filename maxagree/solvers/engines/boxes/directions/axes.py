@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from maxagree.exact.linear_hull import flint_matrix
 from maxagree.exact.matrix import Matrix, magnitude, narrow
 from maxagree.numerics.max_margin import unit_rows
 from maxagree.numerics.whitening import principal_axes
@@ -125,4 +126,6 @@ def _integers(axes: np.ndarray, least: int) -> np.ndarray:
 
     Rounding changes a singular value by at most half the dimension, so they stay independent.
     """
-    return np.rint(axes * (least / np.linalg.svd(axes, compute_uv=False)[-1])).astype(np.int64)
+    whole = np.rint(axes * (least / np.linalg.svd(axes, compute_uv=False)[-1])).astype(np.int64)
+    assert flint_matrix(whole).det() != 0, "the cube would miss some directions"
+    return whole

@@ -66,8 +66,10 @@ class BoxJobs(Exact):
         """Choose the axes, and bring the rows into them. With very many rows that takes slices."""
         origin, parts = self._prepared = self._prepared or (self._first_origin(), [])
         rows = self._base.rows[len(parts) * _PART_ROWS :]
-        parts.append(self._along(rows[:_PART_ROWS], origin))
-        if len(rows) > _PART_ROWS:
+        # The search of one among many subsets, which has no probes, is not kept between slices.
+        size = _PART_ROWS if self._probes else len(rows)
+        parts.append(self._along(rows[:size], origin))
+        if len(rows) > size:
             return Step([job], None, 0, line("o") if proving else b"", _PART_MS)
         self._first, self._prepared = self._first_region(origin, parts), None
         work = Slice(self, target, effort, proving)

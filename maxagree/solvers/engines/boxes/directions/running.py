@@ -27,14 +27,15 @@ def _alone_among_ties(task: Task, options: Options, budget: Budget) -> Run:
     """Outside a race, nothing else would take over if most boxes stall. The cones then do."""
     scope = budget.child()
     boxes = running.start(task, options, scope, DirectionSearch, MarginBoxSearch)
-    scope.begin_turn(max(costs.of_cones(task), _LEAST_TRIAL))
-    try:
-        forecast = next(boxes)
-    except StopIteration as end:
-        return end.value  # type: ignore[no-any-return]
-    if forecast is None or forecast < costs.LOSING / 2 * scope.spent:
-        scope.begin_turn(math.inf)
-        return (yield from boxes)
+    turn = max(costs.of_cones(task), _LEAST_TRIAL)
+    while True:
+        scope.begin_turn(turn)
+        try:
+            forecast = next(boxes)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+        if forecast is not None and forecast >= costs.LOSING / 2 * scope.spent:
+            break
     boxes.close()
     outcome = yield from running.start(task, options, budget)
     note = "ties stalled most boxes, so the cone search took over"

@@ -160,13 +160,13 @@ class Slice:
         return True
 
     def _search_within_walls(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
-        """Give the box axes of its own, unless the region's conflicts are the better way."""
+        """Give the box axes of its own, or let it be split. False if only conflicts are left."""
         region, depth = walk.region, walk.descent.oldest_with_same_rows()
         is_small = len(region.rows) <= _FEW_ROWS
         if is_small and self._has_few_cases(region, np.arange(len(region.rows)), errors):
             return False
         if not (origin := tie.within_walls(walk.descent.path(depth), errors)):
-            return False
+            return walk.descent.can_split and not is_small  # Many rows have too many conflicts.
         self._charge(_REGION_MS, 0)
         inside = region.child(origin)
         if self._has_few_cases(region, tie.numbers, errors):
@@ -214,6 +214,7 @@ class Slice:
 
     def _leave_open(self, subtree: Subtree, errors: int) -> bytes:
         self.open.append((subtree, errors))
+        self._budget = min(self._budget, self._work)  # A later step could move or delete this line.
         return self._line("o")
 
     def _line(self, tag: str, numbers: Iterable[int] = ()) -> bytes:
