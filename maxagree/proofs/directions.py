@@ -16,8 +16,8 @@ says which rows are undecided in a box.
     b                    A leaf: the wrong rows suffice.
     b p... 0x1m...       A leaf by the bound. Each cap has a price p / 4096, and each undecided row
                          two bits m for its multiplier m / 3.
-    r k                  Lemma k closes the box: its rows are undecided here, and the wrong rows
-                         weigh at least its errors.
+    r k                  Lemma k closes the box: the wrong rows that are not among its own weigh at
+                         least its errors.
     w x...               The undecided rows and the box's walls along new axes. Their cube follows.
     c i t k u ...        These rows cannot all be right, as the sum t a_i + u a_k + ... is zero, or
                          too short for the margin. For each that is not yet taken to be right a
@@ -141,8 +141,10 @@ class Walk:
             return [boxes.child(node, numbers[0] ^ side)[0] for side in (0, 1)]
         elif tag == "r" and len(numbers) == 1 and 0 <= numbers[0] < len(self._lemmas):
             errors, rows = self._lemmas[numbers[0]]
-            applies = (errors <= node.errors).all() and set(node.numbers.tolist()).issuperset(rows)
-            lines.require(applies, "the lemma does not apply to this box")
+            if decided := set(rows).difference(node.numbers.tolist()):
+                counted = list(decided & boxes.at(node.path)[1])
+                errors = errors + boxes.weights[counted].sum(axis=0, dtype=object)
+            lines.require((errors <= node.errors).all(), "the lemma does not apply to this box")
         elif tag == "w" and node.path:
             walls = rounded_boxes.walls(node.path, boxes.dimension)
             self._search_alone(node.numbers.tolist(), node.errors, walls, numbers)

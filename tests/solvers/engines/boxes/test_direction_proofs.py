@@ -90,7 +90,7 @@ def test_a_conflict_alone_is_a_proof(tmp_path):
         (f"{AXES}; t 0 1 3 1 0", "no such row"),
         (f"{AXES}; t 0 2 1 2 1 0", "do not span"),
         (f"{AXES}; t 1 1 0 1 0; e 1; b; f; r 0", "does not apply"),
-        (f"{AXES}; t 0 3 0 1 2 1 0 0 1; e 1; c 0 2 1 1 2 1; b; b; b; f; r 0", "does not apply"),
+        (f"{AXES}; t 1 3 0 1 2 1 0 0 1; e 2; c 0 2 1 1 2 1; b; b; b; f; r 0; r 0", "not apply"),
         (f"{AXES}; w 1 0 0 1", "no step"),
         (f"{AXES}; f; w 1 0", "do not span"),
         (f"{AXES}; " + "t 0 1 0 1 0; " + "t 0 1 0 1; " * 100 + "f", "nested too deeply"),

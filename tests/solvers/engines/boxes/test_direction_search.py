@@ -158,9 +158,11 @@ def test_very_many_rows_are_prepared_in_several_slices(margin, tmp_path):
 
 
 def test_the_cones_take_over_where_ties_stall_most_boxes(tmp_path):
-    result, _ = prove(ma.instances.load("mammographic"), tmp_path, 0, "boxes", COMPILED)
-    assert result.count == 711
-    assert "the cone search took over" in result.notes[0]
+    problem = ma.instances.load("mammographic")
+    for _ in range(2):  # The second run resumes the first.
+        result = ma.solve(problem, "boxes", checkpoint=tmp_path / "state")
+        assert result.count == 711
+        assert any("the cone search took over" in note for note in result.notes)
 
 
 def test_a_feature_that_few_of_many_rows_have(tmp_path):
@@ -170,3 +172,12 @@ def test_a_feature_that_few_of_many_rows_have(tmp_path):
     result, lines = prove(problem, tmp_path, checkers=COMPILED)
     assert result.count == ma.solve(problem, "cones").count
     assert len(next(line for line in lines if line.startswith("axes"))) < 200
+
+
+def test_a_common_zero_just_outside_a_box(tmp_path):
+    """Nearly all rows vanish on the rare feature's axis, which lies close to the walls of boxes."""
+    table = noisy(7, 4100, 3)
+    rare = np.zeros(4100, int)
+    rare[:10] = np.random.default_rng(0).integers(1, 100, 10)
+    problem = ma.BSH(np.column_stack([table.points.numerators, rare]), table.labels)
+    assert prove(problem, tmp_path, engine="boxes", checkers=COMPILED)[0].status == "optimal"

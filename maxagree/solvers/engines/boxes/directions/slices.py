@@ -126,7 +126,9 @@ class Slice:
                 return
         else:
             tie = self._tie(walk, numbers)
-            if self._close_by_lemma(walk, tie, errors) or can_wait:
+            if self._close_by_lemma(walk, tie, errors):
+                return
+            if self._close_beside_tie(walk, tie, errors) or can_wait:
                 return
             if self._search_within_walls(walk, tie, errors):
                 return
@@ -143,7 +145,18 @@ class Slice:
             self._charge(_REGION_MS, 100 * len(numbers))
         return walk.ties[key]
 
-    def _close_by_lemma(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
+    def _close_beside_tie(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
+        """A box that just misses the common zero has decided some of the rows that vanish there."""
+        region, centre = walk.region, walk.descent.centre()
+        decided = tie.others_at_common_zero(centre)
+        if not len(decided):
+            return False
+        wrong = decided[~self._exact.is_right(region, centre)[decided]]
+        whole = self._tie(walk, np.union1d(tie.numbers, decided).astype(tie.numbers.dtype))
+        rest = errors - region.weights[:, wrong].sum(axis=1)
+        return self._close_by_lemma(walk, whole, rest, walk.descent.oldest_with_same_rows())
+
+    def _close_by_lemma(self, walk: _Walk, tie: Tie, errors: np.ndarray, depth: int = 0) -> bool:
         """Search the tied rows alone if they have a common zero nearby, or recall that search."""
         # Each lemma about these rows was needed since the earlier ones fell short.
         lemma = next((each for each in tie.lemmas[::-1] if (each[0] <= errors).all()), None)
@@ -156,7 +169,8 @@ class Slice:
             self._charge(_REGION_MS, 0)
             stated = self._line("t", [*errors, len(tie.numbers), *tie.numbers, *origin.axes])
             walk.lemmas.append(stated + self._search(walk.region.child(origin), ()))
-        walk.replace(walk.descent.oldest_with_errors(lemma[0]), self._line("r", [lemma[1]]))
+        depth = depth or walk.descent.oldest_with_errors(lemma[0])
+        walk.replace(depth, self._line("r", [lemma[1]]))
         return True
 
     def _search_within_walls(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:

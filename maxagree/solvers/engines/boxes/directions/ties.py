@@ -19,7 +19,7 @@ from flint import fmpq_mat
 
 from maxagree.exact.convex import primitive
 from maxagree.exact.linear_hull import flint_matrix, integer_array, null_space
-from maxagree.exact.matrix import narrow
+from maxagree.exact.matrix import dot, narrow
 from maxagree.solvers.engines.boxes.directions.axes import whitening_axes
 from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Vector, box_at
 from maxagree.solvers.engines.boxes.directions.stack import MOST_DIMENSIONS
@@ -50,6 +50,18 @@ class Tie:
         if (region.weights @ is_wrong.astype(float) > errors).any():
             return None
         return self._origin(self._quotient_axes, errors)._replace(point=primitive(point))
+
+    def others_at_common_zero(self, near: Sequence[int]) -> np.ndarray:
+        """The region's other rows that vanish at the common zero that is nearest to a point."""
+        if not len(self._unseen) or not any(
+            point := self._projection @ np.array(near, dtype=object)
+        ):
+            return self.numbers[:0]
+        values = (point / max(abs(point))).astype(float) @ self._region.rounded
+        is_close = np.abs(values) <= 2 * MOST_DIMENSIONS
+        is_close[self.numbers] = False
+        close = np.flatnonzero(is_close)
+        return close[dot(self._region.rows[close], point) == 0]
 
     def within_walls(self, path: Vector, errors: np.ndarray) -> Origin | None:
         """The box along new axes. There is none if it would have all the rows of this region."""
