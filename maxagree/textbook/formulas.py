@@ -39,7 +39,12 @@ class Sat(Decision):
 
     @classmethod
     def random(cls, size: int, rng: Random) -> Self:
-        return cls(*_random_clauses(size, range(1, 7), rng))
+        n, clauses = _random_clauses(size, range(1, 7), rng)
+        if rng.random() < 0.3:  # One clause is long, and may hang on any one of its literals.
+            literals = [clauses[0][0]] * rng.randint(4, 12)
+            literals[rng.randrange(len(literals))] = rng.choice((1, -1)) * rng.randint(1, n)
+            clauses[0] = tuple(literals)
+        return cls(n, clauses)
 
     def pulp_model(self, model: Any) -> Any:
         x = [model.add_variable(f"x{v}", cat="Binary") for v in range(self.n)]

@@ -40,9 +40,13 @@ class Graph(Problem):
 
     @classmethod
     def random(cls, size: int, rng: Random) -> Self:
-        density = rng.random() * min(1, 7 / size)
+        """Some graphs have a vertex that is joined to all others, or an edge twice."""
+        density, hub = rng.random() * min(1, 7 / size), rng.randint(1, 4 * size)
+        density *= density if hub <= size else 1
         pairs = combinations(range(1, size + 1), 2)
-        return cls(size, [pair for pair in pairs if rng.random() < density])
+        edges = [pair for pair in pairs if rng.random() < density or hub in pair]
+        edges += rng.sample(edges, 1) if edges and rng.random() < 0.2 else []
+        return cls(size, [rng.choice(((u, v), (v, u))) for u, v in edges])
 
     def picture(self, solution: Any, margin: Any, title: str) -> Any:
         groups = {} if solution is None else self.groups(solution)

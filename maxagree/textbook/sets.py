@@ -64,6 +64,14 @@ class SetCover(SetSystem):
     def feasible(self, chosen: Any, margin: Any = 0) -> bool:
         return len(set().union(*(self.sets[i] for i in chosen))) == self.n
 
+    @classmethod
+    def random(cls, size: int, rng: Random) -> Self:
+        """An empty set does no harm here."""
+        sets = super().random(size, rng).sets
+        if rng.random() < 0.2:
+            sets.insert(rng.randint(0, len(sets)), set())
+        return cls(size, sets)
+
     def holders(self) -> list[set[int]]:
         """For each element, the indices of the sets that have it."""
         return [{i for i, members in enumerate(self.sets) if e in members} for e in self.elements]
@@ -115,7 +123,9 @@ class SubsetSum(Decision):
     @classmethod
     def random(cls, size: int, rng: Random) -> Self:
         """The numbers have about `size` bits, and the total is a subset's sum or just beside it."""
-        numbers = [rng.randint(1, 2 ** (size + 1)) for _ in range(size)]
+        numbers = [rng.randint(0, 2 ** (size + 1)) for _ in range(size)]
+        if rng.random() < 0.3:  # Equal numbers would be rare otherwise.
+            numbers = rng.choices(numbers[: rng.randint(1, size)], k=size)
         return cls(numbers, sum(x for x in numbers if rng.random() < 0.5) + rng.randint(0, 1))
 
     def pulp_model(self, model: Any) -> Any:

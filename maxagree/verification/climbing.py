@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from math import inf
 from random import Random
 from typing import Any, NamedTuple
@@ -120,6 +120,24 @@ def borderline(changes: Changes, sizes: Iterable[int]) -> Iterator[Specimen]:
         yield from (ends[False], ends[True])
 
 
+def critical(changes: Changes, reduction: Reduction, sizes: Iterable[int]) -> Iterator[Specimen]:
+    """Small instances of a `Decision` that have few solutions, or whose images have.
+
+    A map that loses some solutions shows only on a yes-instance that has no others.
+    """
+    seen, deadline = set(), time.process_time() + _SECONDS / 2
+    for size in sizes:
+        start, scarcity = [changes.drawn(size)], partial(_scarcity, reduction)
+        tight = (s for _, s in _climb(start, _tightness, changes, False, _DRAWS))
+        lost = (s for score, s in _climb(start, scarcity, changes, False, _STEPS) if score == 1)
+        for specimen in chain(tight, lost):
+            if time.process_time() > deadline:
+                return
+            if (key := str(specimen.choices)) not in seen:
+                seen.add(key)
+                yield specimen
+
+
 def extreme(changes: Changes, reduction: Reduction) -> Iterator[Problem]:
     """Instances that seem to break the guarantee's `floor` or `alpha`."""
     deadline = time.process_time() + _SECONDS
@@ -184,6 +202,18 @@ def _tightness(problem: Problem) -> _Tightness | None:
     best = max(values, default=None)
     optimal = 0 if best is None else values.count(best)
     return _Tightness(-optimal, -sum(shape_of(problem).values()), -inf if best is None else best)
+
+
+def _scarcity(reduction: Reduction, problem: Problem) -> float | None:
+    """For a yes-instance, the share of the image's solutions that are not accepted."""
+    image = reduction.instance(problem)
+    if not isinstance(image, Decision) or builds_a_list(type(image)):
+        return None
+    solutions = list(islice(image.solutions(), _MOST_COUNTED + 1))
+    is_yes = any(map(problem.feasible, islice(problem.solutions(), _MOST_COUNTED)))
+    if len(solutions) > _MOST_COUNTED or not is_yes:
+        return None
+    return 1 - sum(map(image.accepts, solutions)) / len(solutions)
 
 
 def _strain(reduction: Reduction, problem: Problem) -> Any:

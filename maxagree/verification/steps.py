@@ -18,7 +18,14 @@ from maxagree.solvers.enumeration import builds_a_list
 from maxagree.solvers.own_models import fault_of_model, has_model
 from maxagree.verification.changing import Changes
 from maxagree.verification.claims import findings_of, meets_assumption
-from maxagree.verification.climbing import Variety, borderline, contrasting, estimate, extreme
+from maxagree.verification.climbing import (
+    Variety,
+    borderline,
+    contrasting,
+    critical,
+    estimate,
+    extreme,
+)
 from maxagree.verification.counterexample import Counterexample, shrunk
 from maxagree.verification.findings import Finding
 from maxagree.verification.gadget_proofs import Proof, prove
@@ -38,6 +45,7 @@ _QUICK_SECONDS = 1  # For the optimum of any other sample.
 _THINNING = 5  # One sample in this many is tried where the others could add little.
 _LONG, _HUGE_SECONDS = 100, 0.3  # After a long sample that took more, no longer one is tried.
 _BORDERLINE_SIZES = (4, 4, 5, 5, 6, 6, 6, 7, 7, 7) + (9, 12, 14, 16, 16, 16)
+_CRITICAL_SIZES, _CRITICAL_SHARE = (2, 3, 4, 5), 64  # The usual samples climb 25 times at each.
 _CONTRASTS = 4  # The search for other answers or optima ends once it has this many.
 _MODELLED, _MODEL_SECONDS = 24, 0.3  # Up to this size a PuLP model gets this long for a solution.
 _INTERLEAVED_EVERY = 8  # A map that remembers goes wrong on most samples, so a few will show it.
@@ -226,6 +234,10 @@ class StepTest:
         changes = Changes(self._plan.of_size, self._settings.rng)
         if issubclass(kind, Decision) and not self._has_run_out:
             self._try_borderline(changes)
+            sizes = [size for size in _CRITICAL_SIZES if size <= self._optimum_size]
+            sizes *= self._settings.samples**2 // _CRITICAL_SHARE
+            found = critical(changes, self._single, sizes)
+            self._run(Sample.of(problem, size) for size, _, problem in found)
         for may_edit in (False, True):
             # An edit may give what the class's author never meant, so it is the last resort.
             if self._has_run_out or self._variety.contrasts >= (1 if may_edit else _CONTRASTS):
