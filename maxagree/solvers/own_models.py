@@ -7,6 +7,7 @@ against enumeration, its solutions are recounted, and its bounds are only a floa
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -15,7 +16,7 @@ from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.problems import Problem
+from maxagree.problems import Decision, Problem, Subsets
 from maxagree.problems.meaning import overrides
 from maxagree.problems.objective import plain_bound, sign
 from maxagree.solvers.budget import Budget
@@ -24,6 +25,8 @@ from maxagree.solvers.enumeration import builds_a_list, enumerate_solutions
 
 _ENUMERATED_FIRST = 2**16  # solutions
 _TESTED_SIZES, _MOST_TESTED = (*range(1, 8),) * 4, 5000  # The second is a number of solutions.
+_LARGER_SIZES, _LARGER_SECONDS = (12, 16, 24) * 4, 0.3  # A big M is large enough on small ones.
+_MOST_NEIGHBOURS = 100
 _LARGEST_COEFFICIENT = 10**6  # Beyond this, HiGHS's tolerances can hide a solution.
 
 _FEW_VARIABLES, _USUAL_CUTS = 1000, 10_000  # A small model is refuted sooner with few cuts kept.
@@ -68,32 +71,55 @@ def solve_model(problem: Problem, budget: Budget, rng: Random | None = None) -> 
 
 @lru_cache(maxsize=256)
 def fault_of_model(kind: type[Problem]) -> str:
-    """Test the model on small instances of the class. The text is empty if it passes."""
-    rng, solvable = Random(0), 0
-    for size in _TESTED_SIZES:
-        problem = None
-        with suppress(ValueError, IndexError):  # There may be no instance of this size.
-            problem = kind.random(size, rng)
-        if problem is None:
-            continue
-        truth = enumerate_solutions(problem, Options(), Budget(), _MOST_TESTED)
-        if "solutions" in truth.details:
-            continue
-        try:
-            found = _solve(problem, Budget(), None)
-        except WrongModel as error:
-            return str(error)
-        if found.solver_optimal and found.solver_bound != truth.bound:
-            model, true = (
-                "no solution" if x is None else x for x in (found.solver_bound, truth.bound)
-            )
-            return str(_wrong(problem, f"gives {model}, but enumeration gives {true}"))
-        solvable += found.solution is not None
+    """Test the model on instances of the class. The text is empty if it passes."""
+    try:
+        solvable = [p for p in _drawn(kind, _TESTED_SIZES) if _solves_as_enumeration_does(p)]
+        if solvable and _elements(solvable[-1]):
+            for problem in _drawn(kind, _LARGER_SIZES):
+                _solve(problem, Budget(_LARGER_SECONDS), None)
+    except WrongModel as error:
+        return str(error)
     if solvable:
         return ""
     lack = "its `random` draws no small instance that has a solution"
     lack = lack if overrides(kind, Problem, "random") else "define `random(cls, size, rng)`"
     return f"{kind.__name__}.pulp_model cannot be tested against enumeration: {lack}"
+
+
+def _drawn(kind: type[Problem], sizes: Iterable[int]) -> Iterator[Problem]:
+    rng = Random(0)
+    for size in sizes:
+        with suppress(ValueError, IndexError):  # There may be no instance of this size.
+            yield kind.random(size, rng)
+
+
+def _solves_as_enumeration_does(problem: Problem) -> bool:
+    """False if there is no solution, or too many to list. A disagreement raises `WrongModel`."""
+    truth = enumerate_solutions(problem, Options(), Budget(), _MOST_TESTED)
+    if "solutions" in truth.details:
+        return False
+    found = _solve(problem, Budget(), None)
+    if found.solver_optimal and found.solver_bound != truth.bound:
+        model, true = ("no solution" if x is None else x for x in (found.solver_bound, truth.bound))
+        raise _wrong(problem, f"gives {model}, but enumeration gives {true}")
+    return found.solution is not None
+
+
+def _elements(problem: Problem) -> Sequence[Any]:
+    """What the solutions of an optimisation problem are subsets of, if they are subsets."""
+    if isinstance(problem, Decision) or builds_a_list(type(problem)):
+        return ()
+    listed = problem.solutions()
+    return listed.elements if isinstance(listed, Subsets) else ()
+
+
+def _check_neighbours(problem: Problem, optimal: Any) -> None:
+    """No optimum improves by one element more or less. This test needs no enumeration."""
+    best, elements = _score(problem, optimal), _elements(problem)
+    for element in Random(0).sample(elements, min(len(elements), _MOST_NEIGHBOURS)):
+        near = frozenset(optimal) ^ {element}
+        if problem.feasible(near) and _score(problem, near) > best:
+            raise _wrong(problem, f"misses the solution {quoted(near)}")
 
 
 def _solve(problem: Any, budget: Budget, rng: Random | None) -> Outcome:
@@ -125,6 +151,8 @@ def _solve(problem: Any, budget: Budget, rng: Random | None) -> Outcome:
     elif status == "kInfeasible":
         notes.append("HiGHS finds the model infeasible, which is a float solver's word")
     is_settled = is_trusted and status in ("kOptimal", "kInfeasible")
+    if is_settled and solution is not None and rng is None:
+        _check_neighbours(problem, solution)
     value = problem.count(solution) if is_settled and solution is not None else None
     return Outcome(solution, plain_bound(problem), tuple(notes), {}, value, is_settled, "milp")
 

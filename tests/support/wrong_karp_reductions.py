@@ -149,7 +149,53 @@ class OnlyACliqueRefutesIt(textbook.ComplementSet):
     guarantee = Guarantee(scale=-1, offset=Term("n", lambda graph: graph.n), alpha=14)
 
 
+class ShortClauses(textbook.Sat):
+    @classmethod
+    def random(cls, size, rng):
+        pools = (rng.choices((1, -1, 2, -2), k=rng.choice((1, 2))) for _ in range(size))
+        return cls(2, [tuple(rng.choices(pool, k=rng.randint(1, 4))) for pool in pools])
+
+
+class SharesItsNewVariable(Reduction):
+    source, target = ShortClauses, textbook.ThreeSat
+
+    def instance(self, formula):
+        clauses = SplitClauses().instance(formula).clauses
+        return textbook.ThreeSat(3, [tuple(max(-3, min(x, 3)) for x in c) for c in clauses])
+
+
+class SevenLiterals(FirstTenClauses):
+    def instance(self, formula):
+        return SplitClauses().instance(textbook.Sat(formula.n, [c[:7] for c in formula.clauses]))
+
+
+class NoNumberThrice(Reduction):
+    source = target = SubsetSum
+
+    def instance(self, problem):
+        numbers = problem.numbers
+        return SubsetSum(
+            [x for i, x in enumerate(numbers) if numbers[:i].count(x) < 2], problem.total
+        )
+
+
+class TrustsTheOrderOfEnds(textbook.ComplementGraph):
+    def instance(self, graph):
+        pairs = combinations(graph.vertices, 2)
+        return textbook.Clique(graph.n, [pair for pair in pairs if pair not in graph.edges])
+
+
+class DropsEmptySets(textbook.Transpose):
+    def instance(self, system):
+        return super().instance(textbook.SetCover(system.n, list(filter(None, system.sets))))
+
+
 FAILING = {
+    SharesItsNewVariable: "yes becomes no",
+    SevenLiterals: "yes becomes no",
+    NoNumberThrice: "yes becomes no",
+    TrustsTheOrderOfEnds: "",
+    DropsEmptySets: "",
     AlwaysYes: "no becomes yes",
     CountsTheClauses: "optimum",
     ThresholdOneTooLow: "",
@@ -213,7 +259,18 @@ class RestsOnAWrongModel(ClauseDigits):
         return Misread(**vars(super().instance(formula)))
 
 
+class SmallBigM(textbook.IndependentSet):
+    def rows(self, x):
+        """This is right only if no vertex has over eight neighbours."""
+        return [sum(x[u] for u in x if (u, v) in self.joined) + 8 * x[v] <= 8 for v in x]
+
+
+class RestsOnASmallBigM(textbook.ComplementGraph):
+    source = SmallBigM
+
+
 UNDECIDED = {
+    RestsOnASmallBigM: "SmallBigM.pulp_model is wrong",
     NeverMeetsANo: "0 no-instances",
     SolvesItsInstance: "the images do not grow",
     RestsOnAWrongModel: "Misread.pulp_model is wrong",
