@@ -13,7 +13,7 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted, to_fraction, to_fractions
 from maxagree.hooks import hook
-from maxagree.problems import BSH, HalfspaceProblem, MaxE2Sat, Parity, Problem
+from maxagree.problems import BSH, HalfspaceProblem, MaxCut, MaxE2Sat, Parity, Problem
 from maxagree.reductions.base import Chain, Reduction, check_parts
 from maxagree.reductions.gadgets import NO_REPEATS
 from maxagree.reductions.guarantees import Term
@@ -39,6 +39,7 @@ PREMISES: dict[type[Problem], Premise] = {
 }
 """The default for each source. The second and third follow from the first."""
 
+_SIGNED = "The edges may be negative, and a cut scores the positive ones cut and the others uncut."
 _STRONGER = (
     "Stronger bounds are known by other means: for halfspaces, every delta < 1/2 is hard "
     "(Feldman, Gopalan, Khot and Ponnuswami 2006)."
@@ -64,6 +65,8 @@ class Hardness:
     @property
     def remarks(self) -> tuple[str, ...]:
         """What must be said beside the theorem."""
+        if self.delta and self.reduction.target is MaxCut:
+            return (*self.conditions, _SIGNED)
         is_beaten = 0 < self.delta < 1 / 2 and issubclass(self.reduction.target, HalfspaceProblem)
         return (*self.conditions, _STRONGER) if is_beaten else self.conditions
 

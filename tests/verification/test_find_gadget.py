@@ -134,6 +134,7 @@ def test_every_constant_follows_from_one_premise():
     ]
     assert [str(each.delta) for each in theorems] == ["3/418", "1/118", "1/70", "3/148", "1/8"]
     assert all("Stronger bounds are known" in str(each) for each in theorems)
+    assert "edges may be negative" in str(hardness(ParityEdges()))
     assert [PREMISES[kind].delta for kind in (ma.MaxE2Sat, ma.BSH)] == [
         clauses.delta,
         theorems[0].delta,
