@@ -32,7 +32,7 @@ class Parity(Formula):
         super().__init__(n, clauses, weights)
         # A short clause is filled up with its last literal, which would change its parity.
         for i, equation in enumerate(clauses):
-            if np.size(equation) != self.width:
+            if np.asarray(equation).size != self.width:
                 raise InputError(f"equation {i + 1}: {quoted(equation)} is not three literals")
 
     def holds(self, *truths: bool) -> bool:
