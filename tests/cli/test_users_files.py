@@ -137,7 +137,7 @@ def test_an_assignment_is_graded_with_feedback_for_each_file(capsys):
     notes = {name: Path("notes", f"{name}.txt").read_text() for name in files}
     assert "changes `feasible` of the handout" in notes["cheats"]
     assert "ZeroDivisionError" in notes["crashes"] and "in crashes.py, line 4" in notes["crashes"]
-    assert "counterexample: IndependentSet(n=2, edges=[(1, 2)])" in notes["drops"]
+    assert "counterexample: IndependentSet(n=2, edges=[(2, 1)])" in notes["drops"]
     assert "its image: Cover(n=2, edges=[])" in notes["drops"]
     assert "the broken condition: `back` must" in notes["drops"]
     Path("notes/sound.txt").write_text("my own notes")
