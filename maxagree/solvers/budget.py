@@ -27,6 +27,10 @@ WORK_PER_POLL = 0.3
 """The usual milliseconds between two polls, which is what one poll is charged."""
 
 
+class CompilerInterrupted(KeyboardInterrupt):
+    """The first Ctrl-C came while numba was compiling, which never asks whether to stop."""
+
+
 def _now() -> float:
     """A clock that stands still while code is compiled or loaded."""
     return time.monotonic() - load_clock.seconds
@@ -143,8 +147,10 @@ class Budget:
         def request_stop(number: int, frame: Any) -> None:
             again, self._ctrl_c = self._ctrl_c, True
             self.stop()
-            if again or compile_clock.running:  # The compiler never asks whether to stop.
+            if again:
                 raise KeyboardInterrupt
+            if compile_clock.running:
+                raise CompilerInterrupted
 
         with handling_ctrl_c(request_stop):
             yield

@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 
 from maxagree.numerics.blas import one_blas_thread
-from maxagree.solvers.budget import Budget
+from maxagree.solvers.budget import Budget, CompilerInterrupted
 from maxagree.solvers.engine import Engine, Options, Outcome, Run, to_the_end
 from maxagree.solvers.runtime.draft import Draft
 from maxagree.solvers.task import Task
@@ -89,8 +89,15 @@ def race(task: Any, engines: Sequence[Engine], options: Options, budget: Budget)
         while True:
             _admit(waiting, entrants)
             entrant, turn = _next_turn(entrants, task, options, budget)
-            if outcome := entrant.take_turn(min(turn, budget.turn_left)):
-                break
+            try:
+                if outcome := entrant.take_turn(min(turn, budget.turn_left)):
+                    break
+            except CompilerInterrupted:
+                # That run is lost, but a paused one can still answer. A checkpoint has its answer.
+                entrant.run, entrant.cost = None, math.inf
+                if options.saved or not any(each.run and each.cost < math.inf for each in entrants):
+                    raise
+                budget.should_stop()  # This marks it as cut short.
             if budget.turn_left <= 0:
                 yield None
         if budget.cut_short:

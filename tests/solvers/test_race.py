@@ -8,7 +8,7 @@ import pytest
 
 import maxagree as ma
 from maxagree.constraints import MaxErrors, MaxFeatures, Required, Signs
-from maxagree.solvers.budget import Budget
+from maxagree.solvers.budget import Budget, CompilerInterrupted
 from maxagree.solvers.engine import Engine, Options, Outcome, to_the_end
 from maxagree.solvers.race import race
 from maxagree.solvers.registry import ENGINES
@@ -21,6 +21,9 @@ LINE = ma.DHem([[1], [1], [-1]])
 def start(task, options, budget, *, needs, bound, log):
     """An engine that ends after this much work, with this bound if it is stopped before."""
     log["starts"] += 1
+    if needs is None:  # Ctrl-C comes while this one is being compiled.
+        task.budget.stop()
+        raise CompilerInterrupted
     while budget.spent < needs and not budget.should_stop():
         budget.spend(1)
         log["work"] += 1
@@ -65,6 +68,11 @@ def test_brute_force_gives_way_when_its_trial_is_spent():
     engines = [ENGINES["brute"].tuned(trial_work=1), ENGINES["cones"]]
     outcome = to_the_end(race(Task(problem, ma.Margin.of(0), budget), engines, Options(), budget))
     assert (outcome.method, problem.count(outcome.solution), outcome.bound) == ("cones", 10, 10)
+
+
+def test_ctrl_c_while_a_second_engine_compiles_keeps_the_answer_of_the_first():
+    outcome, _ = scripted((20, math.inf, 3), (100, None, 3))
+    assert (outcome.method, outcome.solution, outcome.bound) == ("0", ma.Halfspace([1]), 3)
 
 
 def wild_values(rows=40):
