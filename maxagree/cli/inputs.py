@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maxagree.cli.constraints import add_constraint_options, constrained
 from maxagree.errors import InputError, escaped
+from maxagree.formats.options import POINT_PROBLEMS, Options
 from maxagree.formats.options import PROBLEM_NAMES as PROBLEM_NAMES
-from maxagree.formats.options import Options
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -41,9 +41,13 @@ def add_input_options(
     """A command that takes only points has no use for the flags of `formulas`."""
     if constraints:
         add_constraint_options(parser)
-    left_out = _LAYOUT if formulas else (*_LAYOUT, "maximize", "soften")
-    names = [name for name in _OPTIONS if name not in left_out]
-    _add_flags(parser.add_argument_group("reading the input"), names)
+    group = parser.add_argument_group("reading the input")
+    if not formulas:
+        text = f"{', '.join(POINT_PROBLEMS)} (default: bsh for a table, otherwise the input's own)"
+        only_points = {"help": text, "choices": POINT_PROBLEMS}
+        group.add_argument("--problem", **{**_OPTIONS["problem"].metadata, **only_points})
+    left_out = _LAYOUT if formulas else (*_LAYOUT, "problem", "maximize", "soften")
+    _add_flags(group, [name for name in _OPTIONS if name not in left_out])
     add_ambiguity_options(parser)
 
 

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from maxagree.problems.columns import Encoding
 
 FORMATS = ("csv", "arff", "libsvm", "npy", "json", "cnf", "wcnf", "graph")
-PROBLEM_NAMES = ("bsh", "bshh", "bshem", "dhem", "dob", "max2sat", "maxcut", "qubo")
+POINT_PROBLEMS = ("bsh", "bshh", "bshem", "dhem", "dob")
+PROBLEM_NAMES = (*POINT_PROBLEMS, "max2sat", "maxcut", "qubo")
 
 ColumnList = str | Sequence[str | int] | None
 """Names, or numbers from 1, or ranges such as `2-10`."""
