@@ -50,7 +50,9 @@ from maxagree.proofs.stream import Lines
 
 # These limits keep a damaged file from exhausting time or memory.
 _MOST_BITS = 2**20
-_MOST_NESTED, _MOST_ASSUMED = 100, 500
+_MOST_NESTED = 100
+_MOST_ASSUMED = 500
+"""Cases multiply with each row that is assumed wrong, so a search hardly ever ends this deep."""
 _MOST_GROWTH = 2**27
 """The bits that new axes may add to all the rows together, beyond what usual ones do."""
 _USUAL_BITS = 64
@@ -73,6 +75,8 @@ class Goal(NamedTuple):
     unit: int
     total: int
     squared_margin: Fraction = Fraction(0)
+    most_bits: int = 0
+    """A few times the length of a determinant of the rows. No tie needs longer numbers."""
 
 
 class Region(NamedTuple):
@@ -212,6 +216,8 @@ class Walk:
         rows = _along(
             np.array(old.rows[numbers].tolist() + walls, dtype=object), entries, self.lines
         )
+        growth = magnitude(rows).bit_length() - _USUAL_BITS * (old.depth + 2) - old.goal.most_bits
+        require(rows.size * growth <= _MOST_GROWTH, "the nested axes are too long")
         limits = [limit - e for limit, e in zip(old.limits, errors[1:].tolist(), strict=True)]
         boxes = Boxes(rounded_boxes.rounded_rows(rows), weights, None)
         region = Region(rows, boxes, old.errors + int(errors[0]), limits, old.goal, old.depth + 1)
@@ -293,7 +299,8 @@ class _Tree:
         own = np.where(is_required, tree.total + 1, tree.weights[:, 0])
         weights = np.column_stack([own, caps[:, can_bind]])
         boxes = Boxes(rounded_boxes.rounded_rows(rows), weights, None)
-        goal = Goal(tree.perfect, tree.unit, tree.total)
+        most_bits = 4 * rows.shape[1] * magnitude(tree.rows).bit_length()
+        goal = Goal(tree.perfect, tree.unit, tree.total, most_bits=most_bits)
         return Region(rows, boxes, 0, tree.limits[can_bind].tolist(), goal)
 
 

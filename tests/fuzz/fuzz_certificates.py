@@ -17,7 +17,15 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["maxagree.proofs"]):
-    from maxagree.proofs import boxes, clauses, cones, conflicts, margin_cones  # noqa: F401
+    from maxagree.proofs import (  # noqa: F401
+        boxes,
+        clauses,
+        cones,
+        conflicts,
+        directions,
+        margin_cones,
+        rounded_boxes,
+    )
     from maxagree.proofs.checking import proved_bound
     from maxagree.proofs.statement import Statement
     from maxagree.proofs.stream import Lines, ProofError
@@ -37,6 +45,8 @@ RUNS = [
     (ma.DOB(points, 5), "boxes", 0.5),
     (formula, "clauses", 0),
     (sample, "cones", 0.3),
+    (sample, "boxes", 0),
+    (sample, "boxes", 0.3),
 ]
 TRUTHS = []
 

@@ -160,7 +160,9 @@ def test_very_many_rows_are_prepared_in_several_slices(margin, tmp_path):
 def test_the_cones_take_over_where_ties_stall_most_boxes(tmp_path):
     problem = ma.instances.load("mammographic")
     for _ in range(2):  # The second run resumes the first.
-        result = ma.solve(problem, "boxes", checkpoint=tmp_path / "state")
+        result = ma.solve(
+            problem, "boxes", checkpoint=tmp_path / "state", certificate=tmp_path / "proof"
+        )
         assert result.count == 711
         assert any("the cone search took over" in note for note in result.notes)
 

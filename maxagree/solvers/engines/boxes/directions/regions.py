@@ -80,6 +80,10 @@ class Region:
         self.origins: tuple[Origin, ...] = ()
         self.rounded, self.metric = rows[:0].T, NO_METRIC
 
+    @property
+    def has_margin(self) -> bool:
+        return len(self.metric) > 0
+
     @cached_property
     def block(self) -> np.ndarray:
         """The kernel's columns for the whole cube."""

@@ -117,27 +117,36 @@ class Slice:
         """Replace a box around the stalled one, or else let the splitting go on."""
         region, descent = walk.region, walk.descent
         numbers, errors = descent.undecided(), descent.errors()
-        can_wait = descent.can_split and descent.idle < _MOST_STALLS * walk.patience
         if not len(numbers):
             self._charge(_REGION_MS, 10 * region.rows.size)
             self._offer(self._exact.recount(region.lift(descent.centre())))
-        elif len(region.metric):
-            if can_wait or (descent.can_split and not self._has_few_cases(region, numbers, errors)):
-                return
-        else:
-            tie = self._tie(walk, numbers)
-            if self._close_by_lemma(walk, tie, errors):
-                return
-            if self._close_beside_tie(walk, tie, errors) or can_wait:
-                return
-            if self._search_within_walls(walk, tie, errors):
-                return
+        elif not self._needs_conflicts(walk, numbers, errors):
+            return
         case = Case(tuple(errors.tolist()), ())
         if not self._is_closed(region, case):
             is_wrong = ~self._exact.is_right(region, descent.centre())
             is_wrong[numbers] = False
             case = case._replace(wrong=tuple(np.flatnonzero(is_wrong).tolist()))
         walk.replace(descent.oldest_with_errors(errors), self._branch(region, case))
+
+    def _needs_conflicts(self, walk: _Walk, numbers: np.ndarray, errors: np.ndarray) -> bool:
+        """If not, the stalled box has been closed in a cheaper way, or is to be split further."""
+        region, descent = walk.region, walk.descent
+        can_wait = descent.can_split and descent.idle < _MOST_STALLS * walk.patience
+        has_few_cases = self._has_few_cases(region, numbers, errors)
+        if region.has_margin:
+            return not can_wait and (has_few_cases or not descent.can_split)
+        tie = self._tie(walk, numbers)
+        if self._close_by_lemma(walk, tie, errors) or self._close_beside_tie(walk, tie, errors):
+            return False
+        if can_wait:
+            return False
+        is_small = len(region.rows) <= _FEW_ROWS
+        if is_small and self._has_few_cases(region, np.arange(len(region.rows)), errors):
+            return True
+        if self._close_within_walls(walk, tie, errors):
+            return False
+        return is_small or has_few_cases or not descent.can_split
 
     def _tie(self, walk: _Walk, numbers: np.ndarray) -> Tie:
         if (key := numbers.tobytes()) not in walk.ties:
@@ -173,14 +182,11 @@ class Slice:
         walk.replace(depth, self._line("r", [lemma[1]]))
         return True
 
-    def _search_within_walls(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
-        """Give the box axes of its own, or let it be split. False if only conflicts are left."""
+    def _close_within_walls(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
+        """Give the box axes of its own, if that leaves out some of the region's rows."""
         region, depth = walk.region, walk.descent.oldest_with_same_rows()
-        is_small = len(region.rows) <= _FEW_ROWS
-        if is_small and self._has_few_cases(region, np.arange(len(region.rows)), errors):
-            return False
         if not (origin := tie.within_walls(walk.descent.path(depth), errors)):
-            return walk.descent.can_split and not is_small  # Many rows have too many conflicts.
+            return False
         self._charge(_REGION_MS, 0)
         inside = region.child(origin)
         if self._has_few_cases(region, tie.numbers, errors):

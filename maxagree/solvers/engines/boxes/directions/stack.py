@@ -27,7 +27,8 @@ MOST_HALVINGS = 17
 ROUNDING_PER_AXIS = 6
 """A row's value starts this much too high for each axis, which covers its rounded coefficients."""
 SURELY_RIGHT = 1024
-"""No row's value is too high by this much, with all the rounding of the deepest box."""
+"""No row's value is too high by this much. At margin 0 the excess is at most 7 for each axis and 1
+for each halving. With a margin it is 12 for each axis, 2 for each halving, and a few more."""
 FULL_MULTIPLIER = 3
 """A multiplier is a whole number up to this, so a certificate needs two bits for it."""
 PRICE_STEPS = 4096
@@ -87,6 +88,6 @@ class Stack(NamedTuple):
     """With a margin, a line for each axis: the axis times the margin, and then a bound on its
     length. Without a margin there are no lines."""
     wrong: np.ndarray
-    """Scratch: the rows that the top node has found wrong."""
+    """Scratch: the rows that the top node has found wrong, and later a point for its tangent."""
     scratch: np.ndarray
     transcript: Transcript

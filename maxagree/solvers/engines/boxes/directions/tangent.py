@@ -57,6 +57,7 @@ def move_tangent(stack: Stack, depth: int) -> None:
         at_centre += (node.tangent[j] - parent.tangent[j]) * node.centre[j]
         if j != face:
             radius += (metric[j, d] >> node.halvings[j - (j > face)]) + 1
+    # Within r of a point of length L, a length exceeds its tangent by at most r^2 / (2 (L - r)).
     error = radius * radius // (2 * (length - radius)) if length > 2 * radius else 2 * radius
     node.right_above, node.curvature = SURELY_RIGHT + error, 2 * error / (radius + 1)
 

@@ -25,6 +25,8 @@ from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Ve
 from maxagree.solvers.engines.boxes.directions.stack import MOST_DIMENSIONS
 from maxagree.solvers.processing.presolve import product
 
+_ROUNDING = 2 * MOST_DIMENSIONS
+"""A rounded row's value on the cube is off by less than 1 for each axis. This is twice that."""
 _MOST_NESTED_WALLS = 50
 """Regions within regions are searched, and checked, by recursion."""
 
@@ -41,24 +43,21 @@ class Tie:
     def at_common_zero(self, near: Sequence[int], errors: np.ndarray) -> Origin | None:
         """The region of the common zero that is nearest to a point, if that has no more errors."""
         region = self._region
-        if not len(self._unseen) or not any(
-            point := self._projection @ np.array(near, dtype=object)
-        ):
+        point, values = self._nearest_zero(near)
+        if not any(point):
             return None
-        is_wrong = (point / max(abs(point))).astype(float) @ region.rounded <= 2 * MOST_DIMENSIONS
+        is_wrong = values <= _ROUNDING
         is_wrong[self.numbers] = False
         if (region.weights @ is_wrong.astype(float) > errors).any():
             return None
-        return self._origin(self._quotient_axes, errors)._replace(point=primitive(point))
+        return self._origin(self._quotient_axes, errors)._replace(point=point)
 
     def others_at_common_zero(self, near: Sequence[int]) -> np.ndarray:
         """The region's other rows that vanish at the common zero that is nearest to a point."""
-        if not len(self._unseen) or not any(
-            point := self._projection @ np.array(near, dtype=object)
-        ):
+        point, values = self._nearest_zero(near)
+        if not any(point):
             return self.numbers[:0]
-        values = (point / max(abs(point))).astype(float) @ self._region.rounded
-        is_close = np.abs(values) <= 2 * MOST_DIMENSIONS
+        is_close = np.abs(values) <= _ROUNDING
         is_close[self.numbers] = False
         close = np.flatnonzero(is_close)
         return close[dot(self._region.rows[close], point) == 0]
@@ -74,6 +73,14 @@ class Tie:
         corners[path[0] // 2] = centre
         white = whitening_axes(narrow(product(self._rows, corners)), len(self._unseen))
         return self._origin(product(white, corners.T), errors)._replace(box=path)
+
+    def _nearest_zero(self, near: Sequence[int]) -> tuple[Vector, np.ndarray]:
+        """The common zero, which may be the origin, and each rounded row's value there."""
+        if not len(self._unseen):
+            return (), np.zeros(0)
+        point = primitive(self._projection @ np.array(near, dtype=object))
+        largest = max(map(abs, point)) or 1
+        return point, np.array([x / largest for x in point]) @ self._region.rounded
 
     def _origin(self, axes: np.ndarray, errors: np.ndarray) -> Origin:
         return Origin(*(tuple(array.tolist()) for array in (axes.ravel(), self.numbers, errors)))
