@@ -141,7 +141,7 @@ def test_a_search_can_be_sent_to_a_worker():
 
 
 def test_too_many_dimensions_are_refused():
-    with pytest.raises(InputError, match="at most 64 dimensions"):
+    with pytest.raises(InputError, match="more than 64 dimensions"):
         ma.solve(ma.DHem(np.eye(65, dtype=int)), "cones")
 
 
