@@ -14,8 +14,9 @@ import maxagree as ma
 from maxagree.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.proofs.stream import ProofError
 from maxagree.solvers import solving
-from maxagree.solvers.engines.cones.constrained import guessing, running, search
+from maxagree.solvers.engines.cones.constrained import guessing, running
 from maxagree.solvers.engines.cones.constrained.columns import subset_at
+from maxagree.solvers.engines.cones.search import ConeSearch
 
 KINDS = (Required, MaxErrors, Signs, Linear, MaxFeatures)
 
@@ -110,7 +111,7 @@ def test_few_features_give_the_best_of_all_subsets(seed, prove, unaided):
 def test_a_subset_that_screening_gives_up_is_still_searched(prove, monkeypatch, unaided):
     problem = tied(3, 50, 5, levels=9).subject_to(MaxFeatures(3), Signs(["x1"], ["x2"]))
     expected = prove(problem)[0].count
-    monkeypatch.setattr(search, "_MOST_SCREENING_MS", 0.001)
+    monkeypatch.setattr(ConeSearch, "screening_ms", 0.001)
     result, lines = prove(problem)
     assert result.count == expected and "u" not in tags(lines)
 

@@ -80,7 +80,7 @@ def test_balls_of_rays(margin, tmp_path):
 
 def test_constraints_with_a_margin_are_refused():
     problem = ma.DHem([[1, 0], [0, 1], [-1, 1]]).subject_to(Required([0]))
-    with pytest.raises(ma.InputError, match="with constraints and a margin; use auto, conflicts"):
+    with pytest.raises(ma.InputError, match="with constraints and a margin; use auto, .*conflicts"):
         ma.solve(problem, "cones", 0.5)
 
 
