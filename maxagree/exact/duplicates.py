@@ -8,7 +8,7 @@ import numpy as np
 from maxagree.exact.matrix import narrow
 from maxagree.stopping import Poll, never
 
-_CHUNK = 50_000  # So many entries take a few milliseconds, even as Python integers.
+_CHUNK = 50_000  # Entries, which take a few milliseconds, even as Python integers.
 
 
 class Merged(NamedTuple):
@@ -17,7 +17,7 @@ class Merged(NamedTuple):
     firsts: np.ndarray
     """The first row of each group."""
     weights: np.ndarray
-    """The total weight of each group."""
+    """The total weight of each group, in each line of the weights if they had several."""
     first_of: np.ndarray
     """For each row, the first row that equals it."""
 
@@ -39,29 +39,44 @@ def merge_equal(rows: np.ndarray, weights: np.ndarray, poll: Poll = never) -> Me
     for part in chunks(first_of, poll, rows.shape[1]):
         part[:] = list(map(seen.setdefault, _keys(rows[part]), part.tolist()))
     firsts = np.fromiter(seen.values(), np.int64)
-    totals = np.zeros(len(rows), np.int64)
-    np.add.at(totals, first_of, weights)
-    return Merged(firsts, totals[firsts], first_of)
+    totals = np.zeros(weights.shape, np.int64)
+    for total, line in zip(np.atleast_2d(totals), np.atleast_2d(weights), strict=True):
+        np.add.at(total, first_of, line)
+    return Merged(firsts, totals.take(firsts, axis=-1), first_of)
 
 
-def cancel_opposites(
-    rows: np.ndarray, weights: np.ndarray, poll: Poll = never
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """One primitive row for each line through the origin, its weight, and the weight cancelled.
+class Rays(NamedTuple):
+    """Primitive rows, after merging those on one ray and cancelling opposite ones."""
 
-    A hemisphere whose boundary misses the line holds exactly one of its two rays. So the lighter
-    ray's weight is always won, and the heavier ray keeps the difference. Zero rows are dropped.
+    rows: np.ndarray
+    weights: np.ndarray
+    unavoidable: np.ndarray
+    """For each line of weights, the errors that were cancelled or belong to zero rows."""
+
+
+def merge_rays(rows: np.ndarray, weights: np.ndarray, poll: Poll = never) -> Rays:
+    """Cancel opposite rows separately in each line of weights, such as the objective and a cap.
+
+    Off their hyperplane exactly one of two opposite rays is wrong. So in each line of weights the
+    lighter ray's weight is lost anyway, and the heavier ray keeps the difference. Both rays remain
+    if each is the heavier in some line. The ray of the row that comes first is listed first.
     """
-    lines = primitive_rows(rows, poll)
-    signs = np.empty(len(lines), np.int64)  # Each line is named by its ray that starts positive.
-    for part, sign in zip(chunks(lines, poll), chunks(signs, never, rows.shape[1]), strict=True):
+    if not rows.shape[1]:
+        return Rays(rows[:0], weights[:, :0], weights.sum(axis=1))
+    rows = primitive_rows(rows, poll)
+    signs = np.empty(len(rows), np.int64)  # Opposite rows become equal, as both start positive.
+    for part, sign in zip(chunks(rows, poll), chunks(signs, never, rows.shape[1]), strict=True):
         sign[:] = np.sign(part[np.arange(len(part)), (part != 0).argmax(axis=1)])
         np.negative(part, out=part, where=(sign < 0)[:, None])
-    firsts, net, _ = merge_equal(lines, signs * weights, poll)
-    cancelled = (int(weights[signs != 0].sum()) - int(np.abs(net).sum())) // 2
-    lines, net = lines[firsts[net != 0]], net[net != 0]
-    np.negative(lines, out=lines, where=(net < 0)[:, None])
-    return narrow(lines), np.abs(net), cancelled
+    firsts, net, _ = merge_equal(rows, signs * weights, poll)
+    cancelled = (weights @ np.abs(signs) - np.abs(net).sum(axis=1)) // 2
+    # Each group has two places, for the ray of its first row and for the opposite one.
+    groups, sides = np.repeat(firsts, 2), np.outer(signs[firsts], [1, -1]).ravel()
+    net = np.maximum(np.repeat(net, 2, axis=1) * sides, 0)
+    kept = np.flatnonzero(net.any(axis=0))
+    rays = rows[groups[kept]]
+    np.negative(rays, out=rays, where=(sides[kept] < 0)[:, None])
+    return Rays(narrow(rays), net[:, kept], cancelled + weights @ (signs == 0))
 
 
 def primitive_rows(rows: np.ndarray, poll: Poll = never) -> np.ndarray:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpz_mat
 
-from maxagree.exact.duplicates import cancel_opposites, chunks, merge_equal, primitive_rows
+from maxagree.exact.duplicates import chunks, merge_equal, merge_rays, primitive_rows
 from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.numerics.kernels import inner
@@ -79,7 +79,7 @@ class Space:
         self.bound = int(weights.sum())
         """No solution has a greater count."""
         if not self.ball:  # A hemisphere holds at most one of two opposite rays.
-            self.bound -= cancel_opposites(self.rows, weights, poll)[2]
+            self.bound -= int(merge_rays(self.rows, weights[None], poll).unavoidable[0])
         self.rank = 0
         """No more points than this are independent, and so no support has more."""
         if not self.size:

@@ -96,8 +96,15 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
     imported: list[Path] = []
     for module, names in _IMPORT.findall(text):
         place = _PACKAGE.joinpath(*module.decode().split("."))
-        # What is imported from a package may itself be a module.
-        inside = re.findall(r"\w+", names.decode()) if place.is_dir() else []
-        for path in (place, *(place / name for name in inside)):
-            imported += filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py"))
+        # What is imported from a package may itself be a module. If all of it is, then nothing
+        # comes from the package's `__init__`, which may import much else.
+        inside = [_file(place / name) for name in re.findall(r"\w+", names.decode())]
+        imported += filter(None, inside if inside and all(inside) else [_file(place), *inside])
     return hashlib.sha256(text).digest(), list(dict.fromkeys(imported))
+
+
+def _file(module: Path) -> Path | None:
+    """The source of the module or package at this place, if there is one."""
+    if not module.name.islower():  # Some file systems would take the class `Cone` for `cone.py`.
+        return None
+    return next(filter(Path.is_file, (module / "__init__.py", module.with_suffix(".py"))), None)

@@ -23,6 +23,7 @@ from maxagree.reductions.centring import ball_towards
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS, Presolved, presolve
 from maxagree.solvers.processing.rows import Rows
+from maxagree.stopping import Stop
 
 _LOW_RANK, _HIGH_RANK = 6, 12
 """Below the first, the exact rank hardly matters for a cost. Above the second, floats may say."""
@@ -83,8 +84,10 @@ class Task:
     @cached_property
     def presolved(self) -> Presolved | None:
         """The rays in a reduced basis, for margin 0 without constraints. None if time runs out."""
-        rays = self.problem.points.numerators
-        return presolve(rays, self.problem.weights, self.budget.should_stop)
+        try:
+            return presolve(self.problem.points.numerators, self.problem.weights, self.budget.poll)
+        except Stop:
+            return None
 
     @cached_property
     def features(self) -> tuple[int, int]:

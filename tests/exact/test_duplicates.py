@@ -6,7 +6,7 @@ from math import gcd
 import numpy as np
 import pytest
 
-from maxagree.exact.duplicates import cancel_opposites, merge_equal
+from maxagree.exact.duplicates import merge_equal, merge_rays
 
 
 @pytest.mark.parametrize("scale", [1, 10**30])
@@ -29,7 +29,7 @@ def test_groups_and_opposites_keep_all_the_weight(seed, scale):
     assert merged.weights.tolist() == list(equal.values())
 
     opposite = Counter({tuple(-x for x in ray): weight for ray, weight in rays.items()})
-    lines, net, cancelled = cancel_opposites(rows, weights)
+    lines, (net,), (unavoidable,) = merge_rays(rows, weights[None])
     assert dict(zip(map(tuple, lines.tolist()), net.tolist(), strict=True)) == rays - opposite
-    assert 2 * cancelled == (rays & opposite).total()
+    assert 2 * (unavoidable - equal[(0,) * rows.shape[1]]) == (rays & opposite).total()
     assert list(map(tuple, rows.tolist())) == listed

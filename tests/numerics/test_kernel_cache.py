@@ -193,6 +193,20 @@ def test_every_digest_covers_all_that_its_kernels_call():
     assert crossings > 20
 
 
+def takes_only_modules(package, aliases):
+    """By what Python gives, since a package may have a function with the name of a module."""
+    place = PACKAGE.parent / package.replace(".", "/")
+    if not package.startswith("maxagree") or not place.is_dir():
+        return False
+    if not all(
+        (place / each.name).is_dir() or (place / f"{each.name}.py").exists() for each in aliases
+    ):
+        return False
+    names = [each.name for each in aliases]
+    imported = __import__(package, fromlist=names)
+    return all(inspect.ismodule(getattr(imported, name)) for name in names)
+
+
 def test_the_scan_for_imports_misses_none_that_python_parses():
     """Constants leave no trace of where they came from, so their imports are checked instead."""
     for file in PACKAGE.rglob("*.py"):
@@ -201,7 +215,8 @@ def test_the_scan_for_imports_misses_none_that_python_parses():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not getattr(node, "level", 0), f"{file} has a relative import"
                 parent = getattr(node, "module", "")
-                for name in (parent, *(f"{parent}.{alias.name}" for alias in node.names)):
+                names = [f"{parent}.{alias.name}" for alias in node.names]
+                for name in names if takes_only_modules(parent, node.names) else (parent, *names):
                     path = PACKAGE.parent / name.strip(".").replace(".", "/")
                     for module in (path.with_suffix(".py"), path / "__init__.py"):
                         assert module in found or not module.is_file(), (file, name)

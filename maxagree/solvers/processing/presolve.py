@@ -10,17 +10,17 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpq_mat, fmpz_mat
 
-from maxagree.exact.duplicates import cancel_opposites, chunks
+from maxagree.exact.duplicates import chunks, merge_rays
 from maxagree.exact.linear_hull import integer_array
 from maxagree.exact.matrix import Matrix, magnitude, narrow, size_bound
 from maxagree.numerics.independence import independent_rows
-from maxagree.stopping import Poll, Stop
+from maxagree.stopping import Poll, never
 
 MOST_REDUCED_COLUMNS = 64
 """The lattice algorithms cannot be interrupted, so wider tables keep their columns."""
@@ -67,10 +67,8 @@ class Presolved:
         return (np.array(direction, dtype=object) @ self.basis[: len(direction)]).tolist()
 
 
-def presolve(
-    rows: np.ndarray, weights: np.ndarray, should_stop: Callable[[], bool] = bool
-) -> Presolved | None:
-    """Simplify integer rows with positive weights; None if told to stop on the way.
+def presolve(rows: np.ndarray, weights: np.ndarray, poll: Poll = never) -> Presolved:
+    """Simplify integer rows with positive weights.
 
     The rows that remain keep the order in which their lines first appear.
 
@@ -78,22 +76,13 @@ def presolve(
     >>> abs(small.rows).tolist(), small.weights.tolist(), small.offset
     ([[1]], [1], 1)
     """
-
-    def poll() -> None:
-        if should_stop():
-            raise Stop
-
-    try:
-        basis = None
-        if rows.shape[1] <= MOST_REDUCED_COLUMNS:
-            rows, basis = reduce_columns(rows, poll)
-        if not rows.shape[1]:  # Every row is zero.
-            return Presolved(rows[:0], weights[:0], 0, 1, basis)
-        rows, weights, offset = cancel_opposites(rows, weights, poll)
-    except Stop:
-        return None
-    unit = int(np.gcd.reduce(weights)) or 1
-    return Presolved(rows, weights // unit, offset, unit, basis)
+    basis = None
+    if rows.shape[1] <= MOST_REDUCED_COLUMNS:
+        rows, basis = reduce_columns(rows, poll)
+    rows, (net,), (unavoidable,) = merge_rays(rows, weights[None], poll)
+    offset = int(weights.sum() - net.sum() - unavoidable)
+    unit = int(np.gcd.reduce(net)) or 1
+    return Presolved(rows, net // unit, offset, unit, basis)
 
 
 def product(rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -192,9 +181,8 @@ def _reduced_axes(sample: np.ndarray, preferred: list[list[int]]) -> np.ndarray:
     if len(axes) ** 3 * magnitude(sample).bit_length() <= _MOST_LLL_WORK:
         columns = fmpz_mat(sample.T.tolist())
         gram = columns * columns.transpose()
-        axes = integer_array(
-            gram.lll(True, 0.99, 0.51, "gram")[1]
-        )  # These are the default delta, eta.
+        _, transform = gram.lll(True, 0.99, 0.51, "gram")  # These are the default delta and eta.
+        axes = integer_array(transform)
         if preferred:
             offered = np.array(preferred + axes.tolist(), dtype=object)
             directions = Matrix.of_integers(product(sample, offered).T).directions()

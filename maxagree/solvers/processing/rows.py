@@ -36,14 +36,10 @@ class Rows(NamedTuple):
         points = problem.points
         of_points = isinstance(problem, DOB) and not problem.of_rays
         rows = primitive_rows(points.homogeneous() if of_points else points.numerators, poll)
-        groups = merge_equal(rows, problem.weights, poll)
-        masks = [arrays.required, *(cap.rows for cap in arrays.caps)]
-        sums = np.zeros((1 + len(masks), len(rows)), np.int64)
-        sums[0, groups.firsts] = groups.weights
-        for line, mask in zip(sums[1:], masks, strict=True):
-            np.add.at(line, groups.first_of[mask], problem.weights[mask])
-        names = groups.firsts[(rows[groups.firsts] != 0).any(axis=1)]
-        weights = np.ascontiguousarray(sums[:, names])
+        masks = [np.ones(len(rows), bool), arrays.required, *(cap.rows for cap in arrays.caps)]
+        groups = merge_equal(rows, problem.weights * np.array(masks), poll)
+        is_zero = ~(rows[groups.firsts] != 0).any(axis=1)
+        names, weights = groups.firsts[~is_zero], groups.weights.compress(~is_zero, axis=1)
         limits = np.array([problem.size, 0, *(cap.most for cap in arrays.caps)], np.int64)
-        lost = sums.sum(axis=1) - weights.sum(axis=1)
+        lost = groups.weights @ is_zero
         return Rows(narrow(rows[names]), weights, lost, limits, names, groups)

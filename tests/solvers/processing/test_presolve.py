@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import maxagree as ma
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.processing.presolve import presolve
 
 
@@ -47,7 +48,8 @@ def test_a_change_of_lattice_comes_off():
 
 def test_it_can_be_stopped():
     rows = np.arange(600_000).reshape(-1, 3)
-    assert presolve(rows, np.ones(len(rows), int), lambda: True) is None
+    with pytest.raises(ma.Stop):
+        presolve(rows, np.ones(len(rows), int), Budget(0).poll)
 
 
 def test_a_wide_table_is_only_merged():

@@ -1,7 +1,7 @@
 """The kernels of simulated annealing, on a formula written as a quadratic polynomial.
 
 Annealing tracks several *sums* of wrong weight: first that of all clauses, which is the cost, and
-then that of each cap, less its limit. The energy is the cost, plus each cap's excess at a price.
+then that of each cap, less its limit. The energy is the cost, plus a multiple of each cap's excess.
 """
 
 from collections.abc import Sequence
@@ -20,9 +20,9 @@ Floats = NDArray[np.float64]
 
 _STRIDE = 1_000_003
 """A prime, so that the sweeps start from every place in the table of noise in turn."""
-_PRICE_STEP = 1.15
-"""After each sweep a price is multiplied or divided by this, so that a run stays near the limit."""
-_LOWEST_PRICE, _HIGHEST_PRICE = 2.0**-6, 2.0**60
+_MULTIPLIER_STEP = 1.15
+"""After each sweep a multiplier grows or shrinks by this factor, to keep a run near the limit."""
+_LOWEST_MULTIPLIER, _HIGHEST_MULTIPLIER = 2.0**-6, 2.0**60
 
 
 class Polynomial(NamedTuple):
@@ -108,14 +108,14 @@ def anneal_under_caps(
     polynomial: Polynomial,
     values: Ints,
     best: Ints,
-    prices: Floats,
+    multipliers: Floats,
     temperatures: Floats,
     noise: Floats,
     is_lagrangian: bool,
 ) -> Ints:
     """The same, while `best` takes each better feasible assignment. Returns the last sums.
 
-    A cap's price rises while it is passed. If `is_lagrangian`, the prices are fixed instead, and
+    A cap's multiplier rises while it is passed. If `is_lagrangian`, they are fixed instead, and
     paid below the limits too. Only a flip that goes uphill uses up a number of `noise`.
     """
     n = len(values)
@@ -134,7 +134,7 @@ def anneal_under_caps(
                 cap, change = polynomial.sum_of[own], step * field[own]
                 if not is_lagrangian:
                     change = max(sums[cap] + change, 0) - max(sums[cap], 0)
-                rise += prices[cap] * change
+                rise += multipliers[cap] * change
             if rise > 0:
                 draw += 1
                 if rise > temperatures[sweep] * noise[draw - 1]:
@@ -149,7 +149,7 @@ def anneal_under_caps(
                     best[changed[place]], is_changed[changed[place]] = values[changed[place]], 0
                 least, changes = sums[0], 0
         if not is_lagrangian:
-            _adapt_prices(prices, sums)
+            _adapt_multipliers(multipliers, sums)
     return sums
 
 
@@ -215,14 +215,14 @@ def _fields_in_caps(polynomial: Polynomial, variable: int) -> range:
 
 
 @inner
-def _adapt_prices(prices: Floats, sums: Ints) -> None:
-    """Prices fall only while no cap is passed, or else many caps would never all hold at once."""
+def _adapt_multipliers(multipliers: Floats, sums: Ints) -> None:
+    """Multipliers fall only while no cap is passed, or else many caps would never all hold."""
     is_feasible = _is_feasible(sums)
-    for cap in range(1, len(prices)):
+    for cap in range(1, len(multipliers)):
         if is_feasible:
-            prices[cap] = max(prices[cap] / _PRICE_STEP, _LOWEST_PRICE)
+            multipliers[cap] = max(multipliers[cap] / _MULTIPLIER_STEP, _LOWEST_MULTIPLIER)
         elif sums[cap] > 0:
-            prices[cap] = min(prices[cap] * _PRICE_STEP, _HIGHEST_PRICE)
+            multipliers[cap] = min(multipliers[cap] * _MULTIPLIER_STEP, _HIGHEST_MULTIPLIER)
 
 
 @inner

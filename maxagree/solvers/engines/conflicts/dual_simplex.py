@@ -33,7 +33,7 @@ OPTIMAL, CUT_OFF, UNFINISHED = range(3)
 FEASIBLE, DUAL_FEASIBLE, SMALLEST_PIVOT = 1e-7, 1e-10, 1e-7
 """The entries of A, x and the costs that matter are at most 1, so these are absolute."""
 MANY_PIVOTS = 10
-"""After so many, small violations are let pass. The last pivots hardly raise the cost."""
+"""From this pivot on, small violations are let pass. The last pivots hardly raise the cost."""
 
 
 @kernel
@@ -63,7 +63,7 @@ def optimise(
 ) -> tuple[int, int, int, float]:
     """Pivot until the optimum, or until the cost above that of `lower` is known to pass `cutoff`.
 
-    It also stops after so many multiplications, or when the basis is full. Returns the outcome,
+    It also stops after `most_work` multiplications, or when the basis is full. Returns the outcome,
     the pivots, the multiplications and that cost. The reduced cost of a surplus is its dual value.
     """
     movable, norms = np.empty(len(lp.costs), np.bool_), np.ones(len(values))

@@ -23,7 +23,7 @@ EXACT = 2.0**53
 
 @kernel(fastmath={"contract"})
 def surely_conflict(table: Floats, rows: Indices, positive: int) -> bool:
-    """True only if these rows sum to 0, with so many positive weights and then negative ones.
+    """True only if these rows sum to 0, with `positive` positive weights and then negative ones.
 
     The table holds rounded integers.
     """

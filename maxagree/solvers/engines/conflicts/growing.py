@@ -26,9 +26,9 @@ from maxagree.numerics.wolfe import (
 from maxagree.stopping import Poll
 
 MOST_FAILURES = 12
-"""Rows come in order of promise, so after so many in a row have not fitted, few others would."""
+"""The most misfits in succession. Rows come in order of promise, so few later ones would fit."""
 MOST_SLICES, SLICE_WORK = 20, 5_000_000
-"""`greedy_fit` polls after so many multiplications, and gives up after so many polls."""
+"""The polls after which `greedy_fit` gives up, and the multiplications between two of them."""
 
 
 class Geometry(NamedTuple):

@@ -23,7 +23,7 @@ ZERO = 1e-9
 SMALLEST_PIVOT = 1e-7
 """Dividing by less would blow up the rounding errors."""
 TABU_STEPS = 4
-"""A column that left the basis stays out for so many pivots, so that the search does not cycle."""
+"""The pivots for which a column that left the basis stays out, so that no search cycles."""
 SLOPE = 0.3
 """In the tabu search, the weight of ``cost . y`` for each row of a conflict."""
 DESCENT: Any = np.int64(0)

@@ -23,7 +23,7 @@ from maxagree.solvers.engines.conflicts.basis_inverse import add, dot, step
 DEPENDENT = 1e-7
 """A ray with less of its squared length outside the span of the set is not added."""
 TABU_STEPS = 5
-"""A ray that was added or dropped stays so for so many steps, so that the search does not cycle."""
+"""The steps for which a ray stays added or dropped, so that the search does not cycle."""
 
 _START: Any = np.int64(0)  # With a plain 0, numba would compile the steps a second time.
 

@@ -32,7 +32,7 @@ class LocalQuadrics(NamedTuple):
     row: np.ndarray
     maximum: np.ndarray
     """No less than the greatest value of f_i on the box."""
-    share: np.ndarray
+    dual: np.ndarray
     """The dual variables, from 0 to 1."""
     multiplier: np.ndarray
     point: np.ndarray
@@ -44,12 +44,12 @@ class LocalQuadrics(NamedTuple):
     @classmethod
     def empty(cls, rows: int, d: int) -> "LocalQuadrics":
         u = min(rows, MOST_ROWS)
-        value, maximum, share, multiplier = np.empty((4, u))
+        value, maximum, dual, multiplier = np.empty((4, u))
         weight, row = np.empty((2, u), np.int64)
         curvature, point, total = np.empty((3, d))
         slope, pairs = np.empty((u, d)), np.empty((u, 3), np.int64)
         return cls(
-            value, slope, curvature, weight, row, maximum, share, multiplier, point, total, pairs
+            value, slope, curvature, weight, row, maximum, dual, multiplier, point, total, pairs
         )
 
 
@@ -67,13 +67,13 @@ def dual_closes(
     """Whether a dual solution shows that every centre in the box loses at least `gap`.
 
     There are u undecided points. A wrong one has f_i / max f_i <= 1, and a right one f_i <= 0.
-    So for any shares in [0, 1], the weight lost is at least the sum of share_i weight_i f_i /
-    max f_i. The shares come from a few primal-dual steps on that saddle function.
+    So for any duals y_i in [0, 1], the weight lost is at least the sum of y_i weight_i f_i /
+    max f_i. The duals come from a few primal-dual steps on that saddle function.
     """
     for j in range(len(local.point)):
         local.point[j] = 0.0
     for i in range(u):
-        local.share[i] = 0.0
+        local.dual[i] = 0.0
     for _ in range(_PRIMAL_DUAL_STEPS):
         if _ascend(local, u) <= gap - 1:
             return False  # By weak duality, no bound exceeds the hinge loss at one centre.
@@ -85,7 +85,7 @@ def dual_closes(
 
 @inner
 def _ascend(local: LocalQuadrics, u: int) -> float:
-    """Raise the shares of the points that are wrong at ``local.point``; return its hinge loss."""
+    """Raise the duals of the points that are wrong at ``local.point``; return its hinge loss."""
     quadratic = hinge = 0.0
     for j in range(len(local.point)):
         quadratic += local.curvature[j] * local.point[j] ** 2
@@ -93,11 +93,11 @@ def _ascend(local: LocalQuadrics, u: int) -> float:
         f = local.value[i] + quadratic
         for j in range(len(local.point)):
             f += local.slope[i, j] * local.point[j]
-        price = local.weight[i] / local.maximum[i]
-        hinge += max(f, 0.0) * price
-        share = local.share[i] + 2 * f / (local.maximum[i] - local.value[i])
-        local.share[i] = min(max(share, 0.0), 1.0)
-        local.multiplier[i] = local.share[i] * price
+        scaled_weight = local.weight[i] / local.maximum[i]
+        hinge += max(f, 0.0) * scaled_weight
+        dual = local.dual[i] + 2 * f / (local.maximum[i] - local.value[i])
+        local.dual[i] = min(max(dual, 0.0), 1.0)
+        local.multiplier[i] = local.dual[i] * scaled_weight
     return hinge
 
 

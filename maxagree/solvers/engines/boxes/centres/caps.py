@@ -13,12 +13,12 @@ from maxagree.problems.constraints import MaxErrors
 
 @dataclass(frozen=True)
 class Caps:
-    """A ball meets cap k if the `shares[k]` of its points add up to `needs[k]` or more.
+    """A ball meets cap k if the `cap_weights[k]` of its points add up to at least `needs[k]`.
 
     The required rows come first, as a cap of 0. Caps that no ball can pass are left out.
     """
 
-    shares: np.ndarray
+    cap_weights: np.ndarray
     needs: np.ndarray
     given: list[Cap]
     """The same on the problem's rows. Of several rows at one point, a cap may have only some."""
@@ -31,17 +31,17 @@ class Caps:
         weights, arrays = problem.weights, ConstraintArrays.of(problem)
         every = Cap(arrays.required, 0), *arrays.caps
         caps = [cap for cap in every if weights[cap.rows].sum() > cap.most]
-        shares = np.zeros((len(caps), points), np.int64)
-        for share, cap in zip(shares, caps, strict=True):
-            np.add.at(share, point[cap.rows], weights[cap.rows])
-        needs = shares.sum(axis=1) - np.array([cap.most for cap in caps], np.int64)
-        return cls(shares, needs, caps, weights, point)
+        cap_weights = np.zeros((len(caps), points), np.int64)
+        for line, cap in zip(cap_weights, caps, strict=True):
+            np.add.at(line, point[cap.rows], weights[cap.rows])
+        needs = cap_weights.sum(axis=1) - np.array([cap.most for cap in caps], np.int64)
+        return cls(cap_weights, needs, caps, weights, point)
 
     def __len__(self) -> int:
         return len(self.needs)
 
     def held_by(self, points: np.ndarray) -> np.ndarray:
-        return self.shares[:, points].sum(axis=1)
+        return self.cap_weights[:, points].sum(axis=1)
 
     def are_met_by(self, points: np.ndarray) -> bool:
         return bool((self.held_by(points) >= self.needs).all())

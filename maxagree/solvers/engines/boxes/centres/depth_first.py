@@ -20,7 +20,7 @@ from maxagree.solvers.engines.boxes.centres.frames import Quadrics
 DEPTH, SIDE, UNDECIDED, INSIDE, BOUND, IDLE, CAPS = range(7)
 """The fields of a box. UNDECIDED is a number of rows, INSIDE the weight that is right throughout,
 and IDLE the number of splits since a point was last decided. From CAPS on, each cap has two
-fields: its share that is right throughout, and its undecided share."""
+fields: its weight that is right throughout, and its undecided weight."""
 HEIGHT, NODES, WORK, BEST, PREFERENCE = range(5)
 """The counters. HEIGHT is that of the stack, and BEST is the count at `Descent.solution`.
 PREFERENCE is positive if the upper half of the box seems to hold more weight than the lower."""
@@ -150,8 +150,8 @@ def _update_caps(f: Quadrics, state: Descent) -> bool:
         inside, undecided = box[CAPS + 2 * k], 0
         for place in range(box[UNDECIDED]):
             row = state.order[place]
-            inside += f.shares[k, row] * (state.status[row] == IN)
-            undecided += f.shares[k, row] * (state.status[row] == OPEN)
+            inside += f.cap_weights[k, row] * (state.status[row] == IN)
+            undecided += f.cap_weights[k, row] * (state.status[row] == OPEN)
         box[CAPS + 2 * k], box[CAPS + 2 * k + 1] = inside, undecided
         missed += inside + undecided < f.needs[k]
         state.counters[WORK] += box[UNDECIDED]
@@ -166,11 +166,11 @@ def _middle_meets_caps(f: Quadrics, state: Descent, base: float) -> bool:
         held = box[CAPS + 2 * k]
         for place in range(box[UNDECIDED] if held < f.needs[k] else 0):
             row = state.order[place]
-            if f.shares[k, row]:
+            if f.cap_weights[k, row]:
                 value = f.constant[row] + base
                 for j in range(len(f.curvature)):
                     value += f.linear[row, j] * state.middles[box[DEPTH], j]
-                held += f.shares[k, row] * (value < -f.guard)
+                held += f.cap_weights[k, row] * (value < -f.guard)
         if held < f.needs[k]:
             return False
     return True
@@ -219,7 +219,7 @@ def _closes(f: Quadrics, state: Descent, best: int) -> bool:
         is_tight |= _is_needed(f, state, state.order[place])
     for k in range(-1, len(f.needs)):  # The count comes first, and then each cap.
         if k >= 0:
-            weights, doubtful = f.shares[k], box[CAPS + 2 * k + 1]
+            weights, doubtful = f.cap_weights[k], box[CAPS + 2 * k + 1]
             gap = box[CAPS + 2 * k] + doubtful - f.needs[k] + 1
         # Bounds rarely prove half wrong, unless some point cannot be given up.
         if (2 * gap <= doubtful or is_tight) and _loses(f, state, weights, doubtful, gap):
@@ -236,7 +236,7 @@ def _is_needed(f: Quadrics, state: Descent, row: int) -> bool:
     """Whether some cap would be out of reach in the box without this undecided point."""
     box, missed = state.box, 0
     for k in range(len(f.needs)):
-        missed += box[CAPS + 2 * k] + box[CAPS + 2 * k + 1] - f.shares[k, row] < f.needs[k]
+        missed += box[CAPS + 2 * k] + box[CAPS + 2 * k + 1] - f.cap_weights[k, row] < f.needs[k]
     return missed > 0
 
 

@@ -164,9 +164,9 @@ class Quadrics(NamedTuple):
     """No ball holds two rows of the lattice that are at this squared distance or more."""
     far_pairs: np.ndarray
     """Without a lattice, this marks the pairs that just fail to fit one ball, if rows are few."""
-    shares: np.ndarray
+    cap_weights: np.ndarray
     needs: np.ndarray
-    """These two are the `Caps`, with the shares of the frame's rows only."""
+    """These two are the `Caps`, with the cap_weights of the frame's rows only."""
 
 
 @dataclass(frozen=True)
@@ -217,7 +217,7 @@ class Frame:
             lattice,
             conflict_distance,
             far_pairs,
-            np.ascontiguousarray(cloud.caps.shares[:, rows]),
+            np.ascontiguousarray(cloud.caps.cap_weights[:, rows]),
             cloud.caps.needs,
         )
         return cls(box, rows, inside, quadrics)

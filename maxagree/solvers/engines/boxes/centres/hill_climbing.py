@@ -22,7 +22,7 @@ def best_climb(f: Quadrics, work: int, random: np.random.Generator) -> tuple[int
     steps = max(8, work // (_STEP_OVERHEAD + sample.linear.size + 30 * len(rows)))
     climbs = 1 + steps // (10 * len(f.curvature) + 10)
     if len(f.needs):
-        guided = (_lagrangian(sample, f.shares[:, rows], random) for _ in range(climbs))
+        guided = (_lagrangian(sample, f.cap_weights[:, rows], random) for _ in range(climbs))
         centres = (_climb(each, steps // climbs, random)[1] for each in guided)
         return max(((_feasible_count(f, t), t) for t in centres), key=lambda end: end[0])
     ends = (_climb(sample, steps // climbs, random) for _ in range(climbs))
@@ -30,16 +30,16 @@ def best_climb(f: Quadrics, work: int, random: np.random.Generator) -> tuple[int
     return _feasible_count(f, t), t
 
 
-def _lagrangian(f: Quadrics, shares: np.ndarray, random: np.random.Generator) -> Quadrics:
+def _lagrangian(f: Quadrics, cap_weights: np.ndarray, random: np.random.Generator) -> Quadrics:
     """The caps' weights are added with random multipliers, as the right ones are unknown."""
-    even = f.weights.sum() / np.maximum(shares.sum(axis=1), 1)
-    multipliers = even * 2 ** random.uniform(-_OCTAVES, _OCTAVES, len(shares))
-    return f._replace(weights=f.weights + multipliers @ shares)
+    even = f.weights.sum() / np.maximum(cap_weights.sum(axis=1), 1)
+    multipliers = even * 2 ** random.uniform(-_OCTAVES, _OCTAVES, len(cap_weights))
+    return f._replace(weights=f.weights + multipliers @ cap_weights)
 
 
 def _feasible_count(f: Quadrics, t: np.ndarray) -> int:
     held = _values(f, t) < -f.guard
-    return int(f.weights[held].sum()) if (f.shares @ held >= f.needs).all() else -1
+    return int(f.weights[held].sum()) if (f.cap_weights @ held >= f.needs).all() else -1
 
 
 def _values(f: Quadrics, t: np.ndarray) -> np.ndarray:

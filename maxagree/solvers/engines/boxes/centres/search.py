@@ -63,7 +63,7 @@ class BoxSearch:
     def identity(self) -> Sequence[Any]:
         cloud = self.cloud
         ball = cloud.squared_radius.numerator, cloud.squared_radius.denominator, int(cloud.closed)
-        caps = (cloud.caps.shares, cloud.caps.needs) if cloud.caps else ()
+        caps = (cloud.caps.cap_weights, cloud.caps.needs) if cloud.caps else ()
         return cloud.points.homogeneous(), cloud.weights, ball, *caps
 
     def roots(self) -> list[Job]:
@@ -215,12 +215,14 @@ class _Slice:
         return True
 
     def _branch_on_conflict(
-        self, rows: Sequence[int], shares: Sequence[Fraction], inside: np.ndarray, bound: int
+        self, rows: Sequence[int], coefficients: Sequence[Fraction], inside: np.ndarray, bound: int
     ) -> None:
         """No ball holds all these rows, so give up each in turn, unless the box holds it."""
         node = self._node(int(self.state.box[DEPTH]))
         doubtful = [row not in inside for row in rows]
-        terms = zip(self.cloud.first_row[list(rows)], primitive(shares), doubtful, strict=True)
+        terms = zip(
+            self.cloud.first_row[list(rows)], primitive(coefficients), doubtful, strict=True
+        )
         self.lines.append(line("k", (number for term in terms for number in term)))
         for row in np.compress(doubtful, rows).tolist():
             self.open.append(Job((*node, ~row), bound - int(self.cloud.weights[row])))

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxagree.exact.duplicates import merge_equal, primitive_rows
-from maxagree.exact.matrix import dot, narrow
+from maxagree.exact.duplicates import merge_equal
+from maxagree.exact.matrix import dot
 from maxagree.problems import DHem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.runtime import NOTHING
-from maxagree.stopping import Poll, never
+from maxagree.stopping import Poll
 
 
 class Instance(NamedTuple):
@@ -51,10 +51,8 @@ class Instance(NamedTuple):
 
     def merged(self, poll: Poll) -> Instance:
         """The same instance with only the first of any equal rows, which has all their weight."""
-        firsts, _, first_of = merge_equal(self.rows, self.weights[0], poll)
-        return self._replace(
-            rows=self.rows[firsts], weights=_sums(self.weights, first_of)[:, firsts]
-        )
+        firsts, weights, _ = merge_equal(self.rows, self.weights, poll)
+        return self._replace(rows=self.rows[firsts], weights=weights)
 
     def signs(self) -> np.ndarray:
         """For each column: whether an inequality on it alone makes it nonnegative; nonpositive."""
@@ -67,7 +65,8 @@ class Instance(NamedTuple):
 
     def with_threshold(self, features: Iterable[int]) -> tuple[int, ...]:
         """The columns on which a direction with these features lives, in increasing order."""
-        return (*sorted(features), *[self.features] * self.has_threshold)
+        threshold = [self.features] if self.has_threshold else []
+        return (*sorted(features), *threshold)
 
     def count(self, errors: np.ndarray) -> int:
         """The count that goes with these errors in each line of weights; -1 if they break a cap."""
@@ -78,38 +77,3 @@ class Instance(NamedTuple):
     def count_at(self, direction: Sequence[int]) -> int:
         """The count of a direction that meets the constraints on weights."""
         return self.count(self.weights @ (dot(self.rows, direction) <= 0))
-
-
-class Rays(NamedTuple):
-    """Rows after merging those on one ray, and cancelling opposite ones."""
-
-    rows: np.ndarray
-    weights: np.ndarray
-    unavoidable: np.ndarray
-    """For each line of weights, the errors that were cancelled or belong to zero rows."""
-
-
-def merge_rays(rows: np.ndarray, weights: np.ndarray, poll: Poll = never) -> Rays:
-    """Cancel opposite rows separately in the objective and in each cap.
-
-    Off their hyperplane exactly one of two opposite rays is wrong. So in each line of weights the
-    lighter ray's weight is lost anyway, and the heavier ray keeps the difference. Both rays remain
-    if each is the heavier in some line. The ray of the row that comes first is listed first.
-    """
-    if not rows.shape[1]:
-        return Rays(rows[:0], weights[:, :0], weights.sum(axis=1))
-    rows = primitive_rows(rows, poll)
-    signs = np.sign(rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)]).astype(np.int64)
-    firsts, _, first_of = merge_equal(rows * signs[:, None], signs, poll)
-    sides = signs * signs[first_of]
-    along, against = (_sums(weights * (sides == side), first_of)[:, firsts] for side in (1, -1))
-    cancelled = np.minimum(along, against)
-    net = np.stack([along - cancelled, against - cancelled], axis=2).reshape(len(weights), -1)
-    kept = np.flatnonzero(net.any(axis=0))
-    rays = rows[firsts[kept // 2]] * (1 - 2 * (kept % 2))[:, None]
-    return Rays(narrow(rays), net[:, kept], cancelled.sum(axis=1) + weights @ (signs == 0))
-
-
-def _sums(weights: np.ndarray, first_of: np.ndarray) -> np.ndarray:
-    """Each row's weights added to those of its group's first row. Such sums are exact in floats."""
-    return np.array([np.bincount(first_of, line, len(first_of)) for line in weights], np.int64)

@@ -9,6 +9,7 @@ from itertools import chain, count, islice
 import numpy as np
 
 from maxagree.exact.convex import Direction, primitive, strict_feasibility
+from maxagree.exact.duplicates import merge_rays
 from maxagree.numerics.hull import nearest_weights
 from maxagree.numerics.max_margin import unit_rows
 from maxagree.problems import Halfspace
@@ -22,7 +23,7 @@ from maxagree.solvers.engines.cones.constrained.guessing import (
     found_at,
     guess_from_sample,
 )
-from maxagree.solvers.engines.cones.constrained.instance import Instance, merge_rays
+from maxagree.solvers.engines.cones.constrained.instance import Instance
 from maxagree.solvers.engines.cones.constrained.search import ConstrainedSearch
 from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
 from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch, most_seconds

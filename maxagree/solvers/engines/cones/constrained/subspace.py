@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from maxagree.exact.duplicates import primitive_rows
+from maxagree.exact.duplicates import merge_rays, primitive_rows
 from maxagree.exact.matrix import narrow
 from maxagree.solvers.engines.cones.constrained.basis import Basis, choose_basis
-from maxagree.solvers.engines.cones.constrained.instance import Instance, merge_rays
+from maxagree.solvers.engines.cones.constrained.instance import Instance
 from maxagree.solvers.engines.cones.deepening import Probes
 from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch, first_effort
 from maxagree.solvers.engines.cones.search import ConeSearch
