@@ -5,7 +5,7 @@ import numpy as np
 _POWERS = np.array([float(10**places) for places in range(23)])  # Floats hold no higher one.
 _GUARD = 1e-9  # This is in units of the 17th digit, where rounding errors stay below 1e-13.
 _FEW = 50  # For fewer floats than this, their text is the quicker way.
-_CHUNK = 16_384  # So many floats stay in the processor's cache from one pass to the next.
+_CHUNK = 16_384  # A chunk of this size stays in the processor's cache from one pass to the next.
 
 
 def decimals(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

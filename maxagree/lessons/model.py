@@ -35,7 +35,7 @@ from maxagree.problems import (
     LabelledProblem,
     MaxCut,
     Problem,
-    means,
+    behaves_as,
     shipped_class,
 )
 from maxagree.problems.meaning import overrides
@@ -265,7 +265,7 @@ def stage_model(stage: Stage) -> dict[str, Any]:
     if not isinstance(problem, BooleanProblem):
         return model | _points(problem) | {"classes": stage.classes}
     return model | {
-        "kind": "cut" if means(problem, MaxCut) else "formula",
+        "kind": "cut" if behaves_as(problem, MaxCut) else "formula",
         "verb": problem.verb,
         "entries": stage.variables,
         "literals": problem.literals.tolist(),

@@ -41,7 +41,7 @@ from maxagree.verification import Report, verify
 # last one is solved afresh only if it has no more items.
 _MOST_COORDINATES = 1_500_000
 _MOST_SOLVED_TWICE = 200
-# Brute force gets a first try on so many points, for about half a second.
+# Brute force gets a first try on up to this number of points, for about half a second.
 _MOST_FOR_BRUTE, _MOST_BRUTE_NODES = 120, 1500
 _BRIEFLY: dict[str, Any] = {"time_limit": 2}
 

@@ -31,7 +31,7 @@ class Transcript(NamedTuple):
 
 @inner
 def has_room(transcript: Transcript, numbers: int) -> bool:
-    """Whether so many more numbers fit. A tag or an end of line counts as a number."""
+    """Whether this count of further numbers fits. A tag or an end of line counts as a number."""
     size = len(transcript.text)
     return size == 0 or transcript.used[0] + numbers * NUMBER_BYTES <= size
 

@@ -6,7 +6,7 @@ from maxagree.problems.boolean import BooleanProblem, Formula, MaxE2Sat
 from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem, HalfspaceProblem, LabelledProblem
-from maxagree.problems.meaning import means
+from maxagree.problems.meaning import behaves_as
 from maxagree.problems.parity import Parity
 from maxagree.problems.qubo import QUBO
 from maxagree.problems.registry import PROBLEMS, known_class, problem_class, shipped_class
@@ -40,7 +40,7 @@ __all__ = [
     "Solution",
     "Subsets",
     "known_class",
-    "means",
+    "behaves_as",
     "problem_class",
     "shipped_class",
 ]

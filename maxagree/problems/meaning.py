@@ -34,7 +34,7 @@ _HARMLESS = {
 _SPECIAL = {"__len__", "__getattr__", "__getattribute__"}
 
 
-def means(subject: Any, base: type) -> bool:
+def behaves_as(subject: Any, base: type) -> bool:
     """Whether a problem, or a problem class, is a `base` whose meaning has not been changed."""
     kind = subject if isinstance(subject, type) else type(subject)
     return issubclass(kind, base) and not overridden(subject, base)

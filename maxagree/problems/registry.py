@@ -12,7 +12,7 @@ from maxagree.problems.boolean import MaxE2Sat
 from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem
-from maxagree.problems.meaning import means, overridden
+from maxagree.problems.meaning import behaves_as, overridden
 from maxagree.problems.qubo import QUBO
 
 # The classes by the names that files and the command line use.
@@ -46,7 +46,7 @@ def shipped_class(problem: Problem | type[Problem]) -> type[Problem] | None:
     """The package's class whose meaning this problem has, if there is one."""
     kind = problem if isinstance(problem, type) else type(problem)
     shipped = (base for base in kind.__mro__ if base in PROBLEMS.values())
-    return next((base for base in shipped if means(problem, base)), None)
+    return next((base for base in shipped if behaves_as(problem, base)), None)
 
 
 def known_class(problem: Problem, task: str) -> type[Problem]:

@@ -16,7 +16,7 @@ from maxagree.hooks import hook
 from maxagree.problems.base import Problem
 from maxagree.problems.constraints import Constraint, parts_of
 from maxagree.problems.graphs import MaxCut
-from maxagree.problems.meaning import means
+from maxagree.problems.meaning import behaves_as
 from maxagree.problems.objective import is_feasible, sign
 from maxagree.problems.predicting import predict
 from maxagree.problems.registry import shipped_class
@@ -155,12 +155,12 @@ class Result:
     @property
     def cut(self) -> int | Fraction | None:
         """For a `MaxCut`, the `objective`. Otherwise None."""
-        return self.objective if means(self.problem, MaxCut) else None
+        return self.objective if behaves_as(self.problem, MaxCut) else None
 
     @property
     def cut_bound(self) -> int | Fraction | None:
         """For a `MaxCut`, the `objective_bound`. Otherwise None."""
-        return self.objective_bound if means(self.problem, MaxCut) else None
+        return self.objective_bound if behaves_as(self.problem, MaxCut) else None
 
     @property
     def positive(self) -> Any:

@@ -53,7 +53,7 @@ RIGHT, WRONG = 1, 2
 class Node(NamedTuple):
     generators: list[list[int]]
     free: int
-    """The first so many generators take either sign."""
+    """The number of generators, from the first, that take either sign."""
     marks: np.ndarray
 
 

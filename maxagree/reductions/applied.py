@@ -16,7 +16,7 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
 from maxagree.hooks import hook
-from maxagree.problems import Problem, means
+from maxagree.problems import Problem, behaves_as
 from maxagree.problems.objective import plain_bound, sign
 from maxagree.reductions.guarantees import Guarantee
 
@@ -54,7 +54,7 @@ def apply_one(reduction: Any, problem: Problem, margin: Margin) -> Step:
         raise InputError(
             f"{reduction.name} could not make its {reduction.target.__name__}: {error}"
         ) from error
-    if not means(target, reduction.target):
+    if not behaves_as(target, reduction.target):
         raise InputError(
             f"{reduction.name} must make a {reduction.target.__name__}, not {quoted(target)}"
         )

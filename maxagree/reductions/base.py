@@ -13,7 +13,7 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
 from maxagree.hooks import hook
-from maxagree.problems import Decision, Problem, means
+from maxagree.problems import Decision, Problem, behaves_as
 from maxagree.problems.constraints import Constraint, names_outside
 from maxagree.problems.meaning import overridden, overrides
 from maxagree.reductions.applied import NO_MARGIN, Reduced, Step, apply_one, compose
@@ -203,7 +203,7 @@ class Chain(Reduction):
             raise InputError("an empty chain needs its source")
         self.source = self.target = source or parts[0].source
         for i, part in enumerate(parts):
-            if not means(self.target, part.source):
+            if not behaves_as(self.target, part.source):
                 before = f"{parts[i - 1].name} ends" if i else "the chain starts"
                 raise InputError(
                     f"cannot compose: {before} at {self.target.__name__}, "

@@ -10,7 +10,7 @@ from typing import Any
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.hooks import hook
-from maxagree.problems import Decision, Problem, means, problem_class
+from maxagree.problems import Decision, Problem, behaves_as, problem_class
 from maxagree.problems.decision import DecisionVersion
 from maxagree.reductions.base import Chain, Reduction, check_parts
 from maxagree.reductions.best_gadgets import GADGETS
@@ -58,7 +58,7 @@ def chain(source: Kind, target: Kind, *, extra: Iterable[Reduction] = ()) -> Cha
             _breadth_first(source, extra, _for_teaching()) if is_wider else reachable(source, extra)
         )
         for way in chains:
-            if means(way.target, target):
+            if behaves_as(way.target, target):
                 return way
     others = ", ".join(way.target.__name__ for way in chains[1:]) or "no other problem"
     raise InputError(
@@ -94,8 +94,8 @@ def _breadth_first(
     for way in chains:
         dropping_k = [optimising(way.target)] if issubclass(way.target, DecisionVersion) else []
         for reduction in (*first, *dropping_k, *REDUCTIONS, *last):
-            is_new = not any(means(known.target, reduction.target) for known in chains)
-            if is_new and means(way.target, reduction.source):
+            is_new = not any(behaves_as(known.target, reduction.target) for known in chains)
+            if is_new and behaves_as(way.target, reduction.source):
                 with suppress(InputError):  # A threshold cannot pass through inequalities.
                     chains.append(way >> reduction)
     return tuple(chains)

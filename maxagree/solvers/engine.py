@@ -13,7 +13,7 @@ from maxagree.exact.numbers import whole_number
 from maxagree.files import FilePath
 from maxagree.limits import MAX_THREADS
 from maxagree.numerics.compile_clock import load_clock
-from maxagree.problems import DOB, Problem, means
+from maxagree.problems import DOB, Problem, behaves_as
 from maxagree.problems.constraints import Constraint, names_outside
 from maxagree.solvers.budget import Budget
 
@@ -158,7 +158,7 @@ class Engine:
 
     def takes_class(self, kind: type[Problem]) -> bool:
         takes = (self.takes,) if isinstance(self.takes, type) else self.takes
-        return any(means(kind, base) for base in takes)
+        return any(behaves_as(kind, base) for base in takes)
 
     def declines(self, problem: Problem, margin: Margin) -> str | None:
         """What this engine cannot do about the problem, whatever its class is reduced to."""

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from maxagree.limits import MAX_TOTAL_WEIGHT
-from maxagree.problems import QUBO, Assignment, MaxCut, Problem, Result, means
+from maxagree.problems import QUBO, Assignment, MaxCut, Problem, Result, behaves_as
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import Required, decline
 from maxagree.reductions import Chain
@@ -41,7 +41,9 @@ _LARGEST_MULTIPLE = 10**5
 
 
 def needs_rounding(problem: Problem) -> bool:
-    return (means(problem, MaxCut) or means(problem, QUBO)) and problem.weights.dtype == object
+    return (
+        behaves_as(problem, MaxCut) or behaves_as(problem, QUBO)
+    ) and problem.weights.dtype == object
 
 
 def solve_rounded(problem: Problem, options: Options, budget: Budget, search: Search) -> Result:

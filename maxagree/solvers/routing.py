@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import quoted
-from maxagree.problems import DOB, DHem, MaxE2Sat, Problem, means, shipped_class
+from maxagree.problems import DOB, DHem, MaxE2Sat, Problem, behaves_as, shipped_class
 from maxagree.problems.registry import why_unknown
 from maxagree.reductions import Chain, Reduction
 from maxagree.reductions.routes import reachable
@@ -63,7 +63,7 @@ def _route(
         return chains[0]
     if margin:
         chains = tuple(way for way in chains if way.guarantee.margins == "kept")
-    usual = next((way for way in chains if any(means(way.target, k) for k in SEARCHED)), None)
+    usual = next((way for way in chains if any(behaves_as(way.target, k) for k in SEARCHED)), None)
     if method == "auto":
         return _route(problem, "brute", margin, extra) if usual is None else usual
     engine = ENGINES.get(method) if isinstance(method, str) else method

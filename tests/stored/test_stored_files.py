@@ -40,7 +40,7 @@ def test_a_signed_cut_opens_and_its_semidefinite_certificate_checks():
     assert (result.problem.denominator, result.cut) == (2, Fraction(105, 2))
 
 
-def test_a_cone_certificate_with_brief_leaves_checks():
+def test_a_cone_certificate_with_compressed_leaves_checks():
     result = ma.read_result(V1.with_name("v2") / "cones.json")
     assert ma.check_certificate(result.problem, V1.with_name("v2") / "cones.cert") == result.count
 

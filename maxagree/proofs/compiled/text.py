@@ -25,7 +25,7 @@ class BlockLines(Lines):
         return np.frombuffer(self._blocks.text, np.uint8)[self._blocks.start :]
 
     def skip(self, lines: int, size: int) -> None:
-        """Pass over so many lines, which fill so many bytes."""
+        """Pass over a number of lines, given the bytes that they fill."""
         self._bytes += self._blocks.start + size - self._blocks.end
         self._blocks.end = self._blocks.start + size
         self.number += lines

@@ -2,6 +2,15 @@
 
 from maxagree.solvers.runtime.checkpoint import Checkpoint
 from maxagree.solvers.runtime.driver import explore
-from maxagree.solvers.runtime.search import NOTHING, Explored, Found, Job, Step, TreeSearch
+from maxagree.solvers.runtime.search import NOTHING, Explored, Found, Job, SliceResult, TreeSearch
 
-__all__ = ["NOTHING", "Checkpoint", "Explored", "Found", "Job", "Step", "TreeSearch", "explore"]
+__all__ = [
+    "NOTHING",
+    "Checkpoint",
+    "Explored",
+    "Found",
+    "Job",
+    "SliceResult",
+    "TreeSearch",
+    "explore",
+]

@@ -17,7 +17,7 @@ import numpy as np
 
 from maxagree.errors import require
 from maxagree.solvers.runtime.frontier import Frontier, NumberedJob
-from maxagree.solvers.runtime.search import Found, Job, Step, TreeSearch
+from maxagree.solvers.runtime.search import Found, Job, SliceResult, TreeSearch
 
 _TASK_SECONDS = 0.5
 """Long beside a round trip through the scheduler, and short enough to pass on new incumbents."""
@@ -30,7 +30,7 @@ MOST_LOSSES = 3
 gained in between, the workers cannot do the work, and the client does it."""
 
 # One step for each job in turn, where the jobs that a step opens join the end of the queue.
-_Report = tuple[list[Step], Found]
+_Report = tuple[list[SliceResult], Found]
 
 
 def explore_on_cluster(

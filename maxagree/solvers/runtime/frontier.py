@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxagree.solvers.runtime.search import Found, Job, Step
+from maxagree.solvers.runtime.search import Found, Job, SliceResult
 
 # Taking the greatest bound first lowers the bound, but it piles up jobs. Past either of these
 # limits the least bound goes first, which is a depth-first search and needs no more memory.
@@ -136,7 +136,7 @@ class Frontier:
             self._hint_bytes += _hint_bytes(job)
             insort(self._waiting, job)
 
-    def record(self, done: NumberedJob, step: Step) -> list[NumberedJob]:
+    def record(self, done: NumberedJob, step: SliceResult) -> list[NumberedJob]:
         """Close a job. The caller must `put` or `record` the jobs that it left open."""
         self._running.pop(done.number, None)
         self.offer(step.found)

@@ -33,7 +33,7 @@ NOTHING = Found(-1, ())
 """The incumbent until a feasible solution is found. If the bound falls to -1, there is none."""
 
 
-class Step(NamedTuple):
+class SliceResult(NamedTuple):
     """What one slice of work did."""
 
     open: list[Job]
@@ -81,7 +81,7 @@ class TreeSearch(Protocol):
     def roots(self) -> list[Job]:
         """Subtrees that together hold an optimal solution. Of equal bounds, the last goes first."""
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         """Search depth first for about `effort` milliseconds, as told by a work counter.
 
         `best[0]` is the greatest count that any thread has found. It is only read here. The

@@ -9,7 +9,7 @@ import pytest
 from maxagree import InputError
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, to_the_end
-from maxagree.solvers.runtime import NOTHING, Checkpoint, Found, Job, Step, explore
+from maxagree.solvers.runtime import NOTHING, Checkpoint, Found, Job, SliceResult, explore
 from maxagree.stopping import Stop
 
 
@@ -42,7 +42,7 @@ class Knapsack:
                 found = Found(bound, node)
             else:
                 stack += [self.job((*node, 0)), self.job((*node, 1))]
-        return Step(stack, found if found.witness else None, nodes)
+        return SliceResult(stack, found if found.witness else None, nodes)
 
     def improve(self, round, incumbent):
         return None

@@ -29,7 +29,7 @@ from maxagree.solvers.engines.clauses.state import (
     SearchState,
     joined,
 )
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 from maxagree.stopping import Poll, never
 
 WORK_PER_MILLISECOND = 150_000
@@ -83,7 +83,7 @@ class PartSearch(Part):
     def roots(self) -> list[Job]:
         return [Job(self._node(self.fixed), self.total - self._least_cost)]
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         numbers = _NUMBERS_PER_VARIABLE * len(self.variables)
         numbers += 2 * NUMBERS_PER_OBJECTIVE * len(self._degree)
         size = _TRANSCRIPT_BYTES + NUMBER_BYTES * numbers
@@ -104,7 +104,7 @@ class PartSearch(Part):
         ]
         better = found if found.count > best[0] else None
         spent = int(state.tree.counters[WORK]) / WORK_PER_MILLISECOND
-        return Step(left_open, better, int(state.counters[NODES]), transcript.take(), spent)
+        return SliceResult(left_open, better, int(state.counters[NODES]), transcript.take(), spent)
 
     def first_solution(self, values: np.ndarray) -> Found:
         """A little annealing. It is no worse than these values, if they are feasible."""

@@ -24,7 +24,7 @@ from maxagree.solvers.engines.cliques.branching import (
 from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.cliques.ordering import by_cliques, by_degeneracy
 from maxagree.solvers.engines.cliques.tabu import tabu_search
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 from maxagree.stopping import Poll
 
 _WORK_PER_MILLISECOND = 1_000_000
@@ -88,7 +88,7 @@ class CliqueSearch:
         steps = _tabu_steps(len(self.vertices), _LATER_TABU)
         return self._found(np.flatnonzero(tabu_search(self.graph, start, steps, seed)))
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         words, to_beat = len(self._everything), int(best[0]) - self._empty_count
         candidates, chosen = np.array(job.node[:words]), job.node[words:]
         weight = int(self.graph.gains[list(chosen)].sum())
@@ -104,7 +104,7 @@ class CliqueSearch:
             proof = (self._header() if is_root else b"") + line("k", moves)
         nodes = int((moves == CLOSE).sum())
         spent = int(counters[WORK]) / _WORK_PER_MILLISECOND
-        return Step(self._left_open(stack, chosen), found, nodes, proof, spent)
+        return SliceResult(self._left_open(stack, chosen), found, nodes, proof, spent)
 
     def _left_open(self, stack: Stack, chosen: tuple[int, ...]) -> list[Job]:
         jobs = []

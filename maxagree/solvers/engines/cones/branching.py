@@ -36,7 +36,7 @@ from maxagree.solvers.engines.cones.stack import (
 _RATIO_TOLERANCE, _TOLERANCE_AMONG_TIES = 1.1, 1.45
 # The terms of a split stay far below 2^53, so that they are exact in doubles.
 _MOST_RATIO = 2.0**40
-# After so many splits that decide no row, the next one is put exactly on a row's hyperplane.
+# After this number of splits that decide no row, the next one is put exactly on a row's hyperplane.
 _MOST_IDLE_SPLITS = 3
 # The choice of a split favours the rows and generators that the bound uses. These small terms
 # give the others a say too. They were tuned by counting cones.

@@ -14,7 +14,7 @@ class Cone(NamedTuple):
 
     generators: tuple[Vector, ...]
     free: int = 0
-    """So many generators, the first ones, may still take either sign. All do in the whole space."""
+    """The number of generators, from the first, that may still take either sign."""
     idle: int = 0
     """How many splits in a row, on the way here, decided no row."""
     stalled: bool = False

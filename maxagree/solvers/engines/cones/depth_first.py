@@ -8,13 +8,18 @@ from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import has_room, write_byte, write_number
 from maxagree.solvers.engines.cones.branching import choose_split, filter_rows
-from maxagree.solvers.engines.cones.brief_leaves import LENGTH_CODE, SHARE, find_shares, share_bits
 from maxagree.solvers.engines.cones.caps import (
     BINDING,
     BROKEN,
     PRICE_STEPS,
     charge_caps,
     weigh_rows,
+)
+from maxagree.solvers.engines.cones.compressed_leaves import (
+    LENGTH_CODE,
+    SHARE,
+    find_shares,
+    share_bits,
 )
 from maxagree.solvers.engines.cones.dual_bound import SIGNIFICANT_BITS, dual_bound, errors_at_mix
 from maxagree.solvers.engines.cones.stack import (
@@ -28,7 +33,7 @@ from maxagree.solvers.engines.cones.stack import (
 
 # These are the reasons for which the search returns. Unless it has finished, the top frame is
 # UNSEEN, and has no certificate line yet.
-FINISHED, PAUSED, PROMISING, STALLED, ONE_SHORT = range(5)
+FINISHED, PAUSED, PROMISING, STALLED, NEEDS_ONE_CONFLICT = range(5)
 _CLOSED, _INFEASIBLE, _BRANCHED = 5, 6, 7
 
 _CONES_PER_EXACT_STEP = 400
@@ -53,7 +58,7 @@ def search_depth_first(stack: Stack, target: int, budget: int) -> int:
     """Go on proving that every feasible direction has `target` errors or more, within `budget`.
 
     PROMISING: the top frame's mix seems to have fewer. STALLED: splitting gets nowhere with it.
-    ONE_SHORT: many cones have been spent on an ancestor that one conflict would close.
+    NEEDS_ONE_CONFLICT: many cones have been spent on an ancestor that one conflict would close.
     """
     state = stack.state[0]
     while state.depth:
@@ -121,9 +126,9 @@ def _examine(stack: Stack, depth: int, target: int) -> int:
     if (
         frame.idle
         and spent > _CONES_PER_EXACT_STEP
-        and _is_one_short(stack, frame.same_errors_from, target)
+        and _needs_one_conflict(stack, frame.same_errors_from, target)
     ):
-        return ONE_SHORT
+        return NEEDS_ONE_CONFLICT
     if caps == BINDING:
         weigh_rows(stack, depth, _SPLIT_MARKUP)
     # Two idle splits for each generator have shrunk every edge, so more would not help.
@@ -141,7 +146,7 @@ def _is_promising(stack: Stack, depth: int, target: int) -> bool:
 
 
 @inner
-def _is_one_short(stack: Stack, depth: int, target: int) -> bool:
+def _needs_one_conflict(stack: Stack, depth: int, target: int) -> bool:
     """Whether any one of the frame's undecided rows would reach the target or break a cap."""
     frame, d = stack.frames[depth], stack.lengths.shape[1]
     for i in range(frame.size):
@@ -195,13 +200,13 @@ def _write_line(stack: Stack, depth: int, outcome: int) -> None:
         write_byte(transcript, ord("x"))
     else:
         has_multipliers = frame.lower_bound > frame.errors
-        is_brief = has_multipliers and find_shares(stack, depth)
-        write_byte(transcript, ord("m") if is_brief else ord("b"))
+        is_compressed = has_multipliers and find_shares(stack, depth)
+        write_byte(transcript, ord("m") if is_compressed else ord("b"))
         write_number(transcript, frame.lower_bound)
         if has_multipliers:
             for g in range(stack.caps.shape[1]):
                 write_number(transcript, int(stack.caps[depth, g].price * PRICE_STEPS))
-            if is_brief:
+            if is_compressed:
                 _write_shares(stack, depth)
             else:
                 _write_multipliers(stack, depth)

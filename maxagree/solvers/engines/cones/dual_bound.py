@@ -65,7 +65,7 @@ _CLEARLY_RIGHT = 1e-4
 _FACTOR, _INVERSE_FACTOR, _ROUNDED_FACTOR, _MIXED_FACTOR, _SUM = range(5)
 
 SIGNIFICANT_BITS = 7
-"""Multipliers and lengths have so few, so that a certificate can write them briefly."""
+"""Multipliers and lengths have only these, so that a certificate can write them briefly."""
 
 
 @inner

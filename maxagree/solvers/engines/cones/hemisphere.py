@@ -17,7 +17,7 @@ from maxagree.solvers.engines.cones.cone import Vector
 from maxagree.solvers.engines.cones.costs import ConeForecast
 from maxagree.solvers.engines.cones.deepening import Probes
 from maxagree.solvers.engines.cones.values import Rows
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 HEURISTIC_MS = 30
 """The driver expects a round of the heuristic to take this long."""
@@ -54,7 +54,7 @@ class HemisphereSearch(ABC):
         """A node that holds all directions in which only the first `free` entries are negative."""
 
     @abstractmethod
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step: ...
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult: ...
 
     def roots(self) -> list[Job]:
         return [Job(self.root(self.rows.dimension), self._count(0))]

@@ -53,7 +53,7 @@ class Path:
         return self._stack.rows[self._stack.table[start : start + frame["size"]].astype(int)]
 
     def oldest_similar(self, growth: float) -> int:
-        """The oldest frame with at most so many times the undecided rows of the top one."""
+        """The oldest frame with at most this multiple of the undecided rows of the top one."""
         depth, sizes = self.depth, self._frames["size"]
         most = growth * sizes[depth]
         while depth > 1 and sizes[depth - 1] <= most and not self._frames["free"][depth - 1]:

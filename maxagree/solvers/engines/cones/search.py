@@ -8,7 +8,7 @@ from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.cone import Cone, OpenCone, Vector
 from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch
 from maxagree.solvers.engines.cones.slices import Slice
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 
 class ConeSearch(HemisphereSearch):
@@ -20,7 +20,7 @@ class ConeSearch(HemisphereSearch):
     def root(self, free: int) -> Vector:
         return Cone.whole_space(self.rows.dimension)._replace(free=free).node()
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         piece = OpenCone(Cone.of_node(job.node, self.rows.dimension), self._errors(job.bound))
         target = self._errors(int(best[0]))
         share = self._probes.share(effort) if self._probes else 0
@@ -32,7 +32,7 @@ class ConeSearch(HemisphereSearch):
         proof = (line("o") if isinstance(item, OpenCone) else item for item in plan)
         found = None if work.witness is None else Found(self._count(work.target), work.witness)
         spent = min(work.spent, effort)  # The rest went on passes over very many rows.
-        return Step(left_open, found, work.nodes, b"".join(proof) if proving else b"", spent)
+        return SliceResult(left_open, found, work.nodes, b"".join(proof) if proving else b"", spent)
 
     def _job(self, piece: OpenCone) -> Job:
         return Job(piece.cone.node(), self._count(piece.lower_bound))

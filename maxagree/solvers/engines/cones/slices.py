@@ -16,7 +16,7 @@ from maxagree.solvers.engines.cones.degeneracy import split_at_common_zero, spli
 from maxagree.solvers.engines.cones.depth_first import (
     FEW_ROWS,
     FINISHED,
-    ONE_SHORT,
+    NEEDS_ONE_CONFLICT,
     PAUSED,
     PROMISING,
     search_depth_first,
@@ -30,7 +30,7 @@ from maxagree.solvers.engines.cones.values import Rows
 _WORK_PER_MS = 300_000
 # A return to Python and an exact step cost about this much, apart from their passes over the rows.
 _VISIT_MS, _EXACT_STEP_MS = 0.2, 1.0
-# That is an exact step in so many dimensions, on values that are well short of so many bits.
+# That is an exact step in up to these dimensions, on values that are well short of these bits.
 _STEP_DIMENSION, _STEP_BITS = 4, 400
 # An exact value costs about as much as this many units of compiled work.
 _EXACT_VALUE_WORK = 20
@@ -106,7 +106,7 @@ class Slice:
             self._charge(_VISIT_MS)
             if outcome == PROMISING and self._offer(path.best_point()):
                 continue
-            if outcome == ONE_SHORT:
+            if outcome == NEEDS_ONE_CONFLICT:
                 depth = int(stack.frames["same_errors_from"][path.depth])
                 plan = path.stalled(depth, piece)
             else:

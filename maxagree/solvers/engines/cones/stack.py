@@ -31,20 +31,20 @@ FRAME = np.dtype(
     [
         ("start", np.int64),  # Its block begins at this place in the table.
         ("stride", np.int64),  # Its columns are this far apart.
-        ("size", np.int64),  # It has so many undecided rows.
+        ("size", np.int64),  # The number of its undecided rows.
         ("weight", np.float64),  # They have this weight together.
-        ("pairs", np.int64),  # So many pairs of them are opposite, as only caps allow.
+        ("pairs", np.int64),  # The pairs of them that are opposite, as only caps allow.
         ("errors", np.int64),  # Rows of this weight are wrong throughout the cone.
         ("lower_bound", np.int64),  # No direction in the cone has fewer errors.
-        ("free", np.int64),  # So many generators may still take either sign.
-        ("idle", np.int64),  # So many splits in a row have decided no row.
+        ("free", np.int64),  # The generators that may still take either sign.
+        ("idle", np.int64),  # The splits in a row that have decided no row.
         ("same_errors_from", np.int64),  # This is the oldest frame with the same errors.
         ("p", np.int64),  # The split is at a times generator p plus b times generator q.
         ("q", np.int64),
         ("a", np.float64),
         ("b", np.float64),
         ("largest", np.float64),  # No value at the split is larger.
-        ("visits", np.int64),  # So many halves have been entered, unless it is UNSEEN.
+        ("visits", np.int64),  # The halves entered so far, or UNSEEN.
         ("number", np.int64),  # It was entered as the node with this number.
         ("proof_start", np.int64),  # Its lines begin at this place in the transcript.
     ],
@@ -91,7 +91,7 @@ class Stack(NamedTuple):
     singles: np.ndarray
     """The top frame's rows in single precision: scaled, negated, and a vector at a time."""
     sums: np.ndarray
-    """Vectors of partial sums: one for each generator in the bound, and more in `brief_leaves`."""
+    """Vectors of partial sums: one for each generator, and more in `compressed_leaves`."""
     ascent: np.ndarray
     """Scratch for the bound: a few numbers for each generator."""
     pairs: np.ndarray
@@ -106,7 +106,7 @@ class Stack(NamedTuple):
     reach: np.ndarray
     """How large a value at each of the job's generators could be if none of its terms cancelled."""
     newton: np.ndarray
-    """Scratch for `brief_leaves`."""
+    """Scratch for `compressed_leaves`."""
     transcript: Transcript
 
 

@@ -18,7 +18,7 @@ from maxagree.solvers.engines.conflicts.incumbent import Incumbent
 from maxagree.solvers.engines.conflicts.proof_log import Names, ProofLog, Subproblem
 from maxagree.solvers.engines.conflicts.relaxation import WarmStart
 from maxagree.solvers.engines.conflicts.separation import DROPPED, FREE, KEPT, Cut
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 from maxagree.stopping import Stop
 
 _BYTES_PER_CUT = 120
@@ -82,7 +82,7 @@ class ConflictSearch:
         root = Subproblem(np.full(len(self._names.rows), FREE, np.int8), 0, self._features.root())
         return [Job((0, *_bits(root)), self._best.total)]
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         began, total = self._poll.work, self._best.total
         self._best.aim_above(int(best[0]))
         node, hint = self._unpacked(job)
@@ -106,7 +106,7 @@ class ConflictSearch:
         # Another thread may have found the incumbent that closed this node. Every step names it,
         # so that no checkpoint can hold the closing without the solution.
         created, spent = 2 * (len(jobs) == 2), self._poll.work - began
-        return Step(jobs, self.found(), created, b"".join(log.lines), spent, log.stated)
+        return SliceResult(jobs, self.found(), created, b"".join(log.lines), spent, log.stated)
 
     def improve(self, round: int, incumbent: Found) -> Found:
         self.learn(incumbent)

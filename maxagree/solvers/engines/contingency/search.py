@@ -16,7 +16,7 @@ from maxagree.solvers.engines.contingency.prices import Priced, choose_prices
 from maxagree.solvers.engines.contingency.scanning import WORK_PER_MILLISECOND, Tables, scan
 from maxagree.solvers.engines.contingency.subset_searches import IntegerSubsets, RealSubsets
 from maxagree.solvers.engines.integer.table import Table
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 _RANGE, _WITHIN = 0, 1
 
@@ -48,7 +48,7 @@ class ContingencySearch:
     def roots(self) -> list[Job]:
         return [Job((_RANGE, 0, self._total), self.ceiling)]
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         if job.node[0] == _WITHIN:
             return self._within(job._replace(node=job.node[1:]), best, effort, proving)
         _, first, end = job.node
@@ -98,7 +98,7 @@ class ContingencySearch:
 
     def _scan(
         self, kept: list[int], first: int, end: int, count: int, effort: float, proving: bool
-    ) -> tuple[int, Step]:
+    ) -> tuple[int, SliceResult]:
         """Go through a range of the subsets with the `kept` columns. Returns where it ended."""
         table, priced = self._table, self.priced
         varying = table.max_features - len(kept)
@@ -139,9 +139,9 @@ class ContingencySearch:
                 left_open += step.open
                 proof += [line("subset", features), step.proof]
         first = first if count < self.ceiling else end
-        return first, Step(left_open, found, nodes, b"".join(proof), spent)
+        return first, SliceResult(left_open, found, nodes, b"".join(proof), spent)
 
-    def _within(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def _within(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         step = self._subsets.search.work(job, best, effort, proving)
         jobs = [left._replace(node=(_WITHIN, *left.node)) for left in step.open]
         return step._replace(open=jobs, nodes=0)

@@ -17,7 +17,7 @@ from maxagree.solvers.engines.clauses.quadratic import signed_components
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cycles.relaxation import Relaxation
 from maxagree.solvers.engines.cycles.separation import Floats, Graph
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 _PATIENCE, _LEAST_PROGRESS = 4, 0.05
 """The cutting has stalled if this number of rounds closes less than this share of the gap, and of
@@ -74,7 +74,7 @@ class CycleSearch:
     def improve(self, round: int, incumbent: Found) -> Found:
         return self.formula.improve(round, incumbent)
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         """Rounds of cutting at one node. If it pauses, the byproduct is its `work_left`."""
         rounds, assumed, node = job.node[0], job.node[1:], job.hint
         is_rounded = node is not None and node.assumed == assumed  # That came before its pause.
@@ -90,16 +90,16 @@ class CycleSearch:
             own = total - self.form.cost_at_least(self._uncut + 4 * dual.bound)
             if own <= count:
                 proof = line("cycles") + dual.lines() if proving else b""
-                return Step([], found, 1, proof, spent + _ROUND_WORK)
+                return SliceResult([], found, 1, proof, spent + _ROUND_WORK)
             bound = min(bound, own)
             if node.should_branch or rounds >= self.most_rounds:
                 literal = self._branching_literal(relaxation)
                 relaxation.highs = None  # It is large, and of no use to the children.
                 children = [Job((0, *assumed, a), bound, node) for a in (literal ^ 1, literal)]
-                return Step(children, found, 1, line("cycles") + line("b", [literal]), spent)
+                return SliceResult(children, found, 1, line("cycles") + line("b", [literal]), spent)
             if spent > effort:
                 paused = Job((rounds, *assumed), bound, node)
-                return Step([paused], found, 0, line("cycles"), spent, node.work_left)
+                return SliceResult([paused], found, 0, line("cycles"), spent, node.work_left)
             rounds, is_rounded = rounds + 1, False
             work = self._cut(node, float(dual.bound), total - count, random)
             spent, node.work = spent + work, node.work + work

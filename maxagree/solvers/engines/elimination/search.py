@@ -11,7 +11,7 @@ from maxagree.proofs.stream import line
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.elimination.ordering import min_fill, sweep
 from maxagree.solvers.engines.elimination.tables import Plan, Tables, advance, best_values
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 from maxagree.stopping import Poll, never
 
 MOST_BYTES = 2**29
@@ -65,7 +65,7 @@ class EliminationSearch:
     def improve(self, round: int, incumbent: Found) -> Found:
         return self.formula.improve(round, incumbent)
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         plan, steps = self.plan, len(self.plan.vertex)
         tables = Tables.empty(plan) if job.hint is None else job.hint
         done = plan.first_choice[tables.counters[0]]
@@ -74,8 +74,8 @@ class EliminationSearch:
         advance(plan, tables, last)
         spent = int(plan.first_choice[last] - done) / _ENTRIES_PER_MILLISECOND
         if last < steps:
-            return Step([Job((), job.bound, tables)], None, 0, line("order"), spent)
+            return SliceResult([Job((), job.bound, tables)], None, 0, line("order"), spent)
         values = np.empty(steps, bool)
         values[plan.vertex] = best_values(plan, tables.choices)
         proof = line("order", plan.vertex + 1) if proving else b""
-        return Step([], self.formula.found(values), 1, proof, spent)
+        return SliceResult([], self.formula.found(values), 1, proof, spent)

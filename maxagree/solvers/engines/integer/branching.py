@@ -6,11 +6,9 @@ import math
 
 import numpy as np
 
-import maxagree.solvers.engines.integer.boxes as boxes
-import maxagree.solvers.engines.integer.separation as separation
-import maxagree.solvers.engines.integer.simplex as simplex
 from maxagree.numerics.kernels import inner
 from maxagree.numerics.transcript import Transcript, write_byte, write_number
+from maxagree.solvers.engines.integer import boxes, separation, simplex
 from maxagree.solvers.engines.integer.boxes import (
     HIGH,
     LOW,

@@ -12,14 +12,9 @@ import math
 
 import numpy as np
 
-# Importing them from the package would make the kernel cache watch all that its `__init__` imports.
-import maxagree.solvers.engines.integer.boxes as boxes
-import maxagree.solvers.engines.integer.branching as branching
-import maxagree.solvers.engines.integer.covering as covering
-import maxagree.solvers.engines.integer.separation as separation
-import maxagree.solvers.engines.integer.simplex as simplex
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.transcript import Transcript, has_room, write_byte, write_number
+from maxagree.solvers.engines.integer import boxes, branching, covering, separation, simplex
 from maxagree.solvers.engines.integer.boxes import (
     CANDIDATE,
     FINISHED,

@@ -16,7 +16,7 @@ from maxagree.solvers.engines.integer.regression import Regression
 from maxagree.solvers.engines.integer.slices import BY_INTERVALS, CutWorker, IntervalWorker
 from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.engines.integer.threshold import best_count
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 _HEURISTIC_MS = 30
 _WORKERS = (IntervalWorker, CutWorker)
@@ -63,7 +63,7 @@ class IntegerSearch:
         low, high = self.table.whole_box()
         return Job((kind, *low.tolist(), *high.tolist(), *[0] * len(low)), self.table.total)
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         with self._worker(job.node[0]) as worker:
             return worker.run(job, int(best[0]), self.aim, effort, proving)
 

@@ -18,7 +18,7 @@ from maxagree.solvers.engines.integer.interval_stack import IntervalStack
 from maxagree.solvers.engines.integer.rows import FREE, RIGHT, WRONG
 from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.engines.integer.threshold import best_count, counting_effort
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 BY_INTERVALS, BY_CUTS = range(2)
 """A node's first number says which search it belongs to. Its box follows, and then its rows."""
@@ -39,7 +39,9 @@ class Worker(ABC):
         self.table, self.centred, self.grid = table, centred, grid
         self._lines: list[bytes] = []
 
-    def run(self, job: Job, count: int, aim: np.ndarray, effort: float, proving: bool) -> Step:
+    def run(
+        self, job: Job, count: int, aim: np.ndarray, effort: float, proving: bool
+    ) -> SliceResult:
         """Look for more than `count` below a node. Even with no effort, that node is expanded."""
         table, stack, d = self.table, self.stack, self.table.dimension
         box = np.array(job.node[1 : 1 + 3 * d], dtype=np.int64).reshape(3, d)
@@ -58,7 +60,7 @@ class Worker(ABC):
         ]
         lines = [*self._lines, transcript.take(), line("o") * len(left_open)] if proving else []
         spent = stack.counters[WORK] / self.work_per_millisecond
-        return Step(left_open, found, int(stack.counters[NODES]), b"".join(lines), spent)
+        return SliceResult(left_open, found, int(stack.counters[NODES]), b"".join(lines), spent)
 
     def _transcript_size(self) -> int:
         return _TRANSCRIPT_BYTES

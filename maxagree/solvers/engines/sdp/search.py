@@ -15,7 +15,7 @@ from maxagree.solvers.engines.clauses.quadratic import Ints, merging
 from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.sdp.node import MOST_ROUNDS, Node
 from maxagree.solvers.engines.sdp.relaxation import WarmStart
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 _NODE_WORK = 0.6
 """Milliseconds to set up a node."""
@@ -48,13 +48,13 @@ class SemidefiniteSearch:
     def improve(self, round: int, incumbent: Found) -> Found:
         return self.formula.improve(round, incumbent)
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         piece = _Slice(self, best, effort, proving)
         stack = piece.visit(job)
         while stack and piece.spent < effort:
             stack += piece.visit(stack.pop())
         proof = line("s") + b"".join(piece.lines) if proving else b""
-        return Step(stack, piece.found, piece.nodes, proof, piece.spent)
+        return SliceResult(stack, piece.found, piece.nodes, proof, piece.spent)
 
 
 class _Slice:

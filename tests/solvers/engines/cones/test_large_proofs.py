@@ -64,7 +64,7 @@ def test_most_leaves_are_brief_and_the_kernels_decide_them(kind, prove, handed_b
     assert not [line for line in handed_back if not line.startswith(b"c ")]
 
 
-def test_screened_subsets_have_brief_leaves_too(prove):
+def test_screened_subsets_have_compressed_leaves_too(prove):
     rng = np.random.default_rng(0)
     problem = ma.BSH(rng.normal(size=(60, 4)), rng.random(60) < 0.5).subject_to(MaxFeatures(2))
     count, lines = prove(problem)
@@ -74,7 +74,7 @@ def test_screened_subsets_have_brief_leaves_too(prove):
 
 
 @pytest.mark.parametrize("family", [families.slivers, families.mixed, families.rotated])
-def test_brief_leaves_check_although_the_search_rounded(family, prove):
+def test_compressed_leaves_check_although_the_search_rounded(family, prove):
     problem = family(np.random.default_rng(2), 60, 3)
     count, lines = prove(problem)
     assert check(problem, lines) == count

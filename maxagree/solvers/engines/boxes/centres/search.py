@@ -17,7 +17,7 @@ from maxagree.solvers.engines.boxes.centres.frames import Box, Cloud, Frame
 from maxagree.solvers.engines.boxes.centres.hill_climbing import best_climb
 from maxagree.solvers.engines.boxes.centres.slabs import Slab, find_slabs
 from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
-from maxagree.solvers.runtime import NOTHING, Found, Job, Step
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 from maxagree.stopping import Poll, Stop, never
 
 WORK_PER_MILLISECOND = 600_000
@@ -69,11 +69,11 @@ class BoxSearch:
     def roots(self) -> list[Job]:
         return [Job((), int(self.cloud.weights.sum()))]
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         try:
             return _Slice(self, job, proving).run(best, int(effort * WORK_PER_MILLISECOND))
         except Stop:
-            return Step([job], None, 0)
+            return SliceResult([job], None, 0)
 
     def improve(self, round: int, incumbent: Found, work: int = 10**7) -> Found | None:
         count, t = best_climb(self.root.quadrics, work, np.random.default_rng([self.seed, round]))
@@ -135,7 +135,7 @@ class _Slice:
             table = np.array([slab.in_frame(self.frame.box) for slab in slabs])
             self.state = self.state._replace(slabs=table)
 
-    def run(self, best: np.ndarray, allowance: int) -> Step:
+    def run(self, best: np.ndarray, allowance: int) -> SliceResult:
         f, state = self.frame.quadrics, self.state
         # Every job looks at all rows of its frame first, which must not use up the slice.
         allowance += 20 * f.linear.size if allowance else 0
@@ -159,7 +159,9 @@ class _Slice:
             self.open.append(Job(self._node(box[DEPTH] - 1) + (box[SIDE],), box[BOUND]))
         self.search.spheres.update(self.spheres)
         nodes = int(state.counters[depth_first.NODES])
-        return Step(self.open, self.found, nodes, b"".join(self.lines) if self.proving else b"")
+        return SliceResult(
+            self.open, self.found, nodes, b"".join(self.lines) if self.proving else b""
+        )
 
     def _resolve(self) -> bool:
         """Close a stalled box or hand it on as new jobs. False if it should be split further."""

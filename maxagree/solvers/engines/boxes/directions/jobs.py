@@ -13,7 +13,7 @@ from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Regi
 from maxagree.solvers.engines.boxes.directions.slices import Better, Exact, Slice
 from maxagree.solvers.engines.cones.costs import BoxForecast, ConeForecast
 from maxagree.solvers.engines.cones.deepening import Probes, next_goal
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 ROOT = ()
 """The first job chooses the cube's axes. All others carry them, so any process can take them up."""
@@ -51,7 +51,7 @@ class BoxJobs(Exact):
     def _first_region(self, origin: Origin, parts: list[Part]) -> Region:
         return self._base.child(origin, parts)
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         target = self._errors(int(best[0]))
         if job.node == ROOT:
             return self._begin(job, target, effort, proving)
@@ -62,7 +62,7 @@ class BoxJobs(Exact):
         work = Slice(self, target, effort, proving)
         return self._step(work, work.run(region, subtree), 0)
 
-    def _begin(self, job: Job, target: int, effort: float, proving: bool) -> Step:
+    def _begin(self, job: Job, target: int, effort: float, proving: bool) -> SliceResult:
         """Choose the axes, and bring the rows into them. With very many rows that takes slices."""
         origin, parts = self._prepared = self._prepared or (self._first_origin(), [])
         rows = self._base.rows[len(parts) * _PART_ROWS :]
@@ -70,7 +70,7 @@ class BoxJobs(Exact):
         size = _PART_ROWS if self._probes else len(rows)
         parts.append(self._along(rows[:size], origin))
         if len(rows) > size:
-            return Step([job], None, 0, line("o") if proving else b"", _PART_MS)
+            return SliceResult([job], None, 0, line("o") if proving else b"", _PART_MS)
         self._first, self._prepared = self._first_region(origin, parts), None
         work = Slice(self, target, effort, proving)
         stated = line("axes", (*origin.axes, *origin.places)) if proving else b""
@@ -78,7 +78,7 @@ class BoxJobs(Exact):
 
     def _probe(
         self, job: Job, region: Region, target: int, effort: float, proving: bool
-    ) -> Step | None:
+    ) -> SliceResult | None:
         """Raise a job's lower bound, and split the job if it is too large for that."""
         subtree, lower_bound = Subtree.of_flat(job.node), self._errors(job.bound)
         highest = self._probes.share(effort) * target if self._probes else 0
@@ -104,14 +104,16 @@ class BoxJobs(Exact):
         if not is_too_large or better:
             again = Job(job.node, self._count(lower_bound))
             proof = line("o") if proving else b""
-            return Step([again], self._found(better), nodes, proof, spent, stalled)
+            return SliceResult([again], self._found(better), nodes, proof, spent, stalled)
         split = Slice(self, target, 0, proving)
         step = self._step(split, split.run(region, subtree), lower_bound)
         return step._replace(nodes=nodes + step.nodes, spent=spent + split.spent, byproduct=stalled)
 
-    def _step(self, work: Slice, proof: bytes, lower_bound: int) -> Step:
+    def _step(self, work: Slice, proof: bytes, lower_bound: int) -> SliceResult:
         jobs = [Job(left.flat(), self._count(max(e, lower_bound))) for left, e in work.open]
-        return Step(jobs, self._found(work.better), work.nodes, proof, work.spent, work.stalled)
+        return SliceResult(
+            jobs, self._found(work.better), work.nodes, proof, work.spent, work.stalled
+        )
 
     def _found(self, better: Better | None) -> Found | None:
         return Found(self._count(better.errors), better.witness) if better else None

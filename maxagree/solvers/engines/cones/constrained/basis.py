@@ -46,7 +46,7 @@ class Basis(NamedTuple):
     columns: Vector
     axes: tuple[Vector, ...]
     fixed: int
-    """The inequalities allow only a positive coordinate along so many axes, the last ones."""
+    """The number of axes, from the last, along which the inequalities allow only one sign."""
 
     def flat(self) -> Vector:
         sizes = (len(self.columns), len(self.axes), self.fixed)

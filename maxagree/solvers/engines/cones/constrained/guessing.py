@@ -15,7 +15,7 @@ from maxagree.solvers.heuristics.forward_selection import select_forward
 from maxagree.solvers.runtime import NOTHING, Found
 from maxagree.stopping import Poll, never
 
-# A guess uses at most so many features, since its exact basis costs the cube of that number.
+# A guess uses at most this many features, since its exact basis costs the cube of that number.
 _MOST_FEATURES = 255
 # Forward selection looks at no more rows than this. More would hardly change its choice.
 _SAMPLE = 3000

@@ -35,7 +35,7 @@ from maxagree.solvers.engines.cones.stack import (
 NONNEGATIVE, NONPOSITIVE = 1, 2
 """What the inequalities say of one weight is a sum of these."""
 
-# A slice ends while there is still room for so many numbers, which most subsets' lines fit in.
+# A slice ends while there is still room for this many numbers, which most subsets' lines fit in.
 _TRANSCRIPT_RESERVE = 2**18
 # Merging and loading one row costs about this many units of `Stack.state.work`.
 _WORK_PER_ROW = 1

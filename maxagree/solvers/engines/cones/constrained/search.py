@@ -20,7 +20,7 @@ from maxagree.solvers.engines.cones.constrained.subspace import Subspace, Subspa
 from maxagree.solvers.engines.cones.depth_first import FINISHED, PROMISING, STALLED
 from maxagree.solvers.engines.cones.slices import work_per_ms
 from maxagree.solvers.engines.cones.stack import empty_stack
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 _RANGE, _CONE = 0, 1
 
@@ -53,23 +53,23 @@ class ConstrainedSearch:
     def improve(self, round: int, incumbent: Found) -> Found:
         return self._guesser.improve(round, incumbent)
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         if job.node[0] == _CONE:
             basis, cone = Basis.split(job.node[1:])
             subspace = self._subspaces.of_basis(basis)
             return self._search_cone(subspace, Job(cone, job.bound), best, effort, proving)
         if self._ceiling <= best[0]:
-            return Step([], None, 1, line("d"))
+            return SliceResult([], None, 1, line("d"))
 
         _, first, end = job.node
         closed, outcome, screened = self._screen(first, end, int(best[0]), effort, proving)
-        step = Step([], None, 0, b"", 0)
+        step = SliceResult([], None, 0, b"", 0)
         if outcome != FINISHED:
             left = max(effort - (screened.spent or 0), effort / 2)
             step = self._search_subset(first + closed, outcome == PROMISING, best, left, proving)
             closed += 1
         rest, proof = self._split_off(first, first + closed, end)
-        return Step(
+        return SliceResult(
             rest + step.open,
             step.found,
             screened.nodes + step.nodes,
@@ -91,12 +91,12 @@ class ConstrainedSearch:
 
     def _screen(
         self, first: int, end: int, best: int, effort: float, proving: bool
-    ) -> tuple[int, int, Step]:
+    ) -> tuple[int, int, SliceResult]:
         """How many subsets the compiled loop closed, why not the next one, and what it did."""
         instance = self._instance
         d = instance.max_features + instance.has_threshold
         if self._ranking is None or not d:
-            return 0, STALLED, Step([], None, 0)
+            return 0, STALLED, SliceResult([], None, 0)
         columns, per_ms = self._ranking.columns, work_per_ms(d)
         stack = empty_stack(d, len(instance.rows), instance.weights, proving)
         stack.reach[:] = 1  # The generators are axes, and no entry of `columns` exceeds 1.
@@ -111,11 +111,11 @@ class ConstrainedSearch:
             int(self._subspaces.kind.screening_ms * per_ms),
         )
         nodes, spent = int(stack.state["nodes"][0]), stack.state["work"][0] / per_ms
-        return closed, outcome, Step([], None, nodes, stack.transcript.take(), float(spent))
+        return closed, outcome, SliceResult([], None, nodes, stack.transcript.take(), float(spent))
 
     def _search_subset(
         self, number: int, promising: bool, best: np.ndarray, effort: float, proving: bool
-    ) -> Step:
+    ) -> SliceResult:
         """Prepare one subset exactly, and begin its search."""
         instance = self._instance
         features = subset_at(number, instance.max_features, instance.features)
@@ -133,9 +133,9 @@ class ConstrainedSearch:
 
     def _search_cone(
         self, subspace: Subspace, job: Job, best: np.ndarray, effort: float, proving: bool
-    ) -> Step:
+    ) -> SliceResult:
         if subspace.search is None or subspace.perfect <= best[0]:
-            return Step([], None, 1, line("x") if subspace.perfect < 0 else line("b", [0]))
+            return SliceResult([], None, 1, line("x") if subspace.perfect < 0 else line("b", [0]))
         step = subspace.search.work(job, best, effort, proving)
         prefix = (_CONE, *subspace.basis.flat())
         # The driver takes the weakest bound first. Among many subsets that would open them all at

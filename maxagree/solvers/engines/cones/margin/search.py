@@ -17,13 +17,13 @@ from maxagree.solvers.engines.cones.margin.ties import Conflict, Fit, Goal, Tie,
 from maxagree.solvers.engines.cones.margin.tree import CONFLICT, EDGE, SIGN, Node, Tree, new_tree
 from maxagree.solvers.engines.cones.stack import PLACE
 from maxagree.solvers.heuristics.smoothed_ascent import ascend
-from maxagree.solvers.runtime import Found, Job, Step
+from maxagree.solvers.runtime import Found, Job, SliceResult
 
 WORK_PER_MS = 200_000
 """The kernel's units of work in a millisecond, times the dimension."""
 _EXACT_STEP_MS = 2.0
 _STEPS = 64
-"""A slice has room for so many solutions that do not beat each other."""
+"""The most solutions in a slice that do not beat each other."""
 
 
 class MarginSearch:
@@ -66,7 +66,7 @@ class MarginSearch:
         w = rays.direction_at(unit)
         return Found(rays.unit * rays.surely_right(w, self._margin), (*w, 0))
 
-    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> Step:
+    def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         rays, d = self._rays, self._rays.dimension
         root, target = Node.of_flat(job.node, d), self._errors(int(best[0]))
         known = Staircase.level(target, d, _STEPS)
@@ -86,7 +86,7 @@ class MarginSearch:
         left_open = [Job(node.flat(), self._count(e)) for node, e in _open_nodes(tree, root)]
         lines += [tree.stack.transcript.take(), line("o") * len(left_open)]
         spent = min(state["work"] / speed, effort)
-        return Step(left_open, found, int(state["nodes"]), b"".join(lines) * proving, spent)
+        return SliceResult(left_open, found, int(state["nodes"]), b"".join(lines) * proving, spent)
 
     def _exact_step(self, tree: Tree, lines: list[bytes]) -> Found | None:
         """Close the top node with a better solution, or let it branch on a conflict."""

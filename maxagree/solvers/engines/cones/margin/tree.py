@@ -22,7 +22,7 @@ SIGN, EDGE, MARGINS, CONFLICT = range(4)
 """What a node branches on."""
 
 MOST_DEPTH = 320
-"""`GUARD` allows for the rounding of so many splits."""
+"""`GUARD` allows for the rounding of this number of splits."""
 
 NODE = np.dtype(
     [
@@ -30,16 +30,16 @@ NODE = np.dtype(
         ("low", np.float64),  # It stands for the margins above `low`, up to `high`.
         ("high", np.float64),
         ("errors", np.int64),  # Rows of this weight are wrong throughout it.
-        ("wrong", np.int64),  # They are the first so many in `Tree.wrong`.
+        ("wrong", np.int64),  # How many there are, at the start of `Tree.wrong`.
         ("lower_bound", np.int64),  # Nothing in it has fewer errors.
         ("lightest", np.float64),  # No undecided row weighs less.
         ("spread", np.float64),  # An undecided row's value varies by this much, on average.
         ("gap", np.float64),  # The linear rows overstate a value by at most this much.
-        ("free", np.int64),  # So many generators may still take either sign.
-        ("idle", np.int64),  # So many splits in a row have decided no row.
+        ("free", np.int64),  # The generators that may still take either sign.
+        ("idle", np.int64),  # The splits in a row that have decided no row.
         ("branching", np.int64),
         ("children", np.int64),
-        ("visits", np.int64),  # So many children have been entered, unless it is UNSEEN.
+        ("visits", np.int64),  # The children entered so far, or UNSEEN.
         ("middle", np.float64),  # A range of margins is split here.
         ("has_multipliers", np.bool_),  # The dual bound was computed, and is in `lower_bound`.
     ],
@@ -79,7 +79,7 @@ class Node(NamedTuple):
 
     generators: tuple[tuple[int, ...], ...]
     free: int
-    """The first so many generators take either sign."""
+    """The number of generators, from the first, that take either sign."""
     kept: tuple[int, ...] = ()
     dropped: tuple[int, ...] = ()
 

@@ -42,15 +42,15 @@ LENGTH_CODE, SHARE, _SUM, _STEP, _REACH, _HESSIAN = range(6)
 
 # Most leaves need about six iterations, and few of those that need more than this ever succeed.
 _ITERATIONS = 20
-# Each step aims so many average rows above the goal, so that rounding the shares does no harm.
+# Each step aims this many average rows above the goal, so that rounding the shares does no harm.
 _AIM = 0.22
-# A step solves its linear system, within bounds, by so many sweeps of the Gauss-Seidel method.
+# A step solves its linear system, within bounds, by these sweeps of the Gauss-Seidel method.
 _SWEEPS = 6
 # Few rows add to the Hessian, so it is damped, and a share falls or grows by a bounded part.
 _DAMPING, _MOST_FALL, _MOST_GROWTH = 0.02, 0.9, 0.3
 # A step is partly taken back if the slope along it has turned, to this part of its first size.
 _OVERSHOOT = 0.5
-# Lengths further apart than so many half octaves are left to the multipliers, which have no limit.
+# Lengths further apart than this, in half octaves, are left to the unlimited multipliers.
 _MOST_LENGTH_CODE = 400
 
 # The checker ignores a row whose losses are all below 2^-28 of their reach, which is the size that
