@@ -55,7 +55,10 @@ def read_reduced(path: FilePath, *, extra: Iterable[Reduction] = ()) -> Reduced:
         with naming("reduction"):
             check_format(way_back, _FORMAT)
             source = problem_from_dict(member(way_back, "source", dict))
-            steps = [named(name, extra=extra) for name in member(way_back, "steps", list)]
+            steps: list[Reduction] = []
+            for name in member(way_back, "steps", list):
+                reached = steps[-1].target if steps else type(source)
+                steps.append(named(name, extra=extra, source=reached))
             margin = Margin.of(member(way_back, "margin", str))
             chain = Chain(*steps, source=type(source))
             reduced = chain.apply(source, member(way_back, "source_margin", str))

@@ -131,8 +131,13 @@ def paths(source: Kind, target: Kind, *, extra: Iterable[Reduction] = ()) -> lis
     return [found for found in chains if found.target is target]
 
 
-def named(name: str, *, extra: Iterable[Reduction] = ()) -> Reduction:
-    """The single reduction with this name, in any letter case."""
+def named(
+    name: str, *, extra: Iterable[Reduction] = (), source: type[Problem] | None = None
+) -> Reduction:
+    """The single reduction with this name, in any letter case.
+
+    A user's class may have the name of one in the textbook. The `source` then says which is meant.
+    """
     own = [part for whole in extra for part in whole.reductions]
     known = [*reversed(own), *REDUCTIONS, *GADGETS]
     if not any(reduction.name.lower() == str(name).lower() for reduction in known):
@@ -141,6 +146,8 @@ def named(name: str, *, extra: Iterable[Reduction] = ()) -> Reduction:
         if reduction.name.lower() == str(name).lower():
             return reduction
     if str(name).startswith("Optimise"):
-        return optimising(Decision.of(problem_class(name.removeprefix("Optimise"))))
+        if source is None or f"{name}Decision" != f"Optimise{source.__name__}":
+            source = Decision.of(problem_class(name.removeprefix("Optimise")))
+        return optimising(source)
     names = ", ".join(reduction.name for reduction in known)
     raise InputError(f"{quoted(name)} is not one of the reductions {names}")

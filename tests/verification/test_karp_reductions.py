@@ -1,5 +1,6 @@
 """Decisions, thresholds and the textbook; and no pass for want of a test."""
 
+from importlib import import_module
 from itertools import combinations, product
 from random import Random
 
@@ -124,6 +125,7 @@ def test_the_decision_version_of_an_optimum(tmp_path):
     assert ma.solve(ma.read(tmp_path / "triangle.json")).status == "infeasible"
     reduced = ma.chain(covers, VertexCover).apply(triangle)
     ma.write_reduced(reduced, tmp_path / "reduced.json")
+    import_module("own_reductions")  # It has another class that is called VertexCover.
     assert ma.read_reduced(tmp_path / "reduced.json").pull_back(frozenset({1, 2})) is None
     assert ma.verify(Complement(), samples=4).ok
     assert ma.chain(covers, ma.MaxE2Sat, extra=[Complement()]).guarantee.threshold_on(triangle) == 5

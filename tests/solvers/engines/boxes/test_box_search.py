@@ -171,7 +171,7 @@ def test_a_stopped_run_has_a_sound_bound():
 
 
 def test_a_huge_dimension_is_refused():
-    with pytest.raises(InputError, match="use conflicts"):
+    with pytest.raises(InputError, match="more than 200 dimensions; use .*conflicts"):
         ma.solve(ma.DOB(np.eye(2, 5000)), "boxes")
 
 

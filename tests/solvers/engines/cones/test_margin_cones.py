@@ -10,8 +10,9 @@ from margin_ties import tied_problem
 
 import maxagree as ma
 from maxagree.constraints import Required
+from maxagree.solvers.engines.cones import ENGINE
 from maxagree.solvers.engines.cones.margin.search import MarginSearch
-from maxagree.solvers.runtime import Found, frontier
+from maxagree.solvers.runtime import Found
 
 import oracle
 
@@ -26,20 +27,19 @@ def unaided(monkeypatch):
     monkeypatch.setattr(MarginSearch, "guess", lambda self, *_: nothing(self._rays))
 
 
-def certified(problem, margin, path, **options):
-    result = ma.solve(problem, "cones", margin, certificate=path, **options)
+def certified(problem, margin, path, method="cones", **options):
+    result = ma.solve(problem, method, margin, certificate=path, **options)
     assert ma.check_certificate(problem, path, margin=margin) == result.bound
     return result
 
 
 @pytest.mark.parametrize("block", range(4))
-def test_rows_at_the_margin_agree_with_the_brute_force(block, tmp_path, monkeypatch):
-    if block % 2:  # Jobs must then carry the rows that conflicts have kept or dropped.
-        monkeypatch.setattr(frontier, "_SHORTEST_SLICE", 0.001)
-        monkeypatch.setattr(frontier, "_LONGEST_SLICE", 0.001)
+def test_rows_at_the_margin_agree_with_the_brute_force(block, tmp_path):
+    # With short slices, jobs must carry the rows that conflicts have kept or dropped.
+    method = ENGINE.tuned(slice=0.001 if block % 2 else None)
     for seed in range(12 * block, 12 * block + 12):
         problem, margin, truth = tied_problem(seed)
-        result = certified(problem, margin, tmp_path / "proof")
+        result = certified(problem, margin, tmp_path / "proof", method)
         assert result.bound == truth, seed
         if result.count < truth:
             assert "irrational" in result.notes[0], seed
