@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 import maxagree as ma
 from maxagree.cli.main import main
@@ -14,7 +15,18 @@ pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 STORED = Path(__file__).parents[1] / "stored" / "v2"
 
 
-@pytest.mark.parametrize("name", ["tied_rotated", "tied_coded"])
+def rounds_as_the_writer_did():
+    """Version 2 moved rotated points by LAPACK, whose last digits depend on its instructions."""
+    libraries = [each for each in threadpool_info() if each["user_api"] == "blas"]
+    return bool(libraries) and all(
+        each.get("architecture") in ("Haswell", "Zen") for each in libraries
+    )
+
+
+SAME_ROUNDING = pytest.mark.skipif(not rounds_as_the_writer_did(), reason="another BLAS wrote it")
+
+
+@pytest.mark.parametrize("name", [pytest.param("tied_rotated", marks=SAME_ROUNDING), "tied_coded"])
 def test_a_result_of_an_earlier_version_speaks_of_the_points_as_they_were_moved(name, capsys):
     table, result, proof = (str(STORED / f"{name}.{kind}") for kind in ("csv", "json", "cert"))
     command = ["check", table, result, "--certificate", proof, "--json"]
