@@ -164,7 +164,8 @@ def legend(stages: Sequence[dict[str, Any]], *also: str) -> Html:
     names = [stage["classes"] or _SIGNS for stage in points if stage["labels"]]
     classes = [pair for both in names for pair in zip(("positive", "negative"), both, strict=True)]
     if len(names) < len(points):
-        classes.append(("positive", "point without a label"))
+        # After a reflection there are no classes, and every point has the positive mark.
+        classes.append(("positive", "any point, where there are no classes" if names else "point"))
     items = [
         tag("span", tag("span", class_=f"key {key}"), text)
         for key, text in dict.fromkeys([*classes, *keys, *((key, _KEYS[key]) for key in also)])

@@ -35,7 +35,7 @@ class Standardise(Reduction):
         So each coordinate can be shifted and stretched to a standard size.
     """
     construction = r"""
-        1. **The points.** Replace each coordinate $p_j$ by $(p_j - c_j)s_j$. The short decimals
+        1. **The points.** Replace each coordinate $p_j$ by $(p_j - c_j)s_j$. Here
            $c_j$ and $1/s_j$ are close to the mean and the standard deviation of that coordinate.
         2. **Forward.** Replace each weight $w_j$ by $w_j/s_j$, and the threshold $t$ by
            $t - w \cdot c$.

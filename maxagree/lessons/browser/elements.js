@@ -84,7 +84,7 @@ export function entryBoxes(stage, entries) {
       const isBeingTyped = box === document.activeElement && !parse(box.value)?.compare(value);
       if (isBeingTyped) return;
       box.value = value;
-      box.style.width = `${Math.min(Math.max(box.value.length, 4), 14) + 1}ch`;
+      box.style.width = `${Math.min(Math.max(box.value.length, 4), 24) + 1}ch`;
       box.setAttribute("aria-invalid", false);
     });
   }

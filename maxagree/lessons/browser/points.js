@@ -149,15 +149,15 @@ export function pointsPicture(stage, options = {}) {
   const markers = makeMarkers(stage, rows, placeOf);
   const words = labelLayer(camera.height);
   const [grid, scenery, shaft] = [svg("g"), svg("g"), svg("path", { class: "shaft" })];
-  const parts = [...markers, ...handles].map((part) => part.element);
   const element = frame(
     camera.height,
     `${problem.name} picture`,
     scenery,
     grid,
     shaft,
+    ...markers.map((marker) => marker.element),
     words.element,
-    ...parts,
+    ...handles.map((handle) => handle.element),
   );
 
   function look() {
@@ -242,8 +242,8 @@ function distancesPicture(stage, rows) {
     half("positive-side", SIDE / 2),
     ...(problem.labels ? [half("negative-side", 0)] : []),
     svg("path", { class: "boundary", d: `M${SIDE / 2},0V${height - 20}` }),
-    words.element,
     ...markers.map((marker) => marker.element),
+    words.element,
   );
   function draw() {
     const v = stage.solution.map((q) => q.float);
