@@ -40,7 +40,7 @@ class Task:
         self.bound = problem.size
         """The least that a race has proved, here or in the run that wrote the checkpoint."""
         self.reported_bound = problem.size
-        """The least that a running engine has reported, which is only for showing progress."""
+        """The least that a running engine has reported. It guides the race, and proves nothing."""
 
     def offer(self, solution: Any) -> None:
         """Keep the solution if it is feasible and the best so far, by an exact recount."""
@@ -54,7 +54,12 @@ class Task:
 
     def identity(self) -> list[str]:
         """What a checkpoint knows this task by. It is the name that a certificate has, too."""
-        return [Statement.of(self.problem, self.margin).fingerprint, str(self.margin)]
+        return [self._fingerprint, str(self.margin)]
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """It takes a pass over all the rows, and the conflict search asks for it too."""
+        return Statement.of(self.problem, self.margin).fingerprint
 
     @cached_property
     def constraints(self) -> ConstraintArrays:
