@@ -110,7 +110,7 @@ def run_reduce(args: argparse.Namespace) -> int:
             "output": args.output,
             "source": source.name,
             "problem": reduced.target.name,
-            "size": reduced.target.size if reduced.target.has_size() else None,
+            "size": reduced.target.stated_size,
             "margin": str(reduced.margin),
             "steps": [step.reduction.name for step in reduced.steps],
             "guarantee": str(reduced.guarantee),

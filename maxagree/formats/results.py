@@ -51,7 +51,7 @@ def _expect_same_question(claims: Claims, problem: Problem) -> None:
     }
     true = {
         "problem": problem.name.casefold(),
-        "size": problem.size if problem.has_size() else None,
+        "size": problem.stated_size,
         "sense": problem.objective_sense,
         "radius": getattr(problem, "radius", None),
     }

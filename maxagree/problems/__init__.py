@@ -1,7 +1,13 @@
 """The problems, their solutions, and the result of solving one."""
 
 from maxagree.problems.balls import DOB
-from maxagree.problems.base import CountingProblem, GeometricProblem, Problem
+from maxagree.problems.base import (
+    CountingProblem,
+    GeometricProblem,
+    Problem,
+    Provenance,
+    item_weights,
+)
 from maxagree.problems.boolean import BooleanProblem, Formula, MaxE2Sat
 from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
@@ -36,11 +42,13 @@ __all__ = [
     "MaxE2Sat",
     "Parity",
     "Problem",
+    "Provenance",
     "Result",
     "Solution",
     "Subsets",
-    "known_class",
     "behaves_as",
+    "item_weights",
+    "known_class",
     "problem_class",
     "shipped_class",
 ]

@@ -88,7 +88,7 @@ class DOB(GeometricProblem):
         with np.errstate(all="ignore"):  # Outside a tiny ball, a margin of -inf is near enough.
             return 1 - np.linalg.norm((points - center) / radius, axis=1)
 
-    def __repr__(self) -> str:
+    @property
+    def instance_text(self) -> str:
         items = "rays" if self.of_rays else "points"
-        radius = brief(self.radius)
-        return f"DOB({len(self)} {items} in dimension {self.dimension}, radius {radius})"
+        return f"{len(self)} {items} in dimension {self.dimension}, radius {brief(self.radius)}"

@@ -103,6 +103,26 @@ class Problem(ABC):
         """The m in which guarantees are stated."""
         raise self._lacks("weighted items: define `size`")
 
+    @property
+    def stated_size(self) -> int | None:
+        """The `size`, or None if the class has none."""
+        return self.size if self.has_size() else None
+
+    @property
+    def counted_items(self) -> int:
+        """The number of items whose weights make up the value: 0 if it is a value of its own."""
+        return len(self) if self.has_items() else 0
+
+    @property
+    def value_noun(self) -> str:
+        """What a solution's value is called in a sentence: `count` or `value`."""
+        return "count" if self.has_items() else "value"
+
+    @property
+    def instance_text(self) -> str:
+        """The instance in a few words, such as `4 clauses over 2 variables`."""
+        return ", ".join(f"{name}={reprlib.repr(value)}" for name, value in self._data().items())
+
     def __len__(self) -> int:
         raise TypeError(f"a {type(self).__name__} has no items to count")
 
@@ -266,8 +286,7 @@ class Problem(ABC):
         return mine.keys() == theirs.keys() and all(_same(mine[k], theirs[k]) for k in mine)
 
     def __repr__(self) -> str:
-        fields = (f"{name}={reprlib.repr(value)}" for name, value in self._data().items())
-        return f"{type(self).__name__}({', '.join(fields)})"
+        return f"{type(self).__name__}({self.instance_text})"
 
     def _repr_html_(self) -> str:
         return hook("html")(self)
@@ -385,8 +404,9 @@ class GeometricProblem(CountingProblem):
                 f"the solution has {len(vector)} coordinates, but the points have {self.dimension}"
             )
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self)} points in dimension {self.dimension})"
+    @property
+    def instance_text(self) -> str:
+        return f"{len(self)} points in dimension {self.dimension}"
 
 
 def item_weights(given: Any, items: int, most: int = MAX_TOTAL_WEIGHT) -> np.ndarray:

@@ -115,8 +115,9 @@ class Formula(BooleanProblem):
         """Whether no clause has the same variable twice."""
         return bool(np.diff(np.sort(abs(self.clauses))).all())
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self)} clauses over {self.n} variables)"
+    @property
+    def instance_text(self) -> str:
+        return f"{len(self)} {self.items} over {self.n} variables"
 
 
 class MaxE2Sat(Formula):

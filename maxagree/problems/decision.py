@@ -80,8 +80,9 @@ class DecisionVersion(Decision):
                 k = max(values) + beyond if problem.sense == "max" else min(values) - beyond
         return cls(problem, k)
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.problem!r}, k={self.k})"
+    @property
+    def instance_text(self) -> str:
+        return f"{self.problem!r}, k={self.k}"
 
 
 def _bounded_model(self: DecisionVersion, model: Any) -> Any:

@@ -132,8 +132,9 @@ class MaxCut(BooleanProblem):
     def holds(self, *truths: bool) -> bool:
         return truths[0] != truths[1]
 
-    def __repr__(self) -> str:
-        return f"MaxCut({len(self)} edges on {self.n} vertices)"
+    @property
+    def instance_text(self) -> str:
+        return f"{len(self)} edges on {self.n} vertices"
 
 
 def _matrix_edges(matrix: Any) -> tuple[Sequence[Any], list[Edge]]:

@@ -26,6 +26,7 @@ _HARMLESS = {
     "formulate",
     "picture",
     "solution_text",
+    "instance_text",
     "random",
     "solutions",
     "_repr_html_",

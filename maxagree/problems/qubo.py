@@ -141,9 +141,10 @@ class QUBO(CountingProblem):
         }
         return cls(Q, rng.choice(("min", "max")))
 
-    def __repr__(self) -> str:
+    @property
+    def instance_text(self) -> str:
         aim = " to maximise" if self._direction > 0 else ""
-        return f"QUBO({len(self)} terms in {self.n} variables{aim})"
+        return f"{len(self)} terms in {self.n} variables{aim}"
 
 
 def _position(key: Any, n: int) -> tuple[int, int]:

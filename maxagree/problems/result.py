@@ -115,7 +115,7 @@ class Result:
     @property
     def size(self) -> Any:
         """The problem's size, or None if it has none."""
-        return self.problem.size if self.problem.has_size() else None
+        return self.problem.stated_size
 
     @property
     def profit(self) -> Any:

@@ -157,7 +157,7 @@ class Step:
     @property
     def has_origins(self) -> bool:
         """Whether both sides have items, and `origins` is defined or its default can be right."""
-        if not (self.source.has_items() and self.target.has_items()):
+        if not (self.source.counted_items and self.target.counted_items):
             return False
         return self.reduction.defines("origins") or len(self.source) == len(self.target)
 
