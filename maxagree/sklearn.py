@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +21,7 @@ from maxagree.limits import MAX_COLUMNS, MAX_INTEGER_WEIGHT
 from maxagree.problems import BSH, BSHH, Halfspace, Result
 from maxagree.problems.base import Provenance
 from maxagree.problems.columns import Encoding, Feature, declared_categories, default_names
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.ties import checked_tolerance
 from maxagree.solvers.tolerant import Table, fit_hyperplane, integer_weights, scores
 
@@ -116,6 +116,7 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the hyperplane. Weights may be fractions, and rows of weight 0 are ignored."""
         self._check_parameters()
+        budget = Budget(self.time_limit)
         is_raw = self.thresholds is not None or bool(declared_categories(X))
         if not is_raw:
             given = X
@@ -147,16 +148,15 @@ class MaxAgreementClassifier(ClassifierMixin, BaseEstimator):
         training = Table(
             X[used], 2 * sides[used] - 1, whole, self.fit_intercept, self._constraints()
         )
-        began = time.monotonic()
         fitted = fit_hyperplane(
             training,
             tolerance=None if self.tie_tolerance is None else float(self.tie_tolerance),
-            time_limit=self.time_limit,
+            time_limit=None if self.time_limit is None else budget.remaining(),
             method=self.method,
             threads=self.threads,
             seed=self.seed,
         )
-        self._training, self._fitted, self._seconds = training, fitted, time.monotonic() - began
+        self._training, self._fitted, self._seconds = training, fitted, budget.elapsed()
         self.classes_ = classes
         self.coef_, self.intercept_ = fitted.w[None, :], np.array([0.0 - fitted.t])
 

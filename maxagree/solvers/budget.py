@@ -26,6 +26,11 @@ Translation = Callable[[int, int], tuple[int, int]]
 WORK_PER_POLL = 0.3
 """The usual milliseconds between two polls, which is what one poll is charged."""
 
+GRACE = 0.2
+"""The seconds after the time limit or Ctrl-C that all the steps of finishing up share."""
+_LEAST_GRACE = 0.2
+"""The share of its grace that a step still gets if the earlier steps have used all of it."""
+
 
 class CompilerInterrupted(KeyboardInterrupt):
     """The first Ctrl-C came while numba was compiling, which never asks whether to stop."""
@@ -81,7 +86,7 @@ class Budget:
         child._parent, child._work, child.unsaved = self, work, self.unsaved
         return child
 
-    def grace(self, seconds: float) -> Budget:
+    def grace(self, seconds: float = GRACE) -> Budget:
         """A budget for finishing up, which lasts until `seconds` after this one has run out."""
         return _Grace(self, seconds)
 
@@ -170,4 +175,5 @@ class _Grace(Budget):
         self._after, self._seconds = after, seconds
 
     def _own_end(self) -> float:
-        return min(self._deadline, max(self._began, self._after._end()) + self._seconds)
+        end = max(self._after._end() + self._seconds, self._began + _LEAST_GRACE * self._seconds)
+        return min(self._deadline, end)

@@ -21,7 +21,6 @@ Solve = Callable[[Problem, Options, Budget], Result]
 
 _LEAST_SECONDS, _TIMES_THE_SEARCH = 5, 3
 """The explanation may take the longer of these, within the time limit."""
-_GRACE = 0.25  # Seconds past the time limit, which suffice for a clash among a few rows.
 
 _FIELDS = {RowConstraint: ("rows",), Signs: ("nonnegative", "nonpositive")}
 """The lists that a constraint is made of. With fewer entries, each asks for less."""
@@ -38,7 +37,7 @@ def with_clash(result: Result, budget: Budget, solve: Solve) -> Result:
     problem = result.problem
     if result.status != "infeasible" or not problem.constraints or not shipped_class(problem):
         return result
-    scope = budget.grace(_GRACE).child(max(_LEAST_SECONDS, _TIMES_THE_SEARCH * result.seconds))
+    scope = budget.grace().child(max(_LEAST_SECONDS, _TIMES_THE_SEARCH * result.seconds))
     clash = _find_clash(
         problem, lambda part: _is_infeasible(part, result.margin, scope, solve), scope.should_stop
     )

@@ -26,7 +26,7 @@ from maxagree.solvers.engine import Engine, Options, Outcome
 from maxagree.solvers.enumeration import enumerable, enumerate_solutions
 from maxagree.solvers.infeasibility import with_clash
 from maxagree.solvers.own_models import has_model, solve_model, solve_own
-from maxagree.solvers.processing.postsolve import GRACE, postsolve
+from maxagree.solvers.processing.postsolve import postsolve
 from maxagree.solvers.progress import Goal, Watch
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.rounded_weights import needs_rounding, solve_rounded
@@ -221,9 +221,7 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
         solution is not None
         and isinstance(problem, HalfspaceProblem)
         and shipped_class(problem)
-        and (
-            is_small(problem.points.shape) or not obstacle_for(problem.points, budget.grace(GRACE))
-        )
+        and (is_small(problem.points.shape) or not obstacle_for(problem.points, budget.grace()))
     ):
         if any(isinstance(each, FeatureConstraint) for each in problem.constraints):
             solution, caveats = simplest(problem, solution, bound, options, budget)

@@ -13,7 +13,7 @@ from dataclasses import replace
 from maxagree.exact.matrix import Matrix
 from maxagree.limits import MAX_CELLS
 from maxagree.problems.constraints import IntegerWeights, MaxFeatures
-from maxagree.solvers.budget import Budget
+from maxagree.solvers.budget import GRACE, Budget
 from maxagree.solvers.engine import Outcome
 from maxagree.solvers.primal_heuristic import primal_heuristic
 from maxagree.solvers.task import Task
@@ -23,9 +23,6 @@ HEURISTIC = "heuristic"
 
 _SMALL_ENTRIES, _SMALL_DIMENSION = 20_000, 64
 """A search on a table within these sizes starts from a guess of its own within milliseconds."""
-
-GRACE = 0.2
-"""The seconds for the primal heuristic on a small table, after the time limit or Ctrl-C."""
 
 
 def with_a_primal_heuristic(
@@ -42,7 +39,7 @@ def with_a_primal_heuristic(
     outcome = race(budget.child())
     is_open = budget.cut_short or (outcome.solver_bound is not None and not outcome.solver_optimal)
     if task.count < outcome.bound and is_open:
-        primal_heuristic(task, seed, budget.grace(GRACE))
+        primal_heuristic(task, seed, budget.grace(GRACE / 2))  # The postsolve needs the rest.
     return replace(outcome, solution=task.solution)
 
 

@@ -19,14 +19,13 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from maxagree.numerics.compile_clock import load_clock
+from maxagree.solvers.budget import GRACE, Budget
 
-if TYPE_CHECKING:
-    from maxagree.solvers.budget import Budget
-
-_GRACE = 0.8  # Seconds for a child to hand in its last answer.
+_GRACE = 0.8
+"""Seconds for a child to hand in its last answer, if the time limit is not short beside them."""
 _SHORT_CALL = 5.0  # After a call this short, the child is kept: starting one would be felt.
 _READY, _RETURNED = "ready", "returned"
 
@@ -81,7 +80,7 @@ def messages(
         deadline = time.time() + seconds
         while kill_at is None or time.monotonic() < kill_at:
             if kill_at is None and budget.should_stop():
-                kill_at = time.monotonic() + _GRACE
+                kill_at = time.monotonic() + min(_GRACE, GRACE + budget.time_limit / 10)
                 if time.time() < deadline - _GRACE:  # The child would not stop by itself.
                     child.interrupt()
             try:
