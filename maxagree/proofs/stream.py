@@ -58,7 +58,7 @@ class ProofWriter:
 
     def begin(self, kind: str) -> None:
         """Start a proof of this kind, in place of whatever has been written."""
-        self.abandon()
+        self._close()
         self.kind = kind
         self._open("wb")
         header = {
@@ -92,10 +92,6 @@ class ProofWriter:
             except (OSError, InputError) as error:
                 self._fail(error)
             self._open("ab")
-
-    def abandon(self) -> None:
-        self.kind = None
-        self._close()
 
     def finish(self, bound: int | None) -> None:
         """End with the bound that was proved, or None for infeasibility."""

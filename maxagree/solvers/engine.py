@@ -8,8 +8,9 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
+from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.exact.numbers import whole_number
+from maxagree.exact.numbers import quoted, whole_number
 from maxagree.files import FilePath
 from maxagree.limits import MAX_THREADS
 from maxagree.numerics.compile_clock import load_clock
@@ -69,6 +70,8 @@ class Options:
     """Without them a search must find every solution in its tree, which is a harder test of it."""
     slice: float | None = None
     """Milliseconds for every slice of a tree search. By default they grow with the work done."""
+    save_interval: float | None = None
+    """Seconds between two saves of the checkpoint. By default one, or more if saving is slow."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "threads", whole_number(self.threads, "threads", 1, MAX_THREADS))
@@ -140,6 +143,10 @@ class Engine:
     """Whether its task is one connected part of a formula, and not the whole."""
     parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Fields of `Options` to override, and keyword arguments for `start`."""
+
+    def __post_init__(self) -> None:
+        if self.module is None and not callable(self.run):
+            raise InputError(f"engine {self.name}: run must be a function, not {quoted(self.run)}")
 
     def tuned(self, **parameters: Any) -> Engine:
         """The same engine with these `parameters`."""

@@ -22,7 +22,7 @@ def open_any_version(
     path: FilePath, task: Task, options: Options, engines: Iterable[Engine]
 ) -> Checkpoint:
     """The task's checkpoint, which one of these engines may have written."""
-    checkpoint = _AnyVersion(path, task)
+    checkpoint = _AnyVersion(path, task, options.save_interval)
     quiet = replace(options, saved=checkpoint, proof=None, client=None)
     for engine in engines:
         if checkpoint.unrecognised:

@@ -135,3 +135,8 @@ def test_another_method_goes_on_from_the_solution_and_bound_of_a_checkpoint(tmp_
     first = ma.solve(problem, "conflicts", checkpoint=state, gap=75)
     second = ma.solve(problem, "cones", checkpoint=state, time_limit=0)
     assert first.count <= second.count < second.bound <= first.bound < problem.size
+
+
+def test_an_engine_needs_a_function_to_run():
+    with pytest.raises(ma.InputError, match="engine idle: run must be a function, not None"):
+        ma.Engine("idle", ma.DHem)

@@ -50,11 +50,11 @@ class Checkpoint:
     engine has begun on the task or on a part of it.
     """
 
-    def __init__(self, path: FilePath, task: Task) -> None:
+    def __init__(self, path: FilePath, task: Task, interval: float | None = None) -> None:
         self._path, self._proof_path = Path(path), Path(f"{os.fspath(path)}{SUFFIX}")
         self._task, self._owner = task, _digest(type(task.problem).__name__, task.identity())
         self._searches: dict[str, Saved] = {}
-        self._due = 0.0
+        self._interval, self._due = interval, 0.0
         self.first_version = VERSION
         """Of the file that began the searches. Before version 3, formulas were not presolved."""
         self.is_resumed = self._path.exists()
@@ -117,7 +117,8 @@ class Checkpoint:
             unsaved.pop("checkpoint", None)
         except WriteError as error:
             unsaved["checkpoint"] = f"the checkpoint was not saved: {error}"
-        self._due = began + max(_SHORTEST_INTERVAL, (time.monotonic() - began) / _MOST_SHARE)
+        usual = max(_SHORTEST_INTERVAL, (time.monotonic() - began) / _MOST_SHARE)
+        self._due = began + (usual if self._interval is None else self._interval)
 
     def _document(self) -> dict[str, Any]:
         return {

@@ -8,7 +8,6 @@ import pytest
 import maxagree as ma
 from maxagree.constraints import IntegerWeights, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.solvers.registry import ENGINES
-from maxagree.solvers.runtime import checkpoint
 
 
 def formula(parts, variables):
@@ -106,14 +105,13 @@ def assert_certified(result, files):
     assert result.count == result.bound == proved
 
 
-def stop_ten_times_then_finish(case, files, monkeypatch, **sharing):
+def stop_ten_times_then_finish(case, files, **sharing):
     problem, method, margin = in_short_slices(case)
-    with monkeypatch.context() as patch:
-        patch.setattr(checkpoint.Checkpoint, "is_due", True)
-        for seed in range(10):
-            stop = once_further(partial_proof(files))
-            result = ma.solve(problem, method, margin, seed=seed, progress=stop, **files, **sharing)
-            assert not files["certificate"].exists()
+    method = method.tuned(save_interval=0)
+    for seed in range(10):
+        stop = once_further(partial_proof(files))
+        ma.solve(problem, method, margin, seed=seed, progress=stop, **files, **sharing)
+        assert not files["certificate"].exists()
     # The rest goes in slices of the usual length, which is much quicker.
     result = ma.solve(problem, method.name, margin, **files, **sharing)
     assert not any("began again" in note for note in result.notes)
@@ -122,13 +120,13 @@ def stop_ten_times_then_finish(case, files, monkeypatch, **sharing):
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("case", CASES)
-def test_a_search_stopped_ten_times_ends_with_a_certificate(case, threads, files, monkeypatch):
-    stop_ten_times_then_finish(case, files, monkeypatch, threads=threads)
+def test_a_search_stopped_ten_times_ends_with_a_certificate(case, threads, files):
+    stop_ten_times_then_finish(case, files, threads=threads)
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_so_does_a_search_on_a_cluster(case, files, client, monkeypatch):
-    stop_ten_times_then_finish(case, files, monkeypatch, client=client)
+def test_so_does_a_search_on_a_cluster(case, files, client):
+    stop_ten_times_then_finish(case, files, client=client)
 
 
 @pytest.mark.parametrize("case", ["cones", "conflicts", "clauses in parts"])
