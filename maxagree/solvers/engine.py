@@ -141,6 +141,8 @@ class Engine:
     """Whether it writes one."""
     by_parts: bool = False
     """Whether its task is one connected part of a formula, and not the whole."""
+    rivals: tuple[Engine, ...] = ()
+    """Other searches of the same method, which enter every race that this one enters."""
     parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Fields of `Options` to override, and keyword arguments for `start`."""
 

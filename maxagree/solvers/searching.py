@@ -37,7 +37,7 @@ def search(
     task.offer(options.start)
     if options.checkpoint is not None and any(engine.tree for engine in engines):
         trees = [each for each in _able(problem, options, list(ENGINES.values())) if each.tree]
-        writers = [_joined([each])[0] for each in trees]
+        writers = [_joined([each])[0] for each in _with_rivals(trees, problem, options)]
         saved = open_any_version(options.checkpoint, task, options, writers)
         options = replace(options, saved=saved)
 
@@ -61,7 +61,7 @@ def _entrants(problem: Problem, method: str | Engine, options: Options) -> list[
         engine = ENGINES[method] if isinstance(method, str) else method
         if task := engine.declines(problem, options.margin):
             raise InputError(f"method {quoted(engine.name)} does not solve {task}")
-        return [engine]
+        return _with_rivals([engine], problem, options)
     able = [
         engine
         for engine in _able(problem, options, [*ENGINES.values(), *HEURISTICS])
@@ -75,7 +75,11 @@ def _entrants(problem: Problem, method: str | Engine, options: Options) -> list[
         if (engine.certificates or not options.proof)
         and (engine.tree or options.checkpoint is None)
     ]
-    return suited or able
+    return _with_rivals(suited or able, problem, options)
+
+
+def _with_rivals(engines: list[Engine], problem: Problem, options: Options) -> list[Engine]:
+    return [each for one in engines for each in (one, *_able(problem, options, one.rivals))]
 
 
 def _able(problem: Problem, options: Options, engines: Sequence[Engine]) -> list[Engine]:

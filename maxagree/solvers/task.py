@@ -6,9 +6,9 @@ Each analysis is made when an engine first asks for it, and only once.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from maxagree.solvers.budget import Budget
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS, Presolved, presolve
 from maxagree.solvers.processing.rows import Rows
 from maxagree.stopping import Stop
+
+T = TypeVar("T")
 
 _LOW_RANK, _HIGH_RANK = 6, 12
 """Below the first, the exact rank hardly matters for a cost. Above the second, floats may say."""
@@ -41,6 +43,13 @@ class Task:
         """The least that a race has proved, here or in the run that wrote the checkpoint."""
         self.reported_bound = problem.size
         """The least that a running engine has reported. It guides the race, and proves nothing."""
+        self._analyses: dict[Callable[[Task], Any], Any] = {}
+
+    def once(self, analysis: Callable[[Task], T]) -> T:
+        """What one engine works out from the task, kept for the others that need it too."""
+        if analysis not in self._analyses:
+            self._analyses[analysis] = analysis(self)
+        return self._analyses[analysis]
 
     def offer(self, solution: Any) -> None:
         """Keep the solution if it is feasible and the best so far, by an exact recount."""
