@@ -3,29 +3,30 @@
 import contextlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from maxagree.chow.census import ordered_perceptrons
+from maxagree.chow.best_vote import EXACT_LIMIT, best_vote, error_of, quota_at
 from maxagree.chow.counting import float_lifts
 from maxagree.chow.functions import Array
 from maxagree.chow.inverse import invert
 from maxagree.chow.measures import parameters
 from maxagree.chow.refusals import TooLargeError, UndecidedError, check_time
 from maxagree.chow.sampling import generator
-from maxagree.chow.voting import banzhaf
+from maxagree.chow.voting import swings
 from maxagree.errors import InputError
 from maxagree.exact.numbers import to_fraction, to_fractions
 from maxagree.solvers.budget import Budget
 
-SCAN_LIMIT = 6
 VOTER_LIMIT = 1000
 _MAJORITIES = (0.5, 0.55, 0.6, 0.67, 0.75)
 # With more voters than this, power is so smooth in the weights that rescaling them is enough.
 _WALK_LIMIT = 30
+# The exact shares take about this many seconds for each voter and each unit of total weight.
+_COUNTING = 1.5e-8
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ def inverse_banzhaf(
     """Integer weights and a quota whose Banzhaf shares are near these, which may have any sum.
 
     The quota is always more than half the total weight. ``majority``, from 1/2 to 1, fixes the
-    fraction that it must be. With a free quota and up to six voters every weighted vote is tried;
-    otherwise the search is a heuristic. Some targets are far from every voting rule.
+    fraction that it must be. For up to eight voters the answer is proved to be the best;
+    for more, the search is a heuristic. Some targets are far from every voting rule.
 
     >>> design = inverse_banzhaf([40, 30, 20, 10])
     >>> design.weights, design.quota, design.error
@@ -62,63 +63,57 @@ def inverse_banzhaf(
     if fraction is not None and not Fraction(1, 2) <= fraction <= 1:
         raise InputError(f"the majority must be a fraction from 1/2 to 1, not {majority}")
     budget, random = Budget(time_limit), generator(seed)
-    if fraction is None and len(target) <= SCAN_LIMIT:
-        with contextlib.suppress(UndecidedError):
-            return _scan(target, budget)
     search = _Search(np.array(target, dtype=float), fraction, budget)
     try:
-        search.run(random)
+        starts = search.rescale()
+        if len(target) <= EXACT_LIMIT:
+            return _proved(_design(*search.best, target).error, target, fraction, budget)
+        if len(target) <= _WALK_LIMIT:
+            for attempt in range(8):
+                search.walk(*starts[attempt % len(starts)], random)
     except UndecidedError:
-        return _design(*search.best, target, stopped=True)
+        return replace(_design(*search.best, target), stopped=True)
     weights, quota = search.best
     if fraction is None and len(target) <= 12:
         # If there is time, find the same voting rule in smaller numbers.
         with contextlib.suppress(UndecidedError):
             chow = parameters(weights, quota)
-            small = invert(chow, time_limit=budget.remaining())
-            return _design(*small.integers, target)
+            weights, quota = invert(chow, time_limit=budget.remaining()).integers
     return _design(weights, quota, target)
 
 
-def _scan(target: list[Fraction], budget: Budget) -> VotingDesign:
-    """It is always best to give the larger weight to the larger share, so few games remain."""
-    order = sorted(range(len(target)), key=lambda i: -target[i])
-    designs = [
-        _design([weights[order.index(i)] for i in range(len(target))], quota, target, scanned=True)
-        for weights, quota in (game.integers for game in ordered_perceptrons(len(target), budget))
-        if any(weights)
-    ]
-    return min(designs, key=lambda design: (design.error, sum(design.weights)))
-
-
-def _design(
-    weights: Sequence[int],
-    quota: int,
-    target: list[Fraction],
-    *,
-    scanned: bool = False,
-    stopped: bool = False,
+def _proved(
+    known: Fraction, target: list[Fraction], majority: Fraction | None, budget: Budget
 ) -> VotingDesign:
-    quota = max(quota, sum(weights) - quota + 1)
-    shares = banzhaf(weights, quota)
-    error = sum((abs(s - t) for s, t in zip(shares, target, strict=True)), Fraction(0))
-    return VotingDesign(tuple(weights), quota, shares, error, scanned or not error, stopped)
+    order = sorted(range(len(target)), key=lambda i: -target[i])
+    falling, quota = best_vote([target[i] for i in order], majority, known, budget)
+    weights = [falling[order.index(i)] for i in range(len(target))]
+    return replace(_design(weights, quota, target), optimal=True)
+
+
+def _design(weights: Sequence[int], quota: int, target: list[Fraction]) -> VotingDesign:
+    quota = max(quota, sum(weights) - quota + 1)  # The dual game has the same swings.
+    counts = swings(weights, quota)
+    total, error = sum(counts), error_of(counts, target)
+    shares = tuple(Fraction(count, total) for count in counts)
+    return VotingDesign(tuple(weights), quota, shares, error, optimal=not error)
 
 
 class _Search:
     """Rescale each weight by the ratio of wanted to actual power, then walk at random."""
 
     def __init__(self, target: Array, majority: Fraction | None, budget: Budget) -> None:
-        self.target, self.majority, self.budget = target, majority, budget
-        self.total = min(max(400 * len(target), 2000), 100_000)
+        self.target, self.majority, n = target, majority, len(target)
+        # The exact shares are counted after the search. A short limit affords only small weights.
+        affordable = (0.15 + budget.remaining() / 2) / (n * _COUNTING)
+        self.total = int(min(max(400 * n, 2000), 100_000, affordable))
+        self.budget = budget.child(max(budget.remaining() - n * self.total * _COUNTING, 0))
         self.least, self.best = math.inf, self._game(target, 0.5)
 
-    def run(self, random: np.random.Generator) -> None:
+    def rescale(self) -> list[tuple[float, Array, float]]:
+        """For each of a few majorities an error, its weights and that majority, the best first."""
         fractions = _MAJORITIES if self.majority is None else [float(self.majority)]
-        starts = sorted(map(self._rescale, fractions), key=lambda start: start[0])
-        if len(self.target) <= _WALK_LIMIT:
-            for attempt in range(8):
-                self._walk(*starts[attempt % len(starts)], random)
+        return sorted(map(self._rescale, fractions), key=lambda start: start[0])
 
     def _rescale(self, fraction: float) -> tuple[float, Array, float]:
         weights = self.target
@@ -131,7 +126,7 @@ class _Search:
             weights = weights * ratio ** (0.8 * 0.9**step)
         return best
 
-    def _walk(
+    def walk(
         self, error: float, weights: Array, fraction: float, random: np.random.Generator
     ) -> None:
         """Simulated annealing: power is a step function of the weights, so slopes mislead."""
@@ -159,8 +154,7 @@ class _Search:
 
     def _game(self, weights: Array, fraction: float) -> tuple[tuple[int, ...], int]:
         votes = np.round(weights * (self.total / weights.sum())).astype(int).tolist()
-        total = sum(votes)
-        quota = max(math.ceil((self.majority or fraction) * total), total // 2 + 1)
+        quota = quota_at(self.majority or fraction, sum(votes))
         divisor = math.gcd(*votes)
         return tuple(vote // divisor for vote in votes), -(-quota // divisor)
 
@@ -171,7 +165,7 @@ def _read_shares(shares: Any) -> list[Fraction]:
         raise InputError("the shares must not be negative, and one at least must be positive")
     if len(values) > VOTER_LIMIT:
         raise TooLargeError(
-            f"the limit is {VOTER_LIMIT:,} voters, not {len(values):,}; among so many small "
+            f"the limit is {VOTER_LIMIT:,} voters, not {len(values):,}; among that many small "
             "voters, weights in proportion to the shares come close"
         )
     total = sum(values)

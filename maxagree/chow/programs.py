@@ -7,6 +7,7 @@ import numpy as np
 
 from maxagree.chow.counting import count
 from maxagree.chow.functions import Array, cube, vertices_at
+from maxagree.chow.games import strongest, weakest
 from maxagree.chow.normal import Integers
 from maxagree.chow.refusals import TooLargeError, UndecidedError
 from maxagree.solvers.budget import Budget
@@ -39,8 +40,7 @@ def by_lp(chow: Sequence[int], budget: Budget) -> Integers | None:
 def least_weights(table: Array, budget: Budget, *, integer: bool) -> Array | None:
     """(w, t) of least total weight with w_1 >= ... >= w_n >= 0, w·v >= t or w·v <= t - 1."""
     n = len(table).bit_length() - 1
-    winning = _weakest(table, n)
-    losing = 1 - _weakest(~table[::-1], n)
+    winning, losing = vertices_at(weakest(table), n), vertices_at(strongest(table), n)
     rows = np.vstack(
         [
             np.column_stack([winning, -np.ones(len(winning))]),
@@ -59,19 +59,6 @@ def check_milp_size(n: int) -> None:
             f"smallest weights are found from the truth table, and the limit is n = {MILP_LIMIT}, "
             f"not {n}; invert gives integer weights that may not be the smallest"
         )
-
-
-def _weakest(table: Array, n: int) -> Array:
-    """The true vertices that turn false when any 1 moves to the next variable, or off the end.
-
-    With falling weights, these few imply the rest.
-    """
-    rows = np.flatnonzero(table)
-    for bit in range(n):
-        here, next_one = 1 << bit, 1 << bit >> 1
-        movable = (rows & here > 0) & (rows & next_one == 0)
-        rows = rows[~(movable & table[rows ^ here ^ next_one])]
-    return vertices_at(rows, n)
 
 
 def _minimise(

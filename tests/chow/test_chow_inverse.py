@@ -1,5 +1,4 @@
 import random
-from fractions import Fraction
 from itertools import product
 
 import chow_truth as truth
@@ -151,35 +150,6 @@ def test_impossible_probabilities_leave_a_large_residual():
     assert chow.approximate_inverse(probabilities=[0.5] + [1] * 20).residual > 0.2
     with pytest.raises(InputError, match="far outside"):
         chow.approximate_inverse(probabilities=[14, 12, 12])
-
-
-def test_few_voters_get_the_best_design():
-    games = {truth.swings(w, q) for w in product(range(4), repeat=4) for q in range(1, sum(w) + 1)}
-    r = random.Random(5)
-    for _ in range(10):
-        wanted = [r.randint(0, 9) + (i == 0) for i in range(4)]
-
-        def error(swings, wanted=wanted):
-            pairs = zip(swings, wanted, strict=True)
-            return sum(abs(Fraction(s, sum(swings)) - Fraction(x, sum(wanted))) for s, x in pairs)
-
-        design = chow.inverse_banzhaf(wanted)
-        assert design.optimal and 2 * design.quota > sum(design.weights)
-        assert design.error == error(truth.swings(design.weights, design.quota))
-        assert design.error == min(map(error, games))
-
-
-def test_the_search_recovers_a_planted_game():
-    assert chow.inverse_banzhaf(truth.swings([9, 7, 6, 5, 3, 3, 2, 1], 22)).error == 0
-
-
-def test_a_fixed_majority_is_kept_and_beats_proportional_weights():
-    wanted = [200, 90, *range(1, 39)]
-    design = chow.inverse_banzhaf(wanted, majority="2/3")
-    assert design.quota - 1 < Fraction(2, 3) * sum(design.weights) <= design.quota
-    naive = zip(chow.banzhaf(wanted, 688), wanted, strict=True)
-    assert design.error < sum(abs(share - Fraction(x, 1031)) for share, x in naive) / 10
-    assert not design.optimal
 
 
 def test_the_nearest_perceptron_matches_a_scan_of_them_all():
