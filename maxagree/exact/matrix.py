@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,7 +13,8 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.floats import decimals
-from maxagree.exact.numbers import is_list, to_ratio
+from maxagree.exact.given_tables import columns_of
+from maxagree.exact.numbers import to_ratio
 from maxagree.exact.sparse import SparseRows
 from maxagree.limits import MAX_CELLS
 
@@ -71,7 +72,7 @@ class Matrix:
     Both arrays are int64 where that fits and hold Python integers otherwise. Denominators are
     positive. Decimal data has the same denominator in every row, so its columns stay a lattice.
     A large table that is mostly zeros is stored without them, and every method keeps it so but
-    `numerators`, `homogeneous`, `floats` and `directions`.
+    `numerators`, `homogeneous`, `floats`, `rounded` and `directions`.
     """
 
     stored: np.ndarray | SparseRows
@@ -98,14 +99,21 @@ class Matrix:
         is_large = type(data) is np.ndarray and data.ndim == 2 and data.size > _FEW_CELLS
         if is_large and np.can_cast(data.dtype, np.float64) and np.isfinite(data).all():
             return _large_array(data)
-        return Matrix.of_ratios([_ratios(column, j) for j, column in enumerate(_columns(data))])
+        return Matrix.of_ratios([_ratios(column, j) for j, column in enumerate(columns_of(data))])
 
     @staticmethod
     def of_ratios(columns: Sequence[tuple[np.ndarray, np.ndarray]]) -> Matrix:
         """Join columns, each given as integer arrays of numerators and positive denominators."""
-        common = _row_denominators([below for _, below in columns])
-        scaled = [times(above, common // below) for above, below in columns]
-        return Matrix(np.column_stack(scaled), common)
+        above, below = map(np.column_stack, zip(*columns, strict=True))
+        if (below == below[0]).all():  # As in decimal data. Then one row speaks for all.
+            below = below[:1]
+        if shared := _shared_denominator(set(below.ravel().tolist())):
+            common = narrow(np.array([shared], dtype=object))
+        else:
+            common = np.lcm.reduce(below.astype(object), axis=1)
+        factors = common[:, None] // below
+        scaled = above if (factors == 1).all() else times(above, factors)
+        return Matrix(scaled, np.broadcast_to(common, len(above)))
 
     @staticmethod
     def of_entries(
@@ -115,11 +123,10 @@ class Matrix:
     ) -> Matrix:
         """Zeros, but for these numerators and denominators in these distinct rows and columns."""
         (rows, _), (above, below) = places, ratios
-        common = np.ones(shape[0], dtype=object)
         distinct = set(below.tolist())
-        if shared := _shared_denominator(distinct | {1}):
-            common *= shared
-        else:
+        shared = _shared_denominator(distinct | {1})
+        common = np.full(shape[0], shared or 1, dtype=object)
+        if not shared:
             np.lcm.at(common, rows, below.astype(object))
         scaled = above if len(distinct) == 1 else times(above, narrow(common)[rows] // below)
         return Matrix(SparseRows.of(shape, *places, scaled), common)
@@ -172,7 +179,9 @@ class Matrix:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Matrix) or self.shape != other.shape:
             return False
-        mine, theirs = self.scaled(other.denominators), other.scaled(self.denominators)
+        mine, theirs = self, other
+        if not np.array_equal(self.denominators, other.denominators):
+            mine, theirs = self.scaled(other.denominators), other.scaled(self.denominators)
         a, b = mine.stored, theirs.stored
         if isinstance(a, SparseRows) or isinstance(b, SparseRows):
             a, b = mine.sparse(), theirs.sparse()
@@ -196,6 +205,13 @@ class Matrix:
             return self.stored[:, j]
         inside = self.stored.columns == j % self.stored.width
         return self.stored.reduce_rows(np.add, np.where(inside, self.stored.values, 0))
+
+    def first_columns(self, width: int) -> Matrix:
+        if not isinstance(stored := self.stored, SparseRows):
+            return Matrix(stored[:, :width], self.denominators)
+        values = np.where(stored.columns < width, stored.values, 0)
+        part = SparseRows.of((len(self), width), stored.rows, stored.columns, values)
+        return Matrix(part, self.denominators)
 
     def sparse(self) -> SparseRows:
         """The numerators that are not 0."""
@@ -259,6 +275,21 @@ class Matrix:
             return stored.to_scipy(above / below[stored.rows])
         return above.reshape(self.shape) / below[:, None]
 
+    @cached_property
+    def rounded(self) -> np.ndarray:
+        """Floats that are off by under 2^-51 of themselves plus 1e-300, or all NaN on overflow.
+
+        They are stored column by column, which makes arithmetic along one axis far quicker.
+        """
+        below = self.denominators
+        try:
+            floats = self.numerators.astype(np.float64, order="F")
+            floats /= (below[:1] if (below == below[0]).all() else below).astype(float)[:, None]
+        except OverflowError:
+            floats = np.full(self.shape, np.nan, order="F")
+        floats.flags.writeable = False
+        return floats
+
     def homogeneous(self) -> np.ndarray:
         """Integer rows that point along (x, 1)."""
         return np.column_stack([self.numerators, self.denominators])
@@ -319,40 +350,6 @@ def _sparse(data: Any) -> Matrix:
     return Matrix.of_entries(data.shape, (entries.row, entries.col), ratios)
 
 
-def _columns(data: Any) -> list[np.ndarray]:
-    if hasattr(data, "columns"):  # A data frame: each column keeps its own type.
-        if len(set(data.columns)) < len(data.columns):
-            raise InputError("two columns of the data frame have the same name")
-        columns = [np.asarray(data[name]) for name in data.columns]
-    else:
-        # Lists become objects, or numpy would round a big integer that stands beside a float.
-        table = np.asarray(data) if hasattr(data, "dtype") else _rectangle(data)
-        if np.ma.is_masked(data):
-            raise InputError(f"row {np.ma.getmask(data).nonzero()[0][0] + 1}: a value is missing")
-        if table.ndim not in (1, 2):
-            raise InputError("the points must be a table, with one row for each point")
-        columns = [table] if table.ndim == 1 else list(table.T)
-    if not columns:
-        raise InputError("the points have no coordinates")
-    if not len(columns[0]):
-        raise InputError("there are no rows")
-    return columns
-
-
-def _rectangle(data: Any) -> np.ndarray:
-    if not is_list(data) and not isinstance(data, Set):
-        raise InputError("the points must be a table, with one row for each point")
-    # Copying an array's entries as objects would widen a float32, and so lengthen its decimal.
-    rows = [list(row) if isinstance(row, np.ndarray) and row.ndim else row for row in data]
-    widths = [
-        len(row) if hasattr(row, "__len__") and not isinstance(row, str) else 1 for row in rows
-    ]
-    for i, width in enumerate(widths):
-        if width != widths[0]:
-            raise InputError(f"row {i + 1} has {width} values, but row 1 has {widths[0]}")
-    return np.array(rows, dtype=object)
-
-
 def _ratios(column: np.ndarray, j: int) -> tuple[np.ndarray, np.ndarray]:
     """One column's numerators and denominators."""
     if column.dtype.kind in "biu":
@@ -371,14 +368,6 @@ def _ratios(column: np.ndarray, j: int) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(f"row {len(ratios) + 1}, column {j + 1}: {error}") from None
     above, below = np.array(ratios, dtype=object).T
     return narrow(above), narrow(below)
-
-
-def _row_denominators(columns: list[np.ndarray]) -> np.ndarray:
-    distinct = (column if column.dtype == object else np.unique(column) for column in columns)
-    common = _shared_denominator(set().union(*(column.tolist() for column in distinct)))
-    if common is None:
-        return np.lcm.reduce(np.array(columns, dtype=object), axis=0)
-    return np.full(len(columns[0]), common, dtype=np.int64 if common < _INT64_SAFE else object)
 
 
 def _shared_denominator(distinct: set[int]) -> int | None:

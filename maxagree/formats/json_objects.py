@@ -1,6 +1,7 @@
 """What every JSON file shares: exact parsing, typed keys, and a format with a version."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -50,11 +51,10 @@ def parse_json(text: str) -> Document:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Document:
-    document: Document = {}
-    for key, value in pairs:
-        if key in document:
-            raise InputError(f"the key {quoted(key)} appears twice in one object")
-        document[key] = value
+    document = dict(pairs)
+    if len(document) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise InputError(f"the key {quoted(key)} appears twice in one object")
     return document
 
 

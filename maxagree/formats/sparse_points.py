@@ -28,8 +28,9 @@ def sparse_matrix(rows: list[Any], width: int) -> Matrix:
     for i, row in enumerate(rows):
         if not isinstance(row, dict):
             raise InputError(f"row {i + 1}: {quoted(row)} is not an object of columns and numbers")
-        if stray := [key for key in row if key not in known]:
-            raise InputError(f"row {i + 1}: {quoted(stray[0])} is not a column from 1 to {width}")
+        if not row.keys() <= known.keys():
+            stray = next(key for key in row if key not in known)
+            raise InputError(f"row {i + 1}: {quoted(stray)} is not a column from 1 to {width}")
     owners = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     check_size(len(rows), width, len(owners))
     columns = np.fromiter(map(known.get, chain.from_iterable(rows)), np.int64)

@@ -11,7 +11,7 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.exact.matrix import Matrix, dot, squared_norms, times
+from maxagree.exact.matrix import Matrix, times
 from maxagree.exact.numbers import brief, over_one_denominator, to_fraction
 from maxagree.problems.base import GeometricProblem
 from maxagree.problems.solutions import Ball
@@ -63,19 +63,21 @@ class DOB(GeometricProblem):
         return slack >= 0 if margin else slack > 0
 
     def _slack_of_points(self, center: Sequence[Fraction], squared_radius: Fraction) -> np.ndarray:
-        """Integers with the sign of r^2 - |x - z|^2."""
+        """Integers with the sign of r^2 - |x - z|^2 = (r^2 - |z|^2) + (2 x·z - |x|^2).
+
+        The differences x - z are not built, as the points may be sparse.
+        """
         z, z_below = over_one_denominator(center)
-        x, x_below = self.points.numerators, self.points.denominators
-        offsets = times(x, z_below) - times(x_below[:, None], np.array(z, dtype=object))
-        slack = times(times(x_below, x_below), z_below**2 * squared_radius.numerator)
-        return slack - squared_norms(offsets) * squared_radius.denominator
+        points, x_below = self.points, self.points.denominators
+        room = (squared_radius - Fraction(sum(entry * entry for entry in z), z_below**2)) * z_below
+        gain = times(times(x_below, 2), points.dot(z)) - points.squared_norms * z_below
+        return times(times(x_below, x_below), room.numerator) + gain * room.denominator
 
     def _slack_of_rays(self, center: Sequence[Fraction], squared_radius: Fraction) -> np.ndarray:
         """Integers with the sign of r^2 - |p/|p| - z|^2 = 2 p·z/|p| - (|z|^2 + 1 - r^2)."""
         z, z_below = over_one_denominator(center)
         need = (sum(entry * entry for entry in center) + 1 - squared_radius) * z_below / 2
-        along = dot(self.points.numerators, z).astype(object)
-        lengths = squared_norms(self.points.numerators)
+        along, lengths = self.points.dot(z).astype(object), self.points.squared_norms
         slack = (along * need.denominator) ** 2 - lengths * need.numerator**2
         return np.where(along > 0, slack, -1)
 

@@ -282,6 +282,8 @@ class Problem(ABC):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Problem) or type(self) is not type(other):
             return False
+        if self is other:
+            return True
         mine, theirs = self._data(), other._data()
         return mine.keys() == theirs.keys() and all(_same(mine[k], theirs[k]) for k in mine)
 

@@ -8,7 +8,6 @@ from fractions import Fraction
 import numpy as np
 
 from maxagree.exact.margin import Margin, rational_sqrt
-from maxagree.exact.matrix import dot, squared_norms
 from maxagree.exact.numbers import over_one_denominator, to_fractions
 from maxagree.numerics.hull import nearest_weights
 from maxagree.problems import DOB, Ball, DHem, Halfspace
@@ -109,9 +108,8 @@ def ball_towards(
     least = margin.squared / length
     if margin and (exact := rational_sqrt(least)):
         return Ball(exact * entry for entry in w), False
-    along = dot(problem.points.numerators, w).tolist()
-    norms = squared_norms(problem.points.numerators)
-    limits = [Fraction(a * a, n * length**2) for a, n in zip(along, norms, strict=True) if a > 0]
+    pairs = set(zip(problem.points.dot(w).tolist(), problem.points.squared_norms, strict=True))
+    limits = [Fraction(a * a, n * length**2) for a, n in pairs if a > 0]
     most = min((limit for limit in limits if limit > least), default=2 * least or Fraction(1))
     multiple = _short_root(least, most)
     return Ball(multiple * entry for entry in w), least in limits

@@ -24,9 +24,9 @@ from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix, times
 from maxagree.exact.numbers import over_one_denominator, to_fractions
-from maxagree.limits import MAX_GADGET_ENTRIES, MAX_REDUCED_WEIGHT
-from maxagree.problems import BSH, Assignment, BooleanProblem, DHem, Halfspace
-from maxagree.problems.base import item_weights
+from maxagree.exact.sparse import SparseRows
+from maxagree.limits import MAX_CELLS, MAX_COLUMNS, MAX_REDUCED_WEIGHT
+from maxagree.problems import BSH, Assignment, BooleanProblem, DHem, Halfspace, item_weights
 from maxagree.reductions.applied import Origin
 from maxagree.reductions.base import NotApplicable, Reduction
 from maxagree.reductions.guarantees import Term
@@ -236,21 +236,20 @@ def _clauses(
 def _points(
     n: int, weights: np.ndarray, groups: list[_Group], gadgets: list[Any], rows: list[np.ndarray]
 ) -> Any:
-    m = len(weights)
-    if m * n > MAX_GADGET_ENTRIES:
+    m, patterns = len(weights), [gadget.points.sparse() for gadget in gadgets]
+    nonzeros = sum(len(g.items) * len(p.values) for g, p in zip(groups, patterns, strict=True))
+    if n > MAX_COLUMNS or nonzeros > MAX_CELLS:
         raise NotApplicable(
-            f"the formula would become {m} points in dimension {n}: "
-            f"more than the limit of {MAX_GADGET_ENTRIES} coordinates"
+            f"the formula would become {m} points in dimension {n}: more than the limit of "
+            f"{MAX_COLUMNS} columns, or of {MAX_CELLS} coordinates that are not 0"
         )
     below = math.lcm(*(d for gadget in gadgets for d in gadget.points.denominators.tolist()))
-    scaled = [
-        times(gadget.points.numerators, below // gadget.points.denominators[:, None].astype(object))
-        for gadget in gadgets
-    ]
-    numerators = np.zeros((m, n), dtype=np.result_type(*scaled))
-    labels = np.zeros(m, dtype=np.int64)
-    for group, gadget, local, places in zip(groups, gadgets, scaled, rows, strict=True):
-        numerators[places[:, :, None], group.variables[:, None, :]] = local
+    labels, entries = np.zeros(m, dtype=np.int64), []
+    for group, gadget, local, places in zip(groups, gadgets, patterns, rows, strict=True):
+        values = times(local.values, below // gadget.points.denominators[local.rows].astype(object))
+        at = places[:, local.rows].ravel(), group.variables[:, local.columns].ravel()
+        entries.append((*at, np.tile(values, len(places))))
         labels[places] = getattr(gadget, "labels", 1)
-    points = Matrix(numerators, np.full(m, below))
+    stored = SparseRows.of((m, n), *map(np.concatenate, zip(*entries, strict=True)))
+    points = Matrix(stored, np.full(m, below))
     return BSH(points, labels, weights) if isinstance(gadgets[0], BSH) else DHem(points, weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.exact.matrix import Matrix, dot
+from maxagree.exact.matrix import Matrix
 from maxagree.problems import BSH, DHem, Halfspace
 from maxagree.problems.constraints import ON_ROWS
 from maxagree.reductions.base import NotApplicable, Reduction
@@ -59,11 +59,13 @@ class Project(Reduction):
             raise NotApplicable(
                 "every row is zero, so the optimum is 0, and no BSH has that optimum"
             )
-        rays = problem.points.numerators[kept]
-        along = dot(rays, _screen(problem))
+        rays = problem.points.take(kept)
+        along = rays.dot(_screen(problem))
         labels = np.where(along > 0, 1, -1)
-        # A BSH needs a coordinate, so rays on a line all land on the point 0.
-        rows = rays[:, :-1] * labels[:, None] if problem.dimension > 1 else np.zeros_like(rays)
+        if problem.dimension > 1:
+            rows = rays.first_columns(problem.dimension - 1).scaled(labels).stored
+        else:  # A BSH needs a coordinate, so rays on a line all land on the point 0.
+            rows = np.zeros(rays.shape, dtype=np.int64)
         columns = problem.columns[: rows.shape[1]]
         target = BSH(Matrix(rows, abs(along)), labels, problem.weights[kept], columns=columns)
         try:
@@ -86,10 +88,10 @@ class Project(Reduction):
 
 def _screen(problem: DHem) -> list[int]:
     """A vector u that is orthogonal to no ray. Doubling K ends once it exceeds every entry."""
-    rays = problem.points.numerators[nonzero_rows(problem)]
+    rays = problem.points.take(nonzero_rows(problem))
     base = 0
     while True:
         u = [base**power for power in reversed(range(problem.dimension))]
-        if (dot(rays, u) != 0).all():
+        if (rays.dot(u) != 0).all():
             return u
         base = 2 * base or 1

@@ -2,11 +2,12 @@
 
 import math
 from fractions import Fraction
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from maxagree.exact.margin import Margin
-from maxagree.exact.matrix import Matrix, times
+from maxagree.exact.matrix import Matrix, magnitude, times
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.problems import BSH, Halfspace
 from maxagree.problems.constraints import ON_ROWS, Linear, MaxFeatures, Signs
@@ -15,6 +16,10 @@ from maxagree.reductions.guarantees import Guarantee
 from maxagree.reductions.recasting import recast
 
 _DIGITS = 4
+
+_Columns = tuple[list[Fraction], list[Fraction]]
+_KNOWN: WeakKeyDictionary[BSH, _Columns] = WeakKeyDictionary()
+"""Each solution that is mapped would otherwise cost a pass over the whole table."""
 
 
 class Standardise(Reduction):
@@ -54,7 +59,8 @@ class Standardise(Reduction):
         factors, below = over_one_denominator([*scales, *map(Fraction.__mul__, centres, scales)])
         stretch, shift = np.array(factors, dtype=object).reshape(2, -1)
         x, x_below = problem.points.numerators, problem.points.denominators
-        rows = times(x, stretch) - times(x_below[:, None], shift)
+        distinct = x_below if (x_below != x_below[0]).any() else x_below[:1]
+        rows = times(x, stretch) - times(distinct[:, None], shift)
         target = recast(problem, BSH, points=Matrix(rows, times(x_below, below)))
         # A new weight times s > 0 is the old one. That keeps signs and zeros, but not sums.
         scale = dict(zip(problem.columns, scales, strict=True))
@@ -78,28 +84,53 @@ class Standardise(Reduction):
         return Halfspace(w, solution.t + sum(a * c for a, c in zip(w, centres, strict=True)))
 
 
-def _columns(problem: BSH) -> tuple[list[Fraction], list[Fraction]]:
-    """Each column's c and s. No float takes part, so every machine finds the same ones."""
+def _columns(problem: BSH) -> _Columns:
+    """Each column's c and s."""
+    if (known := _KNOWN.get(problem)) is None:
+        known = _KNOWN[problem] = _centres_and_scales(problem)
+    return known
+
+
+def _centres_and_scales(problem: BSH) -> _Columns:
+    """No float takes part, so every machine finds the same ones."""
     # On this grid two different values stay far apart, and sums need no common denominator.
-    x, x_below = problem.points.numerators.astype(object), problem.points.denominators
+    x, x_below, size = problem.points.numerators, problem.points.denominators, problem.size
     grid = int(x_below.max())
     if (x_below != grid).any():
-        grid = grid**2 * problem.size * 10**_DIGITS
-        x = x * grid // x_below.astype(object)[:, None]
-    weights = problem.weights.astype(object)
+        grid = grid**2 * size * 10**_DIGITS
+        x = x.astype(object) * grid // x_below.astype(object)[:, None]
     centres, scales = [], []
-    for j, column in enumerate(x.T):
-        mean = Fraction(weights @ column, problem.size * grid)
-        variance = Fraction(weights @ (column * column), problem.size * grid**2) - mean**2
+    for j, (total, squares) in enumerate(zip(*_power_sums(x, problem.weights), strict=True)):
+        mean = Fraction(total, size * grid)
+        variance = Fraction(squares * size - total**2, (size * grid) ** 2)
         if variance:
             unit = Fraction(10) ** (_decimal_exponent(variance) // 2)
             centres.append(round(mean / unit, _DIGITS) * unit)
             inverse = math.isqrt(math.floor(unit**2 * 100 ** (_DIGITS + 1) / variance))
             scales.append(Fraction(inverse, 10 ** (_DIGITS + 1)) / unit)
         else:
-            centres.append(problem.points[0][j])
+            centres.append(Fraction(int(problem.points.numerators[0, j]), int(x_below[0])))
             scales.append(Fraction(1))
     return centres, scales
+
+
+def _power_sums(x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted sum of each integer column, and that of its squares, as Python integers."""
+    bits = (62 - int(weights.sum()).bit_length()) // 2
+    if x.dtype == object or bits < 12:
+        x = x.astype(object, copy=False)
+        weighted = x if weights.max() == 1 else x * weights.astype(object)[:, None]
+        return weighted.sum(axis=0), np.array(list(map(np.dot, weighted.T, x.T)), dtype=object)
+    # Written in the base 2^bits, the numbers have digits whose sums of products fit an int64.
+    *lower, highest = range(0, magnitude(x).bit_length() + 1, bits)
+    digits = {shift: (x >> shift) & (2**bits - 1) for shift in lower} | {highest: x >> highest}
+    totals, squares = np.zeros((2, x.shape[1]), dtype=object)
+    for shift, digit in digits.items():
+        weighted = digit * weights[:, None]
+        totals += weighted.sum(axis=0).astype(object) << shift
+        for other_shift, other in digits.items():
+            squares += np.einsum("ij,ij->j", weighted, other).astype(object) << shift + other_shift
+    return totals, squares
 
 
 def _decimal_exponent(number: Fraction) -> int:

@@ -73,3 +73,44 @@ def test_a_large_array_means_its_shortest_decimals(dtype):
     points = Matrix.of(X)
     for i in range(0, 340, 10):
         assert points[i] == tuple(Fraction(str(value)) for value in X[i])
+
+
+def random_formula(n, m):
+    rng = np.random.default_rng(n)
+    clauses = rng.integers(1, n + 1, (m, 2)) * rng.choice([-1, 1], (m, 2))
+    return ma.MaxE2Sat(n, clauses), (rng.random(n) < 0.5).tolist()
+
+
+@pytest.mark.parametrize("target", ["bsh", "dhem", "dob", "back to bsh"])
+def test_a_formula_reduces_to_points_that_would_not_fit_with_their_zeros(target, tmp_path):
+    formula, values = random_formula(20_000, 300)
+    if target == "back to bsh":
+        way = ma.reductions.chain("max2sat", "dhem") >> ma.reductions.Project()
+    else:
+        way = ma.reductions.chain("max2sat", target)
+    ma.write_reduced(way.apply(formula), path := tmp_path / "reduced.json")
+    reduced = ma.read_reduced(path)
+    assert not reduced.target.points.fits_dense
+    assert path.stat().st_size < 500_000
+    true = sum(any(values[abs(x) - 1] == (x > 0) for x in c) for c in formula.clauses.tolist())
+    solution = reduced.push_forward(ma.Assignment(values))
+    assert reduced.target.count(solution) == true + 6 * 300
+    assert list(reduced.pull_back(solution).values) == values
+
+
+def test_a_formula_with_more_variables_than_a_table_has_columns_is_declined():
+    with pytest.raises(ma.InputError, match="limit of 100000 columns"):
+        ma.reductions.ClauseGadget().apply(ma.MaxE2Sat(10**7, [(1, 2)]))
+
+
+@pytest.mark.parametrize("kind", ["whole", "floats"])
+def test_a_ball_counts_sparse_points_as_fractions_do(kind):
+    X, _, w = mostly_zeros(kind)
+    center = {j: Fraction(w[j], 3) for j in range(4)}
+    inside = [
+        sum((to_fraction(row[j]) - center.get(j, 0)) ** 2 for j in {*row.nonzero()[0], *center}) < 9
+        for row in X
+    ]
+    ball = ma.Ball(center.get(j, 0) for j in range(X.shape[1]))
+    assert ma.DOB(X, 3).satisfied(ball).tolist() == inside
+    assert 0 < sum(inside) < len(X)
