@@ -151,7 +151,8 @@ def limited_jobs(inputs: dict[str, ma.Problem], limit: float) -> Iterator[Job]:
         command = f"export {file} -o model.lp --time-limit {limit}"
         yield Job(f"{Path(file).stem} export", None, command, limited=True)
     yield job("table bench", ma.bench, "bench table.csv", [inputs["table.csv"]])
-    yield job("table solve_many", ma.solve_many, None, [inputs["table.csv"]])
+    batch = partial(ma.solve_many, [inputs["table.csv"]], time_limit=limit)
+    yield Job("table solve_many", lambda: list(batch()), limited=True)
 
 
 def other_jobs(inputs: dict[str, ma.Problem], seed: int) -> Iterator[Job]:
@@ -197,8 +198,8 @@ def other_jobs(inputs: dict[str, ma.Problem], seed: int) -> Iterator[Job]:
     )
     gadget = partial(reductions.find_gadget, ma.MaxE2Sat, ma.BSH)
     yield Job("no-input gadget", gadget, "gadget max2sat bsh")
-    hardness = partial(reductions.hardness, reductions.NinePoints())
-    yield Job("no-input hardness", hardness, "hardness NinePoints")
+    hardness = partial(reductions.hardness, reductions.nine_points)
+    yield Job("no-input hardness", hardness, "hardness nine_points")
     yield Job("no-input list", None, "list")
 
 

@@ -18,6 +18,7 @@ from maxagree.solvers.budget import Budget, CompilerInterrupted
 from maxagree.solvers.engine import Engine, Options, Outcome, Run, to_the_end
 from maxagree.solvers.runtime.draft import Draft
 from maxagree.solvers.task import Task
+from maxagree.stopping import Stop
 
 SHORTEST_TURN = 10
 """Milliseconds. An engine that expects to end within one turn starts before the others are asked,
@@ -54,10 +55,15 @@ class _Entrant:
     def take_turn(self, work: float) -> Outcome | None:
         """The outcome, if the run has ended."""
         self.budget.begin_turn(work)
-        self.run = self.run or self.engine.start(self._task, self._options, self.budget)
         try:
+            self.run = self.run or self.engine.start(self._task, self._options, self.budget)
             with one_blas_thread():
                 forecast = next(self.run)
+        except Stop:
+            if not self.budget.should_stop():
+                raise
+            # The time ran out while the run was setting up, so it has proved nothing.
+            return Outcome(None, self._task.bound, method=self.engine.name)
         except StopIteration as end:
             self._task.offer(end.value.solution)
             return replace(end.value, method=end.value.method or self.engine.name)

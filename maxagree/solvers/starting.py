@@ -37,8 +37,7 @@ def with_a_primal_heuristic(
         return _on_a_large_table(task, race, is_auto, seed, budget)
     # Most such searches end sooner than the heuristic would, so it runs only if needed.
     outcome = race(budget.child())
-    is_open = budget.cut_short or (outcome.solver_bound is not None and not outcome.solver_optimal)
-    if task.count < outcome.bound and is_open:
+    if task.count < outcome.bound and not outcome.solver_optimal:
         primal_heuristic(task, seed, budget.grace(GRACE / 2))  # The postsolve needs the rest.
     return replace(outcome, solution=task.solution)
 
