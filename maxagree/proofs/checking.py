@@ -32,9 +32,9 @@ _KINDS = {
     "clauses": ("clauses",),
 }
 
-_COMPILED_KINDS = ("cones", "subspaces", "directions")
-_LEAST_COMPILED_BYTES = 2**16
-"""The plain checker needs about a second for a file of this size, so no less is worth compiling."""
+_COMPILED_KINDS = ("cones", "subspaces", "margin_cones", "directions")
+_LEAST_COMPILED_BYTES = 2**14
+"""The plain checker needs up to half a second for a file of this size, as loading numba does."""
 _ROWS_PER_LEAF_COST = 500
 """This number of rows doubles the cost of a leaf, though they make no line longer."""
 _PROGRESS_SECONDS = 0.1
@@ -147,7 +147,11 @@ def _check_steps(
         return check(statement, lines, passing_pairs)
     if kind not in _COMPILED_KINDS or not isinstance(lines, BlockLines):
         return check(statement, lines)
-    from maxagree.proofs.compiled.tree import Tasks  # Only these two imports need numba.
+    if kind == "margin_cones":
+        from maxagree.proofs.compiled.margins import CompiledMarginTree
+
+        return check(statement, lines, CompiledMarginTree)
+    from maxagree.proofs.compiled.tree import Tasks  # Only the imports in here need numba.
 
     with Tasks(threads) as tasks:
         if kind == "directions":

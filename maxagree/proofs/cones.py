@@ -12,13 +12,9 @@ Rows and generators are numbered from 0. The proof begins with a basis:
 
 The checker then merges and cancels the rows, and divides the weights, as presolve does. What
 remains is numbered in the order in which each line through the origin first appears. Job 0 is the
-whole space: its generators g are the first r axes, and the sign of each is free. A job has one line
-for each of its cones, depth first:
+whole space: its generators g are the first r axes, and the sign of each is free. A job has the
+lines of `cone_walk`, and these:
 
-    f                      Fix the sign of the last free generator. The half with + follows, then
-                           the half with -.
-    s j A k B ...          Split at A g_j + B g_k + ..., with positive factors. The pieces follow,
-                           in which that point replaces g_j, g_k, and so on.
     r j A B                Multiply g_j by A / B. The same cone follows.
     o                      The cone is left open, and becomes the next job.
     b E                    The decided rows give E errors.
@@ -49,7 +45,7 @@ takes about 25 bytes, however many rows it has.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from operator import mul
@@ -58,15 +54,13 @@ from typing import NamedTuple
 import numpy as np
 
 from maxagree.exact.matrix import magnitude, narrow
+from maxagree.proofs.cone_walk import MOST_BITS, MOST_DIMENSIONS, ConeWalk, combination, replacing
 from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
 
-# These limits on generators and multipliers keep a damaged file from exhausting time or memory.
-_MOST_BITS = 2**20
 _MOST_LENGTH_BITS = 2**12
-_MOST_DIMENSIONS = 64
-_MOST_PENDING = 2**16  # Cones of one job that are still to be read, or are left open.
+"""Longer lengths in a damaged file could exhaust time or memory."""
 
 PRICE_STEPS = 2**12
 """A cap's price is written as a whole number, which is divided by this."""
@@ -74,7 +68,7 @@ CANCELLED_BITS = 28
 """No multiplier is derived for a row whose values have lost more bits than this by cancellation."""
 
 
-class Cone(NamedTuple):
+class FilteredCone(NamedTuple):
     """The positive combinations of the generators, of which the first `free` take either sign."""
 
     generators: list[list[int]]
@@ -85,8 +79,8 @@ class Cone(NamedTuple):
     """The weight of the other rows that are wrong throughout: in the objective and in each cap."""
 
 
-MakeTree = Callable[..., "Tree"]
-"""What stands in for the class `Tree`. The compiled checker passes a subclass."""
+MakeTree = Callable[..., "ConeTree"]
+"""What stands in for the class `ConeTree`. The compiled checker passes a subclass."""
 
 
 def check(statement: Statement, lines: Lines, make_tree: MakeTree | None = None) -> int:
@@ -99,7 +93,7 @@ def check(statement: Statement, lines: Lines, make_tree: MakeTree | None = None)
     weights = np.array([[weight // unit] for weight in net.values()], np.int64)
     perfect = offset + sum(net.values())
     rays = np.array(list(net), dtype=object)
-    tree = (make_tree or Tree)(rays, weights, np.zeros(0), perfect, unit, lines)
+    tree = (make_tree or ConeTree)(rays, weights, np.zeros(0), perfect, unit, lines)
     return check_jobs(lines, [tree.root(rows.shape[1])], tree.check_job)
 
 
@@ -116,9 +110,9 @@ def _change_basis(rows: np.ndarray, lines: Lines) -> np.ndarray:
 
 
 def read_axes(lines: Lines, count: int, length: int) -> list[list[int]]:
-    lines.require(length <= _MOST_DIMENSIONS, "there are too many dimensions")
+    lines.require(length <= MOST_DIMENSIONS, "there are too many dimensions")
     axes = [lines.take("axis", length) for _ in range(count)]
-    lines.require(_size(axes).bit_length() <= _MOST_BITS, "an axis is too long")
+    lines.require(_size(axes).bit_length() <= MOST_BITS, "an axis is too long")
     return axes
 
 
@@ -167,7 +161,7 @@ def values_at(rows: np.ndarray, largest: int, vectors: list[list[int]]) -> np.nd
     return rows.astype(kind, copy=False) @ np.array(vectors, dtype=kind).T
 
 
-class Tree:
+class ConeTree(ConeWalk[FilteredCone]):
     """Rows, and the steps that bound the errors among them.
 
     `weights` has a column for the objective, and one for each cap on errors, whose limits are
@@ -192,43 +186,22 @@ class Tree:
         opposite = (self.rows[:-1] == -self.rows[1:]).all(axis=1)
         self.pairs = set(np.flatnonzero(opposite & ~np.append(False, opposite[:-1])).tolist())
 
-    def root(self, free: int) -> Cone:
+    def root(self, free: int) -> FilteredCone:
         """The cone of the coordinate axes, of which the first `free` take either sign."""
         size, d = self.rows.shape
         errors = np.zeros(self.weights.shape[1], np.int64)
-        return Cone(np.eye(d, dtype=int).tolist(), free, np.arange(size), errors)
+        return FilteredCone(np.eye(d, dtype=int).tolist(), free, np.arange(size), errors)
 
-    def check_job(self, root: Cone) -> tuple[int, list[Cone]]:
-        """Read one line for each cone, depth first: the greatest bound, and the open cones."""
-        bound, stack = -1, [root]
-        left_open: list[Cone] = []
-        while stack:
-            bound = max(bound, self.check_next(stack, left_open))
-            self.limit_pending(len(stack) + len(left_open))
-        return bound, left_open
-
-    def limit_pending(self, cones: int) -> None:
-        self.lines.require(cones <= _MOST_PENDING, "the job has too many unfinished cones")
-
-    def check_next(self, stack: list[Cone], left_open: list[Cone]) -> int:
-        """Replace the last cone of the stack by what its line makes of it. A leaf has a bound."""
-        cone, tag = stack.pop(), self.lines.tag
-        numbers = self.lines.take()
-        misplaced = ("s", "r") if cone.free else ("f",)
-        self.lines.require(tag not in misplaced, "a misplaced line")
-        if tag == "o" and not numbers:
-            left_open.append(cone)
-        elif tag == "f" and not numbers:
-            stack += reversed(halves(cone))
-        elif tag == "s":
-            stack += reversed(self._split(cone, numbers))
-        elif tag == "r" and len(numbers) == 3:
+    def check_step(
+        self, cone: FilteredCone, tag: str, numbers: list[int], stack: list[FilteredCone]
+    ) -> int:
+        if tag == "r" and len(numbers) == 3:
             stack.append(self._rescale(cone, *numbers))
         elif tag == "x" and not numbers:
-            is_broken = (self._filter_rows(cone).errors[1:] > self.limits).any()
+            is_broken = (self.filter_rows(cone).errors[1:] > self.limits).any()
             self.lines.require(is_broken, "the cone is not shown to break a constraint")
         elif tag in ("b", "c", "m") and numbers:
-            self._check_errors(self._filter_rows(cone), tag, numbers[0], numbers[1:])
+            self._check_errors(self.filter_rows(cone), tag, numbers[0], numbers[1:])
             return self.count(numbers[0])
         else:
             self.lines.fail("this is no step of a cone search")
@@ -238,12 +211,12 @@ class Tree:
         """No direction has more errors than all, so such a claim says that none is feasible."""
         return self.perfect - self.unit * errors if errors <= self.total else -1
 
-    def _values(self, cone: Cone, rows: np.ndarray | list[int]) -> np.ndarray:
+    def _values(self, cone: FilteredCone, rows: np.ndarray | list[int]) -> np.ndarray:
         """The rows at the generators, and at the opposites of those that take either sign."""
         values = values_at(self.rows[rows], self.largest, cone.generators)
         return np.hstack([values, -values[:, : cone.free]]) if cone.free else values
 
-    def _filter_rows(self, cone: Cone) -> Cone:
+    def filter_rows(self, cone: FilteredCone) -> FilteredCone:
         """Count the rows that are nowhere positive, and forget those that are nowhere negative."""
         if not len(cone.rows):
             return cone
@@ -253,26 +226,18 @@ class Tree:
         undecided = cone.rows[can_be_right & (values < 0).any(axis=1)]
         if len(undecided) == len(cone.rows):  # Sharing the array keeps a deep stack small.
             return cone
-        return Cone(cone.generators, cone.free, undecided, errors)
+        return FilteredCone(cone.generators, cone.free, undecided, errors)
 
-    def _split(self, cone: Cone, numbers: list[int]) -> list[Cone]:
-        """A positive combination of some generators takes the place of each of them in turn."""
-        shares = combination(self.lines, numbers, range(len(cone.generators)))
-        terms = ([share * x for x in cone.generators[j]] for j, share in shares.items())
-        point = list(map(sum, zip(*terms, strict=True)))
-        self.lines.require(_size([point]).bit_length() <= _MOST_BITS, "a generator is too long")
-        cone = self._filter_rows(cone)
-        return [replacing(cone, j, point) for j in shares]
-
-    def _rescale(self, cone: Cone, j: int, factor: int, divisor: int) -> Cone:
+    def _rescale(self, cone: FilteredCone, j: int, factor: int, divisor: int) -> FilteredCone:
+        self.lines.require(not cone.free, "a misplaced line")
         self.lines.require(0 <= j < len(cone.generators), "there is no such generator")
         self.lines.require(factor > 0 and divisor > 0, "a generator's factor must be positive")
         self.lines.require(math.gcd(*cone.generators[j]) % divisor == 0, "it does not divide")
         generator = [x // divisor * factor for x in cone.generators[j]]
-        self.lines.require(_size([generator]).bit_length() <= _MOST_BITS, "a generator is too long")
+        self.limit_length(generator)
         return replacing(cone, j, generator)
 
-    def _check_errors(self, cone: Cone, tag: str, claimed: int, numbers: list[int]) -> None:
+    def _check_errors(self, cone: FilteredCone, tag: str, claimed: int, numbers: list[int]) -> None:
         if (cone.errors[1:] > self.limits).any():  # Any claim holds if nothing here is feasible.
             return
         errors = int(cone.errors[0])
@@ -285,7 +250,7 @@ class Tree:
                 f"the cone is shown to have {max(errors, 0)} errors, but more are claimed"
             )
 
-    def _conflict(self, cone: Cone, numbers: list[int]) -> int:
+    def _conflict(self, cone: FilteredCone, numbers: list[int]) -> int:
         """A positive combination of rows is nowhere positive, so at least the lightest is wrong.
 
         A row that would break a cap is not the wrong one. If all would, nothing is feasible.
@@ -298,7 +263,7 @@ class Tree:
         allowed = (cone.errors[1:] + weights[:, 1:] <= self.limits).all(axis=1)
         return int(weights[allowed, 0].min(initial=self.total + 1))
 
-    def _dual_bound(self, cone: Cone, tag: str, numbers: list[int]) -> int:
+    def _dual_bound(self, cone: FilteredCone, tag: str, numbers: list[int]) -> int:
         """The least over the generators j of ``sum_i weight_i min(1, -t_i s_j v_ij)``.
 
         A term is concave in the direction, at most 1, and negative where its row is right. That
@@ -325,7 +290,9 @@ class Tree:
         least = min(np.array(list(weights.values()), dtype=object) @ clipped) + (constant << shift)
         return -(-least // (PRICE_STEPS << shift))  # Errors are whole, so round up.
 
-    def _listed_terms(self, cone: Cone, numbers: list[int]) -> tuple[list[int], np.ndarray, int]:
+    def _listed_terms(
+        self, cone: FilteredCone, numbers: list[int]
+    ) -> tuple[list[int], np.ndarray, int]:
         """The rows with multipliers, their ``-t_i s_j v_ij`` times ``2**shift``, and the shift.
 
         A generator with s_j = 0 is left out: no listed row may gain from moving towards it.
@@ -334,7 +301,7 @@ class Tree:
         require(len(numbers) > d and (len(numbers) - d) % 2, "a multiplier is missing")
         shift, lengths, gaps = numbers[0], numbers[1 : d + 1], numbers[d + 1 :: 2]
         codes = numbers[d + 2 :: 2]
-        require(max(shift, max(lengths + codes) // 64) <= _MOST_BITS, "a multiplier is too large")
+        require(max(shift, max(lengths + codes) // 64) <= MOST_BITS, "a multiplier is too large")
         listed = dict(zip(accumulate(gaps), codes, strict=True))  # The gaps count from row -1.
         rows = [i for i in cone.rows.tolist() if i + 1 in listed]  # No row may count twice.
         values = self._values(cone, rows)
@@ -343,7 +310,9 @@ class Tree:
         terms = values[:, live].astype(object) * _decoded([listed[i + 1] for i in rows])[:, None]
         return rows, terms * -_decoded(lengths)[live], shift
 
-    def _derived_terms(self, cone: Cone, numbers: list[int]) -> tuple[list[int], np.ndarray, int]:
+    def _derived_terms(
+        self, cone: FilteredCone, numbers: list[int]
+    ) -> tuple[list[int], np.ndarray, int]:
         """The same for a line that gives each generator a share, from which the t_i follow."""
         d, require = len(cone.generators), self.lines.require
         require(len(numbers) == 2 * d + 1, "expected a length and a share for each generator")
@@ -380,27 +349,5 @@ def _best_multipliers(losses: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.minimum(slopes[:, :, 0], kinks).max(axis=1, initial=0)
 
 
-def combination(lines: Lines, numbers: list[int], allowed: Sequence[int]) -> dict[int, int]:
-    """Pairs of an index and a positive share."""
-    shares = dict(zip(numbers[::2], numbers[1::2], strict=False))
-    lines.require(
-        2 * len(shares) == len(numbers) > 0
-        and all(j in allowed and share > 0 for j, share in shares.items()),
-        "expected distinct generators, or undecided rows, with positive shares",
-    )
-    return shares
-
-
 def _decoded(codes: list[int]) -> np.ndarray:
     return np.array([(64 + code % 64) << (code // 64) for code in codes], dtype=object)
-
-
-def halves(cone: Cone) -> list[Cone]:
-    """Fix the sign of the last free generator: first +, then -."""
-    half, j = cone._replace(free=cone.free - 1), cone.free - 1
-    return [half, replacing(half, j, [-x for x in cone.generators[j]])]
-
-
-def replacing(cone: Cone, j: int, generator: list[int]) -> Cone:
-    generators = [*cone.generators[:j], generator, *cone.generators[j + 1 :]]
-    return Cone(generators, cone.free, cone.rows, cone.errors)

@@ -41,7 +41,8 @@ import numpy as np
 
 from maxagree.exact.matrix import magnitude
 from maxagree.proofs import cones, rounded_boxes, subspaces
-from maxagree.proofs.cones import combination, rank_of, values_at
+from maxagree.proofs.cone_walk import combination
+from maxagree.proofs.cones import rank_of, values_at
 from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.margin_cones import is_conflict
 from maxagree.proofs.rounded_boxes import MOST_DIMENSIONS, MOST_ERRORS, PRICE_STEPS, Box, Boxes
@@ -90,7 +91,7 @@ class Region(NamedTuple):
     depth: int = 0
 
 
-class Node(NamedTuple):
+class OpenPart(NamedTuple):
     region: Region
     part: tuple[int, ...] | Case
     """The path to a box, or a case."""
@@ -99,7 +100,7 @@ class Node(NamedTuple):
 class Walk:
     """Reads the lines of one node and of all below it, depth first."""
 
-    def __init__(self, region: Region, lines: Lines, left_open: list[Node]) -> None:
+    def __init__(self, region: Region, lines: Lines, left_open: list[OpenPart]) -> None:
         self.region, self.lines, self.left_open = region, lines, left_open
         self.claim, self.bound = 0, -1
         self._lemmas: list[tuple[np.ndarray, list[int]]] = []
@@ -168,7 +169,7 @@ class Walk:
 
     def leave_open(self, part: tuple[int, ...] | Case) -> None:
         self.lines.take("o", 0)
-        self.left_open.append(Node(self.region, part))
+        self.left_open.append(OpenPart(self.region, part))
         self.lines.require(len(self.left_open) <= _MOST_PENDING, "there are too many open nodes")
 
     def limits(self) -> list[int]:
@@ -269,24 +270,24 @@ def _along(rows: np.ndarray, entries: list[int], lines: Lines) -> np.ndarray:
     return values_at(rows, largest, axes.tolist())
 
 
-def _check_job(walk: type[Walk], lines: Lines, node: Node) -> tuple[int, list[Node]]:
-    left_open: list[Node] = []
+def _check_job(walk: type[Walk], lines: Lines, node: OpenPart) -> tuple[int, list[OpenPart]]:
+    left_open: list[OpenPart] = []
     return walk(node.region, lines, left_open).check(node.part), left_open
 
 
-class _Tree:
+class _BoxTree:
     """Takes the place of a tree of cones. An `axes` line hands a whole root over to boxes."""
 
     def __init__(self, walk: type[Walk], make_cones: cones.MakeTree, *arguments: Any) -> None:
         self._walk, self._cones = walk, make_cones(*arguments)
         self.root = self._cones.root
 
-    def check_job(self, node: cones.Cone | Node) -> tuple[int, list[Any]]:
+    def check_job(self, node: cones.FilteredCone | OpenPart) -> tuple[int, list[Any]]:
         tree = self._cones
-        if isinstance(node, cones.Cone):
+        if isinstance(node, cones.FilteredCone):
             if tree.lines.tag != "axes":
                 return tree.check_job(node)
-            node = Node(self._first_region(tree.lines.take()), ())
+            node = OpenPart(self._first_region(tree.lines.take()), ())
         return _check_job(self._walk, tree.lines, node)
 
     def _first_region(self, entries: list[int]) -> Region:
@@ -307,14 +308,14 @@ class _Tree:
 def check(
     statement: Statement,
     lines: Lines,
-    make_cones: cones.MakeTree = cones.Tree,
+    make_cones: cones.MakeTree = cones.ConeTree,
     walk: type[Walk] = Walk,
 ) -> int:
     """The upper bound on the count of a feasible solution that the lines prove; -1 for none."""
     if lines.tag == "margin":
         return _check_with_margin(statement, lines, walk)
     prepare: Callable[..., int] = cones.check if lines.tag == "rank" else subspaces.check
-    return prepare(statement, lines, partial(_Tree, walk, make_cones))
+    return prepare(statement, lines, partial(_BoxTree, walk, make_cones))
 
 
 def _check_with_margin(statement: Statement, lines: Lines, walk: type[Walk]) -> int:
@@ -329,7 +330,7 @@ def _check_with_margin(statement: Statement, lines: Lines, walk: type[Walk]) -> 
     weights = np.array(list(merged.values()), np.int64)[:, None] // unit
     goal = Goal(sum(merged.values()), unit, int(weights.sum()), statement.squared)
 
-    def check_job(node: Node | None) -> tuple[int, list[Any]]:
+    def check_job(node: OpenPart | None) -> tuple[int, list[Any]]:
         if node is None and lines.tag == "o":
             lines.take("o", 0)
             return -1, [None]
@@ -343,7 +344,7 @@ def _check_with_margin(statement: Statement, lines: Lines, walk: type[Walk]) -> 
             largest = max(np.abs(values).sum(axis=1).max(), np.abs(metric).sum())
             lines.require(2 * largest <= 2**rounded_boxes.ROW_BITS, "the scale is too large")
             boxes = Boxes(values.astype(np.int64), weights, metric.astype(np.int64))
-            node = Node(Region(rows, boxes, 0, [], goal), ())
+            node = OpenPart(Region(rows, boxes, 0, [], goal), ())
         return _check_job(walk, lines, node)
 
     return check_jobs(lines, [None], check_job)

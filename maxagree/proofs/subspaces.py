@@ -58,7 +58,8 @@ from typing import NamedTuple
 import numpy as np
 
 from maxagree.exact.matrix import magnitude
-from maxagree.proofs.cones import Cone, MakeTree, Tree, combination, rank_of, read_axes, values_at
+from maxagree.proofs.cone_walk import combination
+from maxagree.proofs.cones import ConeTree, FilteredCone, MakeTree, rank_of, read_axes, values_at
 from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
@@ -71,17 +72,17 @@ class _Subsets(NamedTuple):
     end: int
 
 
-_Node = _Subsets | tuple[Tree, Cone]
+_Part = _Subsets | tuple[ConeTree, FilteredCone]
 
 
-def check(statement: Statement, lines: Lines, make_tree: MakeTree = Tree) -> int:
+def check(statement: Statement, lines: Lines, make_tree: MakeTree = ConeTree) -> int:
     """The upper bound on the count of a feasible solution that the lines prove; -1 for none."""
     checker = Checker(statement, lines, make_tree)
     return check_jobs(lines, [checker.all_subsets()], checker.check_job)
 
 
 class Checker:
-    def __init__(self, statement: Statement, lines: Lines, make_tree: MakeTree = Tree) -> None:
+    def __init__(self, statement: Statement, lines: Lines, make_tree: MakeTree = ConeTree) -> None:
         self._make_tree = make_tree
         arrays = statement.constraints
         if arrays is None:
@@ -116,18 +117,18 @@ class Checker:
             self.lines.require(scale > 0 and (may_centre or not shift), "the axes are not a basis")
         return order, [axis for _, *axis in columns]
 
-    def all_subsets(self) -> _Node:
+    def all_subsets(self) -> _Part:
         return _Subsets(0, math.comb(self.features, self.size))
 
-    def root_on(self, features: Sequence[int]) -> _Node:
+    def root_on(self, features: Sequence[int]) -> _Part:
         """The node of all directions on these features. It reads the lines that give its axes."""
         chosen = [*features, *range(self.features, self.width)]
         return self._in_own_axes([self.order.index(j) for j in chosen])
 
-    def check_job(self, root: _Node) -> tuple[int, list[_Node]]:
+    def check_job(self, root: _Part) -> tuple[int, list[_Part]]:
         """Read the lines of one job, depth first: the greatest bound, and what is left open."""
         bound, stack, lines = -1, [root], self.lines
-        left_open: list[_Node] = []
+        left_open: list[_Part] = []
         while stack:
             node = stack.pop()
             if not isinstance(node, _Subsets):
@@ -166,7 +167,7 @@ class Checker:
             number -= math.comb(p, j)
         return positions
 
-    def _in_centred_axes(self, positions: list[int]) -> tuple[Tree, Cone]:
+    def _in_centred_axes(self, positions: list[int]) -> tuple[ConeTree, FilteredCone]:
         """A subset in the axes of the `column` lines, some of them negated."""
         fixed, *codes = self.lines.take("u", len(positions) + 1)
         is_subset = sorted(code // 2 for code in codes) == sorted(positions)
@@ -179,7 +180,7 @@ class Checker:
         interior = [int(j >= len(axes) - fixed) for j in range(len(axes))]
         return self._tree(columns, axes, fixed, interior, is_reduced=False)
 
-    def _in_own_axes(self, positions: list[int]) -> tuple[Tree, Cone]:
+    def _in_own_axes(self, positions: list[int]) -> tuple[ConeTree, FilteredCone]:
         """A subset in axes of its own, which must reach all that its feasible directions do."""
         columns = sorted(self.order[position] for position in positions)
         inequalities = self.inequalities[:, columns].astype(object)
@@ -216,7 +217,7 @@ class Checker:
         interior: list[int],
         *,
         is_reduced: bool,
-    ) -> tuple[Tree, Cone]:
+    ) -> tuple[ConeTree, FilteredCone]:
         """The merged rows followed by the inequalities, and the cone that holds all solutions."""
         d, require = len(axes), self.lines.require
         walls = _along(self.inequalities[:, columns], axes)

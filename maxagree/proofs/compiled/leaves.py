@@ -1,6 +1,6 @@
 """The bound of one leaf in doubles, less the greatest error that rounding can have made.
 
-`proofs.cones.Tree._dual_bound` states the bound, and why it is true. Here a leaf is accepted or
+`proofs.cones.ConeTree._dual_bound` states the bound, and why it is true. Here a leaf is accepted or
 left undecided, and never refused.
 """
 

@@ -1,4 +1,4 @@
-"""The plain checker's `Tree`, with its common lines left to kernels and to threads.
+"""The plain checker's `ConeTree`, with its common lines left to kernels and to threads.
 
 The reading thread only outlines a stretch of lines: that tells it the claims, and the cones that
 are left open for later jobs. Verifying the leaves of the stretch is a task for any thread.
@@ -21,7 +21,8 @@ from maxagree.proofs.compiled import arrays
 from maxagree.proofs.compiled.arrays import MOST_DEPTH, MOST_VALUE, Rows, Walk
 from maxagree.proofs.compiled.text import BlockLines
 from maxagree.proofs.compiled.walking import OPEN, PAUSED, STOPPED, UNDECIDED, outline, verify
-from maxagree.proofs.cones import Cone, Tree, halves, replacing, values_at
+from maxagree.proofs.cone_walk import halves, replacing
+from maxagree.proofs.cones import ConeTree, FilteredCone, values_at
 from maxagree.proofs.stream import FORMAT, VERSION, Lines, ProofError
 
 _TASKS_PER_THREAD = 16
@@ -67,16 +68,16 @@ class Tasks:
                 self._running.clear()
                 raise error
 
-    def tree(self, *arguments: Any) -> Tree:
+    def tree(self, *arguments: Any) -> ConeTree:
         tree = CompiledTree(*arguments)
         tree.tasks = self
         return tree
 
 
-class CompiledTree(Tree):
+class CompiledTree(ConeTree):
     tasks: Tasks
 
-    def check_next(self, stack: list[Cone], left_open: list[Cone]) -> int:
+    def check_next(self, stack: list[FilteredCone], left_open: list[FilteredCone]) -> int:
         """Take as many lines at once as the kernels can read, or else one in the plain way."""
         root, lines = stack[-1], self.lines
         if not isinstance(lines, BlockLines) or not self._fits(root):
@@ -95,7 +96,7 @@ class CompiledTree(Tree):
         lines.skip(count, size)
         return self.count(int(walk.state[arrays.FEWEST]))
 
-    def _verify(self, root: Cone, text: np.ndarray, lines_before: int) -> None:
+    def _verify(self, root: FilteredCone, text: np.ndarray, lines_before: int) -> None:
         root, upper, error = self._enclose(root)
         rows, walk = self._arrays(root, upper, error), Walk.at_start(text, root.free)
         path = _Path(root, walk)
@@ -106,13 +107,13 @@ class CompiledTree(Tree):
                 line = text[walk.state[arrays.LAST] : walk.state[arrays.NEXT]].tobytes()
                 self._check_plainly(path.cone(), line, lines_before + int(walk.state[arrays.LINE]))
 
-    def _check_plainly(self, cone: Cone, line: bytes, number: int) -> None:
+    def _check_plainly(self, cone: FilteredCone, line: bytes, number: int) -> None:
         plain = copy.copy(self)  # Other threads go on using this tree's lines.
         plain.lines = Lines(io.BytesIO(_HEADER + line))
         plain.lines.number = number - 1
         plain.check_job(cone)
 
-    def _fits(self, cone: Cone) -> bool:
+    def _fits(self, cone: FilteredCone) -> bool:
         """Whether the cone's values are in the range of the kernels."""
         norm = max((sum(map(abs, generator)) for generator in cone.generators), default=0)
         return 0 < norm * self.largest < MOST_VALUE
@@ -121,13 +122,13 @@ class CompiledTree(Tree):
     def _floats(self) -> np.ndarray:
         return np.ascontiguousarray(self.rows.T, np.float64)
 
-    def _filter_rows(self, cone: Cone) -> Cone:
+    def filter_rows(self, cone: FilteredCone) -> FilteredCone:
         """The plain result, sooner: exact values are needed only where floats leave a doubt."""
         if len(cone.rows) > _FEW_ROWS and self._fits(cone):
             cone = self._enclose(cone)[0]
-        return super()._filter_rows(cone)
+        return super().filter_rows(cone)
 
-    def _enclose(self, cone: Cone) -> tuple[Cone, np.ndarray, np.ndarray]:
+    def _enclose(self, cone: FilteredCone) -> tuple[FilteredCone, np.ndarray, np.ndarray]:
         """The cone without the rows that are surely decided, and the others' values and errors."""
         points, rows = np.array(_points(cone), np.float64), self._floats.take(cone.rows, axis=1)
         values, sizes = points @ rows, np.abs(points) @ np.abs(rows)
@@ -138,16 +139,15 @@ class CompiledTree(Tree):
         wrong = self.weights[cone.rows[~can_be_right]].sum(axis=0)
         # A row that is zero throughout is wrong, so a row is surely right only if it is positive.
         keep = can_be_right & ((values < errors).any(axis=0) | (values <= errors).all(axis=0))
-        smaller = Cone(cone.generators, cone.free, cone.rows[keep], cone.errors + wrong)
+        smaller = FilteredCone(cone.generators, cone.free, cone.rows[keep], cone.errors + wrong)
         return smaller, values.compress(keep, axis=1), errors.compress(keep, axis=1)
 
-    def _arrays(self, root: Cone, values: np.ndarray, errors: np.ndarray) -> Rows:
+    def _arrays(self, root: FilteredCone, values: np.ndarray, errors: np.ndarray) -> Rows:
         d, size = len(root.generators), len(root.rows)
         if len(rough := np.flatnonzero((errors > _PRECISION * np.abs(values)).any(axis=0))):
             rows = self.rows[root.rows[rough]]
-            values[:, rough] = exact = values_at(rows, magnitude(rows), _points(root)).T.astype(
-                float
-            )
+            exact = values_at(rows, magnitude(rows), _points(root)).T.astype(float)
+            values[:, rough] = exact
             errors[:, rough] = np.where(abs(exact) < 2.0**53, 0, np.ceil(abs(exact) * 2.0**-51))
         weights, limits = self.weights[root.rows], self.limits.astype(np.int64)
         return Rows(
@@ -176,7 +176,7 @@ class CompiledTree(Tree):
         return np.isin(np.arange(len(self.rows)), list(self.pairs))
 
 
-def _points(cone: Cone) -> list[list[int]]:
+def _points(cone: FilteredCone) -> list[list[int]]:
     """The generators, and then the opposites of those that take either sign."""
     return cone.generators + [[-x for x in g] for g in cone.generators[: cone.free]]
 
@@ -191,11 +191,11 @@ def _below(given: np.ndarray) -> np.ndarray:
 class _Path:
     """The cones of a walk in exact integers, rebuilt from its steps."""
 
-    def __init__(self, root: Cone, walk: Walk) -> None:
+    def __init__(self, root: FilteredCone, walk: Walk) -> None:
         self._walk = walk
         self._known = [(0, root)]  # For each depth, the first line of a cone, and that cone.
 
-    def cone(self) -> Cone:
+    def cone(self) -> FilteredCone:
         """The current cone."""
         known, steps = self._known, self._walk.steps[: self._walk.state[arrays.DEPTH]]
         del known[len(steps) + 1 :]
@@ -205,7 +205,7 @@ class _Path:
             known.append((entered, _half(known[-1][1], split, half)))
         return known[-1][1]
 
-    def unread(self) -> list[Cone]:
+    def unread(self) -> list[FilteredCone]:
         """The cones that still need lines when the walk has stopped. The next comes last."""
         current = self.cone()
         steps = self._walk.steps[: len(self._known) - 1].tolist()
@@ -214,7 +214,7 @@ class _Path:
         return [*later, current]
 
 
-def _half(cone: Cone, split: list[int], half: int) -> Cone:
+def _half(cone: FilteredCone, split: list[int], half: int) -> FilteredCone:
     if cone.free:
         return halves(cone)[half]
     p, a, q, b = split

@@ -34,7 +34,7 @@ FINISHED, STOPPED, PAUSED, OPEN, UNDECIDED = range(5)
 """Why a walk returns. After STOPPED, the current cone's line is missing or is not a plain one."""
 _SPLIT, _LEAF = 5, 6
 
-_SPACE, _NEWLINE, _ZERO = b" \n0"
+_SPACE, NEWLINE, _ZERO = b" \n0"
 _F, _S, _O, _X, _B, _C, _M = b"fsoxbcm"
 _MOST_DIGITS = 15  # So that every number is exact in a double.
 _WORK_PER_CALL = 2**22
@@ -89,7 +89,7 @@ def _read_step(walk: Walk, d: int) -> int:
     """Take the current cone's line. Of a leaf's numbers, this reads only the claim."""
     text, state = walk.text, walk.state
     start = end = state[NEXT]
-    while end < len(text) and text[end] != _NEWLINE:
+    while end < len(text) and text[end] != NEWLINE:
         end += 1
     depth = state[DEPTH]
     if end == len(text) or depth + 1 >= MOST_DEPTH:
@@ -103,7 +103,7 @@ def _read_step(walk: Walk, d: int) -> int:
         kind = _SPLIT
     elif tag == _S and not is_free:
         step = walk.steps[depth]
-        if _read_numbers(text, start + 1, end, step[:HALF]) != HALF:
+        if read_numbers(text, start + 1, end, step[:HALF]) != HALF:
             return STOPPED
         if step[P] == step[Q] or max(step[P], step[Q]) >= d or min(step[A], step[B]) == 0:
             return STOPPED
@@ -137,11 +137,11 @@ def _read_number(text: np.ndarray, at: int) -> tuple[int, int]:
     while _ZERO <= text[end] <= _ZERO + 9 and end - at <= _MOST_DIGITS:
         number, end = 10 * number + int(text[end]) - _ZERO, end + 1
     is_plain = end == at + 2 or (end > at + 2 and text[at + 1] != _ZERO)
-    return (number if is_plain and (text[end] == _SPACE or text[end] == _NEWLINE) else -1), end
+    return (number if is_plain and (text[end] == _SPACE or text[end] == NEWLINE) else -1), end
 
 
 @inner
-def _read_numbers(text: np.ndarray, at: int, end: int, numbers: np.ndarray) -> int:
+def read_numbers(text: np.ndarray, at: int, end: int, numbers: np.ndarray) -> int:
     """How many numbers there are up to the end of the line; -1 if too many, or not all plain."""
     count = 0
     while at < end:
@@ -156,7 +156,7 @@ def _read_numbers(text: np.ndarray, at: int, end: int, numbers: np.ndarray) -> i
 @inner
 def _leaf_holds(walk: Walk, rows: Rows, depth: int) -> bool:
     start, end = walk.state[LAST], walk.state[NEXT] - 1
-    tag, count = walk.text[start], _read_numbers(walk.text, start + 1, end, rows.words)
+    tag, count = walk.text[start], read_numbers(walk.text, start + 1, end, rows.words)
     if rows.extents[depth, 1] < 0 or count < 0:
         return False
     if breaks_a_cap(rows, depth):  # Any claim holds if nothing here is feasible.

@@ -31,9 +31,10 @@ def prove(tmp_path):
     return certificate
 
 
-def check(problem, lines, threads=1):
+def check(problem, lines, threads=1, margin=0):
     """The bound or the error of the plain checker. The compiled one must give the very same."""
-    statement, text = Statement.of(problem, Margin.of(0)), "\n".join(lines).encode("latin-1")
+    statement = Statement.of(problem, problem.exact_margin(margin))
+    text = "\n".join(lines).encode("latin-1")
     verdicts = []
     for kind in (Lines, BlockLines):
         try:

@@ -145,16 +145,17 @@ def test_cones_without_room_go_to_the_plain_checker(prove, monkeypatch, handed_b
     assert len(handed_back) > 10
 
 
-def test_a_tree_may_be_deeper_than_the_kernels_go_but_not_endless(prove, monkeypatch):
+def test_a_tree_may_be_deeper_than_the_kernels_go_but_not_endless(prove):
     _, (header, *_) = prove(TRIANGLE)
     depth = 2 * arrays.MOST_DEPTH
     steps = [*QUADRANT, *["s 0 999 1 1"] * depth, *["b 0"] * (depth + 2), "f", "b 0", "b 0"]
     assert check(TRIANGLE, [header, *steps, "end 3"]) == 3
-    monkeypatch.setattr(cones, "_MOST_PENDING", 100)
     statement = checking.Statement.of(TRIANGLE, TRIANGLE.exact_margin(0))
-    for kind in (checking.Lines, text.BlockLines):
+    for kind in (cones.ConeTree, tree.CompiledTree):
+        small = type("Small", (kind,), {"most_pending": 100})
+        lines = text.BlockLines(io.BytesIO("\n".join([header, *steps]).encode()))
         with pytest.raises(ProofError, match="too many unfinished cones"):
-            checking.proved_bound(statement, kind(io.BytesIO("\n".join([header, *steps]).encode())))
+            cones.check(statement, lines, small)
 
 
 def test_threads_name_the_first_false_line(prove):

@@ -7,36 +7,32 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from margin_ties import tied_problem
+from test_cone_proofs import check, mutants
 
 import maxagree as ma
 from maxagree.constraints import Required
 from maxagree.solvers.engines.cones import ENGINE
-from maxagree.solvers.engines.cones.margin.search import MarginSearch
-from maxagree.solvers.runtime import Found
 
 import oracle
 
-
-def nothing(rays):
-    return Found(0, (0,) * (len(rays.axes[0]) + 1))
-
-
-@pytest.fixture(autouse=True)
-def unaided(monkeypatch):
-    """The heuristic often finds the optimum, which would hide a cone cut off wrongly."""
-    monkeypatch.setattr(MarginSearch, "guess", lambda self, *_: nothing(self._rays))
+UNAIDED = ENGINE.tuned(heuristics=False)
+"""The heuristic often finds the optimum, which would hide a cone cut off wrongly."""
 
 
-def certified(problem, margin, path, method="cones", **options):
+def lines_of(path):
+    return gzip.decompress(path.read_bytes()).decode().splitlines()
+
+
+def certified(problem, margin, path, method=UNAIDED, **options):
     result = ma.solve(problem, method, margin, certificate=path, **options)
-    assert ma.check_certificate(problem, path, margin=margin) == result.bound
+    assert check(problem, lines_of(path), margin=margin) == result.bound
     return result
 
 
 @pytest.mark.parametrize("block", range(4))
 def test_rows_at_the_margin_agree_with_the_brute_force(block, tmp_path):
     # With short slices, jobs must carry the rows that conflicts have kept or dropped.
-    method = ENGINE.tuned(slice=0.001 if block % 2 else None)
+    method = UNAIDED.tuned(slice=0.001 if block % 2 else None)
     for seed in range(12 * block, 12 * block + 12):
         problem, margin, truth = tied_problem(seed)
         result = certified(problem, margin, tmp_path / "proof", method)
@@ -89,7 +85,7 @@ def test_no_changed_certificate_proves_less_than_the_optimum(tmp_path):
     for seed in range(12):
         problem, margin, truth = tied_problem(seed)
         certified(problem, margin, path)
-        header, *lines, _ = gzip.decompress(path.read_bytes()).decode().splitlines()
+        header, *lines, _ = lines_of(path)
         # With every claim raised the proof would be of a false bound, so some step must fail.
         unit = int(np.gcd.reduce(problem.weights))
         least = (problem.size - truth) // unit + 1
@@ -100,10 +96,21 @@ def test_no_changed_certificate_proves_less_than_the_optimum(tmp_path):
                 if len(words) > 1:
                     k = rng.randrange(1, len(words))
                     words[k] = str(rng.choice([0, 1, -1, int(words[k]) + 64, 10**30]))
-            text = "\n".join([header, *map(" ".join, changed), f"end {truth - 1}", ""])
-            path.write_bytes(gzip.compress(text.encode()))
             with pytest.raises(ma.ProofError):
-                ma.check_certificate(problem, path, margin=margin)
+                check(problem, [header, *map(" ".join, changed), f"end {truth - 1}"], margin=margin)
+
+
+@pytest.mark.parametrize("levels", [3, 1000])
+def test_the_checkers_agree_on_changed_proofs(levels, tmp_path):
+    rng, path = np.random.default_rng(levels), tmp_path / "proof"
+    problem = ma.BSH(rng.integers(0, levels, (24, 2)) / levels, rng.random(24) < 0.5)
+    bound, refused = certified(problem, "1/50", path).bound, 0
+    for mutant in mutants(lines_of(path), random.Random(0), 60):
+        try:
+            assert check(problem, mutant, margin="1/50") == bound
+        except ma.ProofError:
+            refused += 1
+    assert refused > 15
 
 
 @pytest.mark.parametrize(
@@ -119,7 +126,5 @@ def test_no_changed_certificate_proves_less_than_the_optimum(tmp_path):
 def test_the_checker_refuses_a_false_step(steps, cause, tmp_path):
     problem, path = ma.DHem([[3, 4], [3, -4], [-3, 4]]), tmp_path / "proof"
     assert certified(problem, "3/5", path).count == 2
-    header = gzip.decompress(path.read_bytes()).decode().splitlines()[0]
-    path.write_bytes(gzip.compress("\n".join([header, *steps, "end 1", ""]).encode()))
     with pytest.raises(ma.ProofError, match=cause):
-        ma.check_certificate(problem, path, margin="3/5")
+        check(problem, [lines_of(path)[0], *steps, "end 1"], margin="3/5")
