@@ -25,7 +25,7 @@ from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix, times
 from maxagree.exact.numbers import over_one_denominator, to_fractions
 from maxagree.exact.sparse import SparseRows
-from maxagree.limits import MAX_CELLS, MAX_COLUMNS, MAX_REDUCED_WEIGHT
+from maxagree.limits import MAX_COLUMNS, MAX_GADGET_ENTRIES, MAX_REDUCED_WEIGHT
 from maxagree.problems import BSH, Assignment, BooleanProblem, DHem, Halfspace, item_weights
 from maxagree.reductions.applied import Origin
 from maxagree.reductions.base import NotApplicable, Reduction
@@ -238,10 +238,10 @@ def _points(
 ) -> Any:
     m, patterns = len(weights), [gadget.points.sparse() for gadget in gadgets]
     nonzeros = sum(len(g.items) * len(p.values) for g, p in zip(groups, patterns, strict=True))
-    if n > MAX_COLUMNS or nonzeros > MAX_CELLS:
+    if n > MAX_COLUMNS or nonzeros > MAX_GADGET_ENTRIES:
         raise NotApplicable(
             f"the formula would become {m} points in dimension {n}: more than the limit of "
-            f"{MAX_COLUMNS} columns, or of {MAX_CELLS} coordinates that are not 0"
+            f"{MAX_COLUMNS} columns, or of {MAX_GADGET_ENTRIES} coordinates that are not 0"
         )
     below = math.lcm(*(d for gadget in gadgets for d in gadget.points.denominators.tolist()))
     labels, entries = np.zeros(m, dtype=np.int64), []
