@@ -198,8 +198,8 @@ def other_jobs(inputs: dict[str, ma.Problem], seed: int) -> Iterator[Job]:
     )
     gadget = partial(reductions.find_gadget, ma.MaxE2Sat, ma.BSH)
     yield Job("no-input gadget", gadget, "gadget max2sat bsh")
-    hardness = partial(reductions.hardness, reductions.nine_points)
-    yield Job("no-input hardness", hardness, "hardness nine_points")
+    hardness = partial(reductions.hardness, reductions.FourPoints())
+    yield Job("no-input hardness", hardness, "hardness FourPoints")
     yield Job("no-input list", None, "list")
 
 
