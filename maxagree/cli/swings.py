@@ -106,7 +106,7 @@ def _table(
     shares: list[Any] | None,
     report: dict[str, Any],
 ) -> str:
-    from maxagree.display.tables import table_lines
+    from maxagree.display.document import Table
     from maxagree.display.wording import printable
     from maxagree.formats.cells import spell
 
@@ -121,8 +121,8 @@ def _table(
     if shares:
         columns.append(["share", *(f"{float(share):.2%}" for share in shares)])
     columns.append(["absolute", *(f"{float(chance):.4f}" for chance in report["absolute"])])
-    lines = table_lines(list(zip(*columns, strict=True)), str.rjust)
-    lines += [
+    lines = [
+        Table(list(zip(*columns, strict=True)), right=True).text(),
         "",
         f"A coalition wins with at least {exact(quota)} of {exact(Fraction(sum(weights)))}.",
     ]

@@ -13,8 +13,8 @@ from maxagree.margins.space import Space
 from maxagree.problems import HalfspaceProblem, Problem, Result
 from maxagree.problems.progress import Progress
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.primal_heuristic import primal_heuristic
-from maxagree.solvers.starting import GRACE, is_small, no_search_will_fit
+from maxagree.solvers.engine import Outcome
+from maxagree.solvers.starting import with_a_primal_heuristic
 from maxagree.solvers.task import Task
 
 
@@ -74,16 +74,15 @@ def approximate(
         scheme = Scheme(Request(problem, margin, k, method, standardize), budget, progress)
         if not isinstance(problem, HalfspaceProblem):
             return scheme.run().result()
-        wants_its_own = k is not None or method != "auto"
-        guess = Task(problem, Margin.of(0), budget)
-        if not is_small(problem.points.shape):  # Here the search may never find anything.
-            persist = no_search_will_fit(problem.points, scheme.budget)
-            primal_heuristic(guess, 0, scheme.budget, persist=persist)
-            if guess.count == problem.size and not wants_its_own:
-                return scheme.result(guess.solution)
-        scheme.run()
-        if scheme.count == scheme.bound or (scheme.finished and wants_its_own):
-            return scheme.result()
-        if is_small(problem.points.shape):
-            primal_heuristic(guess, 0, budget.grace(GRACE))
-        return scheme.result(guess.solution if guess.count > scheme.count else None)
+        task, is_auto = Task(problem, Margin.of(0), budget), k is None and method == "auto"
+
+        def search(_: Budget) -> Outcome:
+            scheme.run()
+            # The heuristic must beat the search, and never replaces a finished one that was named.
+            is_final = scheme.finished and not is_auto
+            if is_final or task.count <= scheme.count:
+                task.solution, task.count = None, scheme.count
+            return Outcome(None, scheme.bound, solver_optimal=is_final)
+
+        scheme.bound = with_a_primal_heuristic(task, search, is_auto, 0, budget).bound
+        return scheme.result(task.solution)

@@ -20,7 +20,9 @@ from maxagree.solvers.solving import solve
 _STEPS_SHOWN = 12
 
 
-class Step(NamedTuple):
+class Plateau(NamedTuple):
+    """One step of the curve."""
+
     count: int  # type: ignore[assignment]
     end: Interval[Margin]
     """The greatest margin at which some solution reaches the count."""
@@ -36,11 +38,13 @@ class MarginCurve(Shown):
     _tracer: Tracer = field(kw_only=True)
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Plateau]:
         """By rising margin. If the curve is `complete`, there are no others."""
         known = self._tracer.known
         last = known.at(self.up_to).low
-        return [Step(count, known.end_of(count)) for _, count, _ in known.reached if count >= last]
+        return [
+            Plateau(count, known.end_of(count)) for _, count, _ in known.reached if count >= last
+        ]
 
     @property
     def optimum(self) -> Interval[int]:

@@ -54,7 +54,6 @@ class Scheme:
         self._plan: Plan | None = None
         self._searches: list[Pruned | Subsets] = []
         self._pruned_margin: Margin | None = None  # The pruned search has finished this one.
-        self._obstacle: str | None = None
         self._is_empty = self._interrupted = False
         self._next_report = 0.0
 
@@ -68,14 +67,18 @@ class Scheme:
         return sum(search.examined for search in self._searches)
 
     def run(self) -> Self:
-        problem = self._request.problem
-        if not isinstance(problem, DOB) and not is_small(problem.points.shape):
-            self._obstacle = obstacle_for(problem.points, self.budget)
-        if self._obstacle is None:
+        if self._obstacle() is None:
             self._target = Target(self._request)
             with suppress(Stop):
                 self._search(self._target)
         return self
+
+    def _obstacle(self) -> str | None:
+        """Why the search cannot be begun, if it cannot."""
+        problem = self._request.problem
+        if self._target or isinstance(problem, DOB) or is_small(problem.points.shape):
+            return None
+        return obstacle_for(problem.points, self.budget)
 
     def _search(self, target: Target) -> None:
         space = Space(target.problem, self.budget.poll)
@@ -241,7 +244,7 @@ class Scheme:
         request, plan = self._request, self._plan
         where = " on the standardised columns" if request.standardize else ""
         if not self.finished and guaranteed != 0:
-            why = self._obstacle or "the search was stopped"
+            why = self._obstacle() or "the search was stopped"
             yield f"the guarantee was NOT reached: {'Ctrl-C' if self.budget.interrupted else why}"
         if guaranteed == 0:
             yield "guaranteed: the count is the optimum, so at least opt_mu for every mu"

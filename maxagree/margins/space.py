@@ -13,11 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpz_mat
 
-from maxagree.exact.duplicates import chunks, merge_equal, merge_rays, primitive_rows
+from maxagree.exact.duplicates import chunks, merge_rays
 from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.numerics.kernels import inner
 from maxagree.problems import DOB, Ball, DHem, Halfspace
+from maxagree.problems.constraint_arrays import ConstraintArrays
+from maxagree.solvers.processing.rows import Rows
 from maxagree.stopping import Poll, never
 
 DONE, PAUSED, DOUBT = 0, 1, 2
@@ -69,12 +71,11 @@ class Space:
     def __init__(self, given: DHem | DOB, poll: Poll = never) -> None:
         self.poll = poll
         self.ball = isinstance(given, DOB)
-        table = given.points.homogeneous() if self.ball else given.points.numerators
-        table = primitive_rows(table, poll)
-        firsts, weights, _ = merge_equal(table, given.weights, poll)
-        nonzero = (table[firsts] != 0).any(axis=1)
-        self.rows, weights = table[firsts[nonzero]], weights[nonzero]
+        distinct = Rows.of(given, ConstraintArrays.of(given), poll)
+        self.rows, weights = distinct.integers, distinct.weights[0]
         """Coprime integers on the ray of each point p; for a ball, on the ray of (p, 1)."""
+        self.firsts = distinct.names
+        """For each of them, the first of the given points that it stands for."""
         self.size = len(self.rows)
         self.bound = int(weights.sum())
         """No solution has a greater count."""

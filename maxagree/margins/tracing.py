@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from maxagree.exact.convex import primitive
 from maxagree.exact.margin import Margin
+from maxagree.exact.matrix import Matrix
 from maxagree.margins.envelopes import Envelopes, Interval
-from maxagree.margins.widening import above, below, is_quick_to_widen, margin_of_cosine, widened
-from maxagree.numerics.compile_clock import load_clock
+from maxagree.margins.widening import above, below, is_quick_to_widen, rays_of, widened
 from maxagree.problems import DOB, Ball, DHem, GeometricProblem, Halfspace, HalfspaceProblem, Result
+from maxagree.problems.progress import Progress
 from maxagree.reductions.centring import ball_towards
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.progress import Progress
+from maxagree.solvers.engines.cones import MOST_SWEPT_DIMENSIONS, sweep_margins
 from maxagree.solvers.solving import solve
 from maxagree.stopping import Stop
-
-if TYPE_CHECKING:
-    from maxagree.solvers.engines.cones.margin.sweep import Sweep
 
 TOLERANCE = Fraction(1, 10**8)
 """A step mostly ends at an irrational margin, which is found to within this."""
@@ -30,10 +28,6 @@ _GRID = (0.01, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 """These margins are solved first, so that a curve that is stopped is narrow everywhere."""
 _SHARE_OF_ONE_SEARCH = 0.25
 """Of the time limit. One hard margin must not keep all the others from their turn."""
-_MOST_UNPROVED_STEPS = 1000
-"""A guess has a step for every row. To keep them all would overrun the time limit."""
-_SWEEP_PER_ROW = 3e-5
-"""The seconds that it takes to begin a sweep and to read off its steps, whatever the limit."""
 _RECOUNTS = 6
 """A search costs about this many exact counts of a solution, which are slow on a large table."""
 _SHORT_SEARCH = 0.2
@@ -115,9 +109,9 @@ class Tracer:
         for done, margin in enumerate(grid):
             if self.has_time(budget):  # Each leaves a share of the time to all that follow.
                 self.solve(margin, min(each, budget.remaining() / (len(grid) - done + 1)))
-        sweeping = budget.child(max(budget.remaining() - _SWEEP_PER_ROW * len(self.problem), 0))
-        if self.known.reached and self.has_time(sweeping):
-            self._sweep(grid, sweeping)
+        if self.known.reached and self.has_time(budget):
+            with suppress(Stop):
+                self._sweep(grid, budget)
         tried: set[int] = set()
         while counts := [count for count in self.open_steps(last) if count not in tried]:
             for count in counts:
@@ -149,31 +143,20 @@ class Tracer:
 
     def _sweep(self, grid: list[Margin], budget: Budget) -> None:
         """One tree for each range between two margins of the grid."""
-        with load_clock:
-            from maxagree.solvers.engines.cones.margin.sweep import sweep_of
-
-        problem = self.problem
-        if (sweep := sweep_of(problem, float(TOLERANCE) / 2)) is None:
+        problem, known, tolerance = self.problem, self.known, float(TOLERANCE) / 2
+        rays = rays_of(problem)
+        if rays is None or rays.shape[1] > MOST_SWEPT_DIMENSIONS:
             return
-        for _, _, witness in self.known.reached:
-            sweep.learn(_direction(problem, witness))
+        directions = [_direction(problem, witness) for _, _, witness in known.reached]
         # The first step is passed over, since ties make the margins near 0 very slow.
-        first = max(_cosine(problem, self.known.reached[0][0]), float(TOLERANCE) / 2)
+        first = max(_cosine(problem, known.reached[0][0]), tolerance)
         ends = [first, *(max(_cosine(problem, margin), first) for margin in grid)]
-        proved = [(low, high) for low, high in pairwise(ends) if sweep.prove(low, high, budget)]
-        self._learn_from(sweep, proved)
-
-    def _learn_from(self, sweep: Sweep, proved: list[tuple[float, float]]) -> None:
-        problem, steps, start = self.problem, list(sweep.steps()), 0.0
-        stride, slack = 1 + len(steps) // _MOST_UNPROVED_STEPS, float(TOLERANCE)
-        for k, (cosine, count, direction) in enumerate(steps):
-            is_proved = any(low - slack <= cosine and start <= high for low, high in proved)
-            if is_proved or k % stride == 0:
-                self.known.reach(below(margin_of_cosine(problem, cosine)), count, direction)
-            start = cosine
-        for low, high in proved:
-            for cosine, count in sweep.bounds(low, high):
-                self.known.bound(above(margin_of_cosine(problem, cosine)), count)
+        hemisphere = DHem(Matrix.of_integers(rays), problem.weights)
+        reached, bounds = sweep_margins(hemisphere, directions, ends, tolerance, budget)
+        for cosine, count, direction in reached:
+            known.reach(below(_margin_of_cosine(problem, cosine)), count, direction)
+        for cosine, count in bounds:
+            known.bound(above(_margin_of_cosine(problem, cosine)), count)
 
 
 def _just_past(margin: Margin) -> Margin:
@@ -183,6 +166,14 @@ def _just_past(margin: Margin) -> Margin:
 
 def _cosine(problem: GeometricProblem, margin: Margin) -> float:
     return math.sqrt(1 - margin.inner_squared if isinstance(problem, DOB) else margin.squared)
+
+
+def _margin_of_cosine(problem: GeometricProblem, cosine: float) -> float:
+    """A ball of rays holds those of a hemisphere, at the margin 1 - sqrt(1 - cosine^2)."""
+    cosine = min(max(cosine, 0), 1)
+    if not isinstance(problem, DOB):
+        return cosine
+    return cosine**2 / (1 + math.sqrt((1 - cosine) * (1 + cosine)))
 
 
 def _direction(problem: GeometricProblem, witness: Any) -> tuple[int, ...]:

@@ -28,19 +28,11 @@ def above(margin: float) -> Margin:
     return Margin.of(Fraction(min(math.ceil((margin + _SLACK) * _GRID), _GRID), _GRID))
 
 
-def _rays_of(problem: GeometricProblem) -> np.ndarray | None:
+def rays_of(problem: GeometricProblem) -> np.ndarray | None:
     """The integer rows whose angles with a direction decide. None for a ball of points."""
     if isinstance(problem, HalfspaceProblem):
         return problem.inequalities()
     return problem.points.numerators if problem.of_rays else None
-
-
-def margin_of_cosine(problem: GeometricProblem, cosine: float) -> float:
-    """A ball of rays holds those of a hemisphere, at the margin 1 - sqrt(1 - cosine^2)."""
-    cosine = min(max(cosine, 0), 1)
-    if not isinstance(problem, DOB):
-        return cosine
-    return cosine**2 / (1 + math.sqrt((1 - cosine) * (1 + cosine)))
 
 
 def is_quick_to_widen(problem: GeometricProblem) -> bool:
@@ -52,7 +44,7 @@ def widened(
     problem: GeometricProblem, right: np.ndarray, near: Halfspace | Ball
 ) -> tuple[Margin, Halfspace | Ball]:
     """A guess at the best solution for these points, and at its margin. It must be recounted."""
-    rays = _rays_of(problem)
+    rays = rays_of(problem)
     if rays is not None:
         points = Matrix.of_integers(rays[right]).directions()
     else:  # Floats would lose the digits of points that lie far from the origin.

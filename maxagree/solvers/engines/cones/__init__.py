@@ -13,12 +13,38 @@ errors among the rest. `docs/cone-search.md` gives the method and the reasons wh
 - `margin` is the search with a margin, and `costs` says when cones or boxes are the quicker.
 """
 
+from collections.abc import Iterable, Sequence
+
 from maxagree.exact.margin import Margin
+from maxagree.numerics.compile_clock import load_clock
 from maxagree.problems import DOB, DHem, GeometricProblem, Problem
 from maxagree.problems.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Engine
 from maxagree.solvers.engines.cones import costs
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
+
+MOST_SWEPT_DIMENSIONS = 5
+"""With more, one box search for each step is quicker than `sweep_margins`."""
+
+
+def sweep_margins(
+    problem: DHem,
+    directions: Iterable[Sequence[int]],
+    margins: Sequence[float],
+    tolerance: float,
+    budget: Budget,
+) -> tuple[list[tuple[float, int, tuple[int, ...]]], list[tuple[float, int]]]:
+    """opt_mu between each two of these rising margins, starting from some good directions.
+
+    The first list has a margin, a count that is reached at it, and a direction that reaches it.
+    The second has a margin, and a count that is not passed at any greater one. This raises `Stop`
+    if the time runs out before the search begins.
+    """
+    with load_clock:
+        from maxagree.solvers.engines.cones.margin.sweep import sweep
+
+    return sweep(problem, directions, margins, tolerance, budget)
 
 
 def exceptions(problem: Problem, margin: Margin) -> str | None:

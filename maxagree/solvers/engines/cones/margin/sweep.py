@@ -7,43 +7,60 @@ direction is closed once for many margins, and the range is split only where tha
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from maxagree.problems import DOB, DHem, HalfspaceProblem, Problem
+from maxagree.problems import DHem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engines.cones.margin.depth_first import FINISHED, PAUSED, search_depth_first
 from maxagree.solvers.engines.cones.margin.rays import GUARD, Rays
 from maxagree.solvers.engines.cones.margin.search import WORK_PER_MS
-from maxagree.solvers.engines.cones.margin.staircase import BEYOND, Staircase
+from maxagree.solvers.engines.cones.margin.staircase import Staircase
 from maxagree.solvers.engines.cones.margin.tree import MOST_DEPTH, Node, new_tree
 from maxagree.solvers.processing.rows import Rows
 
-_MOST_DIMENSIONS = 5
-"""With more, one box search for each step is quicker."""
 _SLICE_MS = 30
 _MOST_TABLE_ENTRIES = 2**24
 """A sweep cannot hand its stack back as jobs, so it gets far more room than it tends to use."""
+_MOST_UNPROVED_STEPS = 1000
+"""A guess has a step for every row. To keep them all would overrun the time limit."""
+_SECONDS_PER_STEP = 2e-4
+"""The time that is left for the caller to take in each step."""
+
+Reached = tuple[float, int, tuple[int, ...]]
+"""A margin, a count that is reached at it, and the direction that reaches it."""
+Bound = tuple[float, int]
+"""A margin, and a count that is not passed at any greater one."""
 
 
-def sweep_of(problem: Problem, tolerance: float) -> Sweep | None:
-    """The sweep for the rays of a halfspace problem or of a ball, unless it would be too slow."""
-    rays: DHem | DOB
-    if isinstance(problem, HalfspaceProblem):
-        rays = DHem(problem.inequalities(), problem.weights)
-    elif isinstance(problem, DOB) and problem.of_rays:
-        rays = problem
-    else:
-        return None
-    if rays.dimension > _MOST_DIMENSIONS:
-        return None
-    rows = Rows.of(rays, ConstraintArrays.of(rays))
-    return Sweep(Rays.of(rows.integers, rows.weights[0], rows.names), tolerance)
+def sweep(
+    problem: DHem,
+    directions: Iterable[Sequence[int]],
+    margins: Sequence[float],
+    tolerance: float,
+    budget: Budget,
+) -> tuple[list[Reached], list[Bound]]:
+    """What `cones.sweep_margins` returns."""
+    rows = Rows.of(problem, ConstraintArrays.of(problem), budget.poll)
+    search = _Sweep(Rays.of(rows.integers, rows.weights[0], rows.names, budget.poll), tolerance)
+    for direction in directions:
+        budget.poll()
+        search.learn(direction)
+    proved: list[tuple[float, float]] = []
+    bounds: list[Bound] = []
+    for low, high in pairwise(margins):
+        steps = min(len(rows.integers), _MOST_UNPROVED_STEPS) + len(bounds)
+        scope = budget.child(max(budget.remaining() - steps * _SECONDS_PER_STEP, 0))
+        if search.prove(low, high, scope):
+            proved.append((low, high))
+            bounds += search.bounds(low, high)
+    return search.steps(proved), bounds
 
 
-class Sweep:
+class _Sweep:
     """The best directions known for all margins. A step's end is found to within `tolerance`."""
 
     def __init__(self, rays: Rays, tolerance: float) -> None:
@@ -76,15 +93,21 @@ class Sweep:
             outcome = search_depth_first(tree, int(state["work"]) + _SLICE_MS * WORK_PER_MS // d)
         return outcome == FINISHED
 
-    def steps(self) -> Iterator[tuple[float, int, tuple[int, ...]]]:
-        """A margin, a count that is reached at it, and the direction that reaches it."""
+    def steps(self, proved: list[tuple[float, float]]) -> list[Reached]:
+        """Every step that touches a proved range, and some of the others."""
         known = self._known
-        for k in np.flatnonzero(known.reach[: known.size[0]] < BEYOND).tolist():
-            margin = float(known.reach[k]) - known.tolerance
-            yield margin, self._count(k), self.rays.direction_at(known.directions[k])
+        ends = known.reach[: known.size[0] - 1] - known.tolerance
+        starts = np.append(0, ends)[:-1]
+        kept = np.arange(len(ends)) % (1 + len(ends) // _MOST_UNPROVED_STEPS) == 0
+        for low, high in proved:
+            kept |= (low - 2 * known.tolerance <= ends) & (starts <= high)
+        return [
+            (float(ends[k]), self._count(k), self.rays.direction_at(known.directions[k]))
+            for k in np.flatnonzero(kept).tolist()
+        ]
 
-    def bounds(self, low: float, high: float) -> Iterator[tuple[float, int]]:
-        """In a proved range: a margin, and a count that is not passed at any greater one."""
+    def bounds(self, low: float, high: float) -> Iterator[Bound]:
+        """The range must be proved."""
         reach = self._known.reach[: self._known.size[0]]
         first = int(np.searchsorted(reach, low, side="right"))
         yield low, self._count(first)
