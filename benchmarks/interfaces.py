@@ -219,7 +219,9 @@ class Abandoned(BaseException):
 
 
 def abandon(number: int, frame: Any) -> None:
-    raise Abandoned
+    if not load_clock.running:
+        raise Abandoned
+    signal.alarm(PATIENCE)
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -230,7 +232,7 @@ def seconds(work: Callable[[], Any]) -> float:
         try:
             work()
         except Abandoned:
-            return PATIENCE
+            pass
         finally:
             signal.alarm(0)
         spent = time.monotonic() - began
