@@ -151,7 +151,7 @@ def limited_jobs(inputs: dict[str, ma.Problem], limit: float) -> Iterator[Job]:
         command = f"export {file} -o model.lp --time-limit {limit}"
         yield Job(f"{Path(file).stem} export", None, command, limited=True)
     yield job("table bench", ma.bench, "bench table.csv", [inputs["table.csv"]])
-    batch = partial(ma.solve_many, [inputs["table.csv"]], time_limit=limit)
+    batch = partial(ma.solve_many, [("table", inputs["table.csv"])], time_limit=limit)
     yield Job("table solve_many", lambda: list(batch()), limited=True)
 
 
