@@ -61,8 +61,7 @@ def run(args: argparse.Namespace) -> int:
         margin = Margin.of(args.margin or member(claims, "margin", object, 0))
         solution = None if has_no_solution(claims) else solution_for(claims, problem)
         count = None if solution is None else problem.count(solution, margin)
-        size = problem.size if problem.has_size() else None
-        faults, needed = _test_claims(claims, size, count, sign(problem))
+        faults, needed = _test_claims(claims, problem.stated_size, count, sign(problem))
         faults = faults or _false_objectives(claims, problem, count)
     if solution is not None and not is_feasible(problem, solution, margin):
         faults += _broken(problem, solution, margin, numbers)
@@ -75,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
         cause = "the result is for moved points, but the file is judged as given"
         faults.insert(0, f"{cause}; --tie-tolerance {asked!r} allows the move")
 
-    report = {"ok": not faults, "size": size, "count": count, "bound": bound}
+    report = {"ok": not faults, "size": problem.stated_size, "count": count, "bound": bound}
     report |= {"optimal": bound is not None and bound == count and not faults, "faults": faults}
     report |= _question_fields(problem, margin, numbers)
     if problem is not given:

@@ -155,7 +155,7 @@ def _solve_several(args: argparse.Namespace, settings: dict[str, Any]) -> int:
             if args.json:
                 _print_json(item, result)
             else:
-                size = len(result.problem) if result.problem.has_items() else result.size
+                size = result.problem.counted_items or result.size
                 instance = (printable(name), result.problem.name, number_text(size), result.sense)
                 values = map(number_text, (result.objective, result.objective_bound))
                 search = (result.status, result.method, f"{result.seconds:.3f}")

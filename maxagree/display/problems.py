@@ -71,7 +71,7 @@ def vector(values: Sequence[Fraction], width: int = 48) -> str:
 
 def tally(problem: Problem, count: int, margin: Margin) -> str:
     """Such as `7 of 9 points right`."""
-    if not problem.has_items():
+    if not problem.counted_items:
         return "accepted" if isinstance(problem, Decision) else f"the value {count}"
     by_weight = ", by weight" if problem.size != len(problem) else ""
     at = f" with margin {label(str(margin), 24)}" if margin else ""
@@ -176,7 +176,7 @@ def _labelled_point(problem: LabelledProblem, i: int) -> str:
 def problem_document(problem: Problem) -> Document:
     """What is asked, and the first few items."""
     parts: list[Part] = [Sentences(problem.goal)]
-    if problem.has_items():
+    if problem.counted_items:
         header, rows = _first_items(problem)
         rest = f"… and {len(problem) - len(rows)} more" if len(problem) > len(rows) else ""
         parts.append(Table([["row", *header], *([i + 1, *x] for i, x in enumerate(rows))], rest))

@@ -3,7 +3,6 @@
 from maxagree.display.diagram import Arrow, diagram
 from maxagree.display.document import Document, Facts, PageOnly, Prose, Sentences, Table
 from maxagree.display.promises import promise
-from maxagree.problems import Problem
 from maxagree.reductions.base import Reduced, Reduction, Step
 from maxagree.reductions.guarantees import Guarantee
 
@@ -42,12 +41,10 @@ def reduction_document(reduction: Reduction) -> Document:
 
 def applied_document(applied: Reduced | Step) -> Document:
     steps = applied.steps if isinstance(applied, Reduced) else (applied,)
-    rows = [("", repr(applied.source), _size(applied.source), applied.source_margin)]
-    rows += [(s.reduction.name, repr(s.target), _size(s.target), s.margin) for s in steps]
+    rows = [("", repr(applied.source), applied.source.stated_size or "", applied.source_margin)]
+    rows += [
+        (s.reduction.name, repr(s.target), s.target.stated_size or "", s.margin) for s in steps
+    ]
     table = Table([("after", "instance", "size", "margin"), *rows])
     promised = Facts([_promise(applied.guarantee, applied.reduction)])
     return Document(applied.reduction.route, [table, promised])
-
-
-def _size(problem: Problem) -> int | str:
-    return problem.size if problem.has_size() else ""

@@ -66,7 +66,7 @@ def _answer(result: Result) -> _Facts:
 
 def _objective(result: Result) -> tuple[str, str]:
     problem, name = result.problem, result.problem.objective_name
-    if name != "count" or not problem.has_items():
+    if name != "count" or not problem.counted_items:
         text = f"{number_text(result.objective)}, to be {result.sense}imised"
         return "value" if name == "count" else name, text
     right = f"right with margin {result.margin}" if result.margin else "right"
@@ -99,7 +99,7 @@ def _bound(result: Result) -> tuple[str, str]:
 def _solution(result: Result, numbers: Numbers) -> _Facts:
     problem = result.problem
     facts = [("solution", printable(problem.solution_text(result.solution)))]
-    if not problem.has_items():
+    if not problem.counted_items:
         return facts
     if isinstance(problem, QUBO):  # Its terms are not right or wrong in any sense that users know.
         return [*facts, ("size", f"{len(problem)} terms in {problem.n} variables")]

@@ -55,7 +55,6 @@ def row_of(run: Run, document: Mapping[str, Any]) -> Row:
     def objective(key: str) -> int | str | None:
         return None if row[key] is None else exact_json(problem.objective_at(row[key]))
 
-    size = problem.size if problem.has_size() else None
     return row | {
         "objective": objective("count"),
         "objective_bound": objective("bound"),
@@ -68,7 +67,7 @@ def row_of(run: Run, document: Mapping[str, Any]) -> Row:
         "status": status,
         "finished": finished,
         "problem": problem.name,
-        "size": len(problem) if problem.has_items() else size,
+        "size": problem.counted_items or problem.stated_size,
         "dimension": problem.dimension if hasattr(problem, "_per_item") else None,
         "margin": str(run.method.margin),
         "standardized": run.standardize and bool(run.method.margin),

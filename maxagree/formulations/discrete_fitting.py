@@ -16,9 +16,8 @@ import numpy as np
 from maxagree.exact.convex import Poll, nearest_point
 from maxagree.exact.margin import Margin
 from maxagree.formulations.fitting import Cone, Fit, Fitter
-from maxagree.problems.base import GeometricProblem
+from maxagree.problems import GeometricProblem, HalfspaceProblem
 from maxagree.problems.constraints import FeatureConstraint
-from maxagree.problems.halfspaces import HalfspaceProblem
 
 
 def fitter_for(problem: GeometricProblem, margin: Margin, poll: Poll = None) -> Fitter:

@@ -23,11 +23,8 @@ from maxagree.exact.duplicates import Merged, merge_equal, primitive_rows
 from maxagree.exact.margin import Margin, rational_sqrt
 from maxagree.exact.matrix import Matrix
 from maxagree.numerics.hull import nearest_weights
-from maxagree.problems.balls import DOB
-from maxagree.problems.base import GeometricProblem
+from maxagree.problems import BSH, DOB, Ball, GeometricProblem, Halfspace, HalfspaceProblem
 from maxagree.problems.constraint_arrays import ConstraintArrays
-from maxagree.problems.halfspaces import BSH, HalfspaceProblem
-from maxagree.problems.solutions import Ball, Halfspace
 from maxagree.stopping import never
 
 _FIRST_BITS = 20

@@ -41,7 +41,7 @@ def chain_outline(working: Working, figures: Figures) -> Outline:
     chain, steps = working.reduced.reduction, working.reduced.steps
     stated: set[type[Problem]] = set()
     ends = [*stating(chain.source, stated), *stating(chain.target, stated)]
-    counts = all(stage.problem.has_items() for stage in working.forward)
+    counts = all(stage.problem.counted_items for stage in working.forward)
     count = "**count**, the number of items that it gets right" if counts else "**value**"
     sections = [
         Section("What a reduction is", [Prose(_INTRODUCTION.format(count=count))], True),
@@ -104,12 +104,7 @@ def stating(kind: type[Problem], stated: set[type[Problem]]) -> Iterator[Part]:
 
 def described(problem: Problem) -> str:
     """Such as `4 clauses over 2 variables`."""
-    if not problem.has_items():
-        return data_text(problem)
-    if isinstance(problem, Formula):
-        return f"{len(problem)} {problem.items} over {problem.n} variables"
-    text = label(repr(problem), 300)
-    return text.partition("(")[2][:-1] if text.startswith(f"{type(problem).__name__}(") else text
+    return label(problem.instance_text, 300) if problem.counted_items else data_text(problem)
 
 
 def _plan(chain: Reduction) -> list[Part]:
@@ -124,7 +119,7 @@ def _plan(chain: Reduction) -> list[Part]:
 def _instance(working: Working) -> Iterator[Part]:
     source, first, start = working.reduced.source, working.forward[0], working.start
     words = [f"Our instance: {described(source)}."]
-    if source.has_items() and len(source) <= _MOST_ROWS:
+    if 0 < source.counted_items <= _MOST_ROWS:
         items = (first.item(i).replace(" ", NO_BREAK) for i in range(len(source)))
         words.append(f"The {source.items} are {'; '.join(items)}.")
     if isinstance(source, Formula) and first.item(0).startswith("holds"):
@@ -137,7 +132,7 @@ def _instance(working: Working) -> Iterator[Part]:
             words.append("A “ray” is scaled to length 1.")
     if first.classes:
         words.append(f"The label + stands for {first.classes[0]}, and − for {first.classes[1]}.")
-    if source.has_items() and source.size > len(source):
+    if source.counted_items and source.size > len(source):
         words.append("An item with a weight, written as ×3, counts as that many copies.")
     yield Sentences(" ".join(words))
     if first.margin:
@@ -209,7 +204,7 @@ def _promise_kept(step: Step, before: Stage, after: Stage) -> str:
     outcome = "reaches it" if after.count == promised else "does better"
     if sign(step.target) * (after.count - promised) < 0:
         outcome = "FALLS SHORT of it"
-    word = "count" if step.target.has_items() else "value"
+    word = step.target.value_noun
     return f"The promise is a {word} of {formula}, and the {word} {after.count} {outcome}."
 
 

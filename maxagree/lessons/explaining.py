@@ -132,7 +132,7 @@ def _stage(stage: Stage) -> dict[str, Any]:
     has_dimension = overrides(stage.problem, Problem, "dimension")
     return {
         "problem": stage.problem.name,
-        "size": stage.problem.size if stage.problem.has_size() else None,
+        "size": stage.problem.stated_size,
         "dimension": stage.problem.dimension if has_dimension else None,
         "margin": str(stage.margin),
         "count": stage.count if stage.is_feasible else None,

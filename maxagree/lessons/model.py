@@ -244,7 +244,7 @@ def _common(problem: Problem) -> dict[str, Any]:
     return {
         "name": type(problem).__name__,
         "title": statement(type(problem)).title,
-        "noun": "count" if problem.has_items() else "value",
+        "noun": problem.value_noun,
         "sense": sign(problem),
         "tally": words.removeprefix("the "),
         "weights": [],

@@ -165,7 +165,7 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
     notes += [f"On the way forward: {warning.message}." for warning in caught]
 
     far_end = None
-    if reduced.steps and _is_small(reduced.target):
+    if reduced.steps and reduced.target.counted_items <= _MOST_SOLVED_TWICE:
         with suppress(InputError):  # No method may be able to solve a user's own problem.
             result = solve_small(reduced.target, reduced.margin, time_limit)
             far_end = result if result.status == "optimal" else None
@@ -234,10 +234,6 @@ def has_raw_units(problem: Problem) -> bool:
     return not (is_usual | ((deviations == 0) & (means <= 4))).all()
 
 
-def _is_small(problem: Problem) -> bool:
-    return not problem.has_items() or len(problem) <= _MOST_SOLVED_TWICE
-
-
 def _manageable(reduction: Reduction, problem: Problem) -> Problem:
     """The problem, or as much of it as can be worked in a few seconds."""
     if shipped_class(problem) is None:
@@ -294,7 +290,7 @@ def short_solution(result: Result) -> Any:
     problem, solution = result.problem, result.solution
     if solution is None:
         return next(iter(problem.solutions()))
-    if shipped_class(problem) is None or not _is_small(problem):
+    if shipped_class(problem) is None or problem.counted_items > _MOST_SOLVED_TWICE:
         return solution
     if isinstance(solution, Ball):
         scales = [10**digits for digits in range(6)]

@@ -147,11 +147,8 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
         nonlocal failure
         hints = [] if failure.solution is None else [failure.solution]
         # The failing solution is known, so a large candidate needs no search for another.
-        brief = (
-            bool(about_maps)
-            and _is_large(candidate)
-            and (candidate.has_items() or not trial.optima)
-        )
+        needs_optimum = trial.optima and not candidate.counted_items
+        brief = bool(about_maps) and _is_large(candidate) and not needs_optimum
         cheap = optima if not about_maps or (trial.optima and not brief) else None
         again = replace(
             trial,
@@ -161,7 +158,7 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
             hints=tuple(hints),
             seed=0,
             brief=brief,
-            exhaustive=trial.exhaustive if cheap or _is_one_item(candidate) else 0,
+            exhaustive=trial.exhaustive if cheap or candidate.counted_items == 1 else 0,
         )
         try:
             found = next(findings_of(again, only=failure.claim), None)
@@ -180,13 +177,9 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
     return Counterexample(trial.reduction, problem, margin, failure, trial.literal, shown)
 
 
-def _is_one_item(problem: Problem) -> bool:
-    return problem.has_items() and len(problem) == 1
-
-
 def _spelled_out(problem: Problem) -> str:
     """The call that builds a small problem."""
-    if problem.has_items() and len(problem) > _MOST_SHOWN:
+    if problem.counted_items > _MOST_SHOWN:
         return repr(problem)
     limits = ", ".join(map(repr, problem.constraints))
     return f"{type(problem).__name__}({_arguments(problem)})" + (

@@ -144,11 +144,9 @@ class StepTest:
             grows = None
         self._found, self._counterexample, self._trials = {}, None, []
         doubt = [grows.finding] if grows and grows.suspect else []
-        if doubt and (not problem.has_items() or len(problem) > SMALL):
+        if doubt and not 0 < problem.counted_items <= SMALL:
             return self._report(doubt, brief=True)
-        numbers = (
-            len(problem) * len(getattr(problem, "columns", "xy")) if problem.has_items() else 0
-        )
+        numbers = problem.counted_items * len(getattr(problem, "columns", "xy"))
         main = replace(
             self._trial(problem, self._margin, Optima(settings.time_limit)),
             exhaustive=_EXHAUSTIVE_ON_GIVEN,

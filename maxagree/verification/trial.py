@@ -158,7 +158,7 @@ class Trial:
         # A user's `value` trusts its argument, and would count an element twice, or a stranger.
         if self.can_list(problem) and isinstance(subsets := problem.solutions(), Subsets):
             return solution in subsets
-        if self.optima and not problem.has_items():
+        if self.optima and not problem.counted_items:
             best = self.solved(problem, margin)
             excess = sign(problem) * (problem.count(solution, margin) - best.bound)
             return best.by_model or excess <= 0

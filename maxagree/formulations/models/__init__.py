@@ -22,14 +22,17 @@ from maxagree.formulations.models import (
 )
 from maxagree.formulations.own_rows import binary_converse
 from maxagree.hooks import hook
-from maxagree.problems import Result, known_class
-from maxagree.problems.balls import DOB
-from maxagree.problems.base import Problem
-from maxagree.problems.boolean import MaxE2Sat
+from maxagree.problems import (
+    DOB,
+    QUBO,
+    HalfspaceProblem,
+    MaxCut,
+    MaxE2Sat,
+    Problem,
+    Result,
+    known_class,
+)
 from maxagree.problems.constraints import ON_ROWS, IntegerWeights, Linear, Signs, decline
-from maxagree.problems.graphs import MaxCut
-from maxagree.problems.halfspaces import HalfspaceProblem
-from maxagree.problems.qubo import QUBO
 
 MODELS = ("compact", "covering", "separability", "max-margin", "semidefinite")
 

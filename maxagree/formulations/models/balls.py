@@ -21,8 +21,7 @@ from maxagree.formulations.models import covering
 from maxagree.formulations.models.counting import count_items, label_columns, repaired, title
 from maxagree.formulations.printing import number
 from maxagree.formulations.program import Affine, Cone, Program, Row, Switch
-from maxagree.problems.balls import DOB
-from maxagree.problems.solutions import Ball
+from maxagree.problems import DOB, Ball
 
 EPSILON = Fraction(1, 10**4)
 MOST_RADII = 10**9  # Across the data. Floats cannot place a centre in anything much wider.

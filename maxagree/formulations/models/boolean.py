@@ -9,10 +9,7 @@ from functools import partial
 from maxagree.formulations import Formulation
 from maxagree.formulations.models.counting import count_items, title
 from maxagree.formulations.program import Program, Row
-from maxagree.problems.boolean import MaxE2Sat
-from maxagree.problems.graphs import MaxCut
-from maxagree.problems.qubo import QUBO
-from maxagree.problems.solutions import Assignment
+from maxagree.problems import QUBO, Assignment, MaxCut, MaxE2Sat
 
 
 def clauses(problem: MaxE2Sat) -> Formulation:

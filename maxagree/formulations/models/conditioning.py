@@ -18,8 +18,7 @@ from maxagree.formulations.decimals import from_solver
 from maxagree.formulations.models.frame import Focus, Frame
 from maxagree.formulations.models.halfspaces import EPSILON, compact
 from maxagree.formulations.program import Number, Program
-from maxagree.problems.halfspaces import BSH, HalfspaceProblem
-from maxagree.problems.solutions import Halfspace
+from maxagree.problems import BSH, Halfspace, HalfspaceProblem
 
 _MOST_ROUNDS = 6
 _NEEDED = 2 * EPSILON

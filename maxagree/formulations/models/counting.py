@@ -13,10 +13,9 @@ import numpy as np
 from maxagree.exact.margin import Margin
 from maxagree.formulations.decimals import root
 from maxagree.formulations.program import Affine, Program, Row
-from maxagree.problems.base import GeometricProblem, Problem
+from maxagree.problems import Ball, GeometricProblem, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import WeightConstraint
-from maxagree.problems.solutions import Ball
 
 
 def title(problem: Problem, model: str, margin: Margin | None = None) -> str:

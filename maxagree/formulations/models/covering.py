@@ -22,9 +22,8 @@ from maxagree.exact.numbers import quoted
 from maxagree.formulations import Formulation
 from maxagree.formulations.models.counting import count_items, kept_rows, title
 from maxagree.formulations.program import Program, Row
-from maxagree.problems.base import GeometricProblem, Problem
+from maxagree.problems import GeometricProblem, Problem, Result
 from maxagree.problems.constraints import IntegerWeights, MaxFeatures, WeightConstraint
-from maxagree.problems.result import Result
 
 Sets = Sequence[Sequence[int]]
 _MOST_SUBSETS = 30_000

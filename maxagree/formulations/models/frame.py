@@ -22,9 +22,8 @@ from maxagree.formulations.decimals import (
 )
 from maxagree.formulations.models.counting import label_columns, repaired
 from maxagree.formulations.program import Affine, Cone, Number, Program, Row
+from maxagree.problems import BSH, Halfspace, HalfspaceProblem, LabelledProblem
 from maxagree.problems.constraint_arrays import ConstraintArrays
-from maxagree.problems.halfspaces import BSH, HalfspaceProblem, LabelledProblem
-from maxagree.problems.solutions import Halfspace
 
 
 class Focus(NamedTuple):

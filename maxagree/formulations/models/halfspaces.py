@@ -27,7 +27,7 @@ from maxagree.formulations.models.counting import count_items, title
 from maxagree.formulations.models.frame import Focus, Frame
 from maxagree.formulations.printing import number
 from maxagree.formulations.program import Program, Quotients, Row, Switch
-from maxagree.problems.halfspaces import HalfspaceProblem
+from maxagree.problems import HalfspaceProblem
 
 # Ten times the tolerance within which HiGHS, SCIP and CBC call a variable integral. Below that, a
 # z of 0.999999 would switch its row off and still be counted.
