@@ -40,10 +40,15 @@ def add_commands(commands: Any) -> None:
     options.add_margin(parser)
     add("--literal", action="store_true", help="use Definition 2.1's margin for bsh")
     add("--samples", type=int, metavar="N", help="small instances for each step")
-    add("--sizes", type=sizes, metavar="N,N-N", help="of the generated instances, such as 1-7,50")
+    add(
+        "--sizes",
+        type=options.whole_numbers,
+        metavar="N,N-N",
+        help="of the generated instances, such as 1-7,50",
+    )
     add("--optimum-size", type=int, default=7, metavar="N", help="compare optima up to (default 7)")
     add("--seed", type=int, default=0, metavar="N", help="for the samples and the solutions")
-    add("--time-limit", type=float, default=10, metavar="S", help="for each optimum (default 10)")
+    options.add_time_limit(parser)
     add("--file-time-limit", type=float, default=120, metavar="S", help="for each FILE.py (120)")
     add("--assignment", metavar="FILE.py:Task", help="the classes and the guarantee to be met")
     add("--feedback", metavar="FOLDER", help="write a report for each FILE.py into this folder")
@@ -56,11 +61,6 @@ def add_commands(commands: Any) -> None:
     add("--save", metavar="FILE", help="write the counterexample, if a step fails")
     options.add_json(parser)
     inputs.add_input_options(parser)
-
-
-def sizes(text: str) -> list[int]:
-    ranges = ([int(end) for end in part.split("-", 1)] for part in text.split(","))
-    return [size for ends in ranges for size in range(ends[0], min(ends[-1], 10**5) + 1)]
 
 
 def run(args: argparse.Namespace) -> int:

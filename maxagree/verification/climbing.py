@@ -99,7 +99,7 @@ def borderline(changes: Changes, sizes: Iterable[int]) -> Iterator[Specimen]:
     """
 
     def answer(specimen: Specimen | None) -> bool | None:
-        best = specimen and Optima(_GLANCE, patient=True).of(specimen.problem, NO_MARGIN)
+        best = specimen and Optima(_GLANCE).of(specimen.problem, NO_MARGIN)
         return best.solution is not None if best and best.tight else None
 
     for size in sizes:
@@ -237,5 +237,5 @@ def estimate(problem: Problem) -> tuple[Any, Any]:
         if isinstance(listed, Subsets) and len(listed.elements) > _CLIMBED - 2:
             solution = good_subset(problem, listed.elements, Random(0))
             return solution, problem.count(solution)
-    found = Optima(_GLANCE, engines=False, patient=True).of(problem, NO_MARGIN)
+    found = Optima(_GLANCE, engines=False).of(problem, NO_MARGIN)
     return found.solution, found.count

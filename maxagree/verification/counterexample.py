@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import singledispatch
 from typing import Any
@@ -23,9 +23,10 @@ from maxagree.formats.writing import save
 from maxagree.problems import DOB, Formula, GeometricProblem, LabelledProblem, MaxCut, Problem
 from maxagree.reductions import Reduction
 from maxagree.reductions.routes import named
+from maxagree.solvers.budget import Budget
 from maxagree.verification.claims import findings_of
 from maxagree.verification.findings import Finding
-from maxagree.verification.optima import Optima
+from maxagree.verification.optima import Optima, seconds_for_each
 from maxagree.verification.report import Report, StepReport
 from maxagree.verification.samples import SMALL
 from maxagree.verification.shrinking import shrink
@@ -53,7 +54,7 @@ class Counterexample:
     """What the reduction makes of the instance, as text."""
 
     def replay(
-        self, reduction: Reduction | None = None, *, time_limit: float | None = 10
+        self, reduction: Reduction | None = None, *, time_limit: float | None = None
     ) -> Report:
         """Test this instance and solution again, on the same reduction or on a mended one."""
         reduction = self.reduction if reduction is None else reduction
@@ -62,11 +63,11 @@ class Counterexample:
         if not isinstance(self.problem, reduction.source):
             raise InputError(f"{reduction.name} does not take {self.problem!r}")
         hints = [] if self.finding.solution is None else [self.finding.solution]
-        trial = Trial(
-            reduction, self.problem, self.margin, Optima(time_limit), self.literal, tuple(hints)
-        )
+        budget = Budget(time_limit)
+        optima = Optima(seconds_for_each(time_limit, 1))
+        trial = Trial(reduction, self.problem, self.margin, optima, self.literal, tuple(hints))
         try:
-            findings = supervise(lambda: _replayed(trial, self.finding.claim))
+            findings = supervise(lambda: _replayed(trial, self.finding.claim), budget)
         except Overdue as late:
             findings = (Finding("instance", "undecided", str(late)),)
         failures = [finding for finding in findings if finding.status == "failed"]
@@ -134,13 +135,14 @@ def _is_large(problem: Problem) -> bool:
     return not hasattr(problem, "_per_item") or max(len(problem), problem.dimension) > SMALL
 
 
-def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
-    """The counterexample for a trial that failed."""
+def counterexamples(trial: Trial, findings: list[Finding]) -> Iterator[Counterexample]:
+    """For a trial that failed: its own instance, in case time runs out, and then a shrunk one."""
     failures = [finding for finding in findings if finding.status == "failed"]
     # A claim about solutions can be tested on a large instance, as it needs no optimum.
     about_maps = [finding for finding in failures if finding.claim.startswith(("forward", "back"))]
     failure = (about_maps or failures)[0]
     margin = trial.margin if failure.claim in _WITH_MARGIN else Margin.of(0)
+    yield Counterexample(trial.reduction, trial.source, margin, failure, trial.literal)
     optima = Optima(_SHRINKING_TIME_LIMIT, engines=False)
 
     def fails(candidate: Problem) -> bool:
@@ -174,7 +176,7 @@ def shrunk(trial: Trial, findings: list[Finding]) -> Counterexample:
     problem = trial.source if is_extreme else shrink(trial.source, fails)
     image = replace(trial, source=problem, margin=margin).image()
     shown = _spelled_out(image[0]) if image else ""
-    return Counterexample(trial.reduction, problem, margin, failure, trial.literal, shown)
+    yield Counterexample(trial.reduction, problem, margin, failure, trial.literal, shown)
 
 
 def _spelled_out(problem: Problem) -> str:

@@ -50,6 +50,11 @@ def obstacle_to_proof(reduction: Reduction) -> str:
     return ""
 
 
+def is_own(reduction: Reduction) -> bool:
+    """Whether the user wrote it. The package's own reductions are verified by its tests."""
+    return not type(reduction).__module__.startswith("maxagree.")
+
+
 def has_local_assumption(reduction: Reduction) -> bool:
     """Whether the floor's assumption is known to be a condition on each item alone."""
     assumes = reduction.guarantee.assumes

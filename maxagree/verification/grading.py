@@ -104,7 +104,7 @@ def _verify_file(
             return loading.definitions(f"{file}:{name}")
 
     try:
-        found = supervise(definitions)
+        found = supervise(definitions, Budget())
     except Overdue as late:
         return link.send(_row("undecided", str(late)))
     except InputError as error:

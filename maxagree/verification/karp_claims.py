@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
 
 from maxagree.problems import Decision
 from maxagree.reductions import Step
@@ -41,9 +40,9 @@ def _why_no(step: Step, there: Bracket) -> str:
     return f"the image's optimum is {there} and does not reach {step.threshold}{by}"
 
 
-def check_proofs_forward(trial: Trial, step: Step, only: list[Any] | None = None) -> Verdict:
+def check_proofs_forward(trial: Trial, step: Step) -> Verdict:
     solutions, complete = trial.solutions(step.source, NO_MARGIN)
-    for solution in solutions if only is None else only:
+    for solution in solutions:
         image, value, _ = trial.push(step, solution)
         if not step.reaches(value):
             story = f"{solution} is accepted and maps to {image}, which has the value {value}"
@@ -51,10 +50,10 @@ def check_proofs_forward(trial: Trial, step: Step, only: list[Any] | None = None
     return all_passed(trial, "forward", solutions, complete, step.source)
 
 
-def check_proofs_back(trial: Trial, step: Step, only: list[Any] | None = None) -> Verdict:
+def check_proofs_back(trial: Trial, step: Step) -> Verdict:
     """`Trial.pull` raises a fault if what comes back is not accepted."""
     solutions, complete = trial.solutions(step.target, NO_MARGIN)
-    for solution in [*solutions, *forward_images(trial, step)] if only is None else only:
+    for solution in [*solutions, *forward_images(trial, step)]:
         if step.reaches(step.target.count(solution)):
             trial.pull(step, solution)
     return all_passed(trial, "back", solutions, complete, step.target)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from random import Random
@@ -25,13 +26,9 @@ _OTHER_SIZES = (2, 5)  # Of two instances that are mapped in between, one differ
 _GLANCE_SECONDS = 0.2  # For a bound on the optimum of a large target.
 
 
-def check_forward(trial: Trial, step: Step, only: list[Any] | None = None) -> Verdict:
+def check_forward(trial: Trial, step: Step) -> Verdict:
     solutions, complete = trial.solutions(step.source, step.source_margin)
-    more: Iterable[Any] = ()
-    if only is not None:
-        solutions = only
-    elif not complete and shipped_class(step.source) is None:
-        more = _preimages(trial, step)
+    more = () if complete or shipped_class(step.source) else _preimages(trial, step)
     exact = step.guarantee.pointwise and (not step.margin or step.guarantee.margins == "kept")
     verdict = all_passed(trial, "forward", solutions, complete, step.source)
     # The other map is called last, so that this one cannot live on what that one has seen.
@@ -47,13 +44,10 @@ def check_forward(trial: Trial, step: Step, only: list[Any] | None = None) -> Ve
     return verdict
 
 
-def check_back(trial: Trial, step: Step, only: list[Any] | None = None) -> Verdict:
+def check_back(trial: Trial, step: Step) -> Verdict:
     solutions, complete = trial.solutions(step.target, step.margin)
-    more: Iterable[Any] = ()
-    if only is not None:
-        solutions = only
-    elif not step.guarantee.pointwise or shipped_class(step.target) is None:
-        more = forward_images(trial, step)
+    needs_images = not step.guarantee.pointwise or shipped_class(step.target) is None
+    more = forward_images(trial, step) if needs_images else ()
     for solution in chain(solutions, more):
         count = step.target.count(solution, step.margin)
         image, got = trial.pull(step, solution)
@@ -104,7 +98,8 @@ def check_after_others(
     trial: Trial, test: Callable[..., Verdict], step: Step, side: Problem
 ) -> Verdict:
     """One reduction serves many instances, so its maps must not rely on the last it saw."""
-    few = trial.solutions(side, NO_MARGIN)[0][-_IMAGES:]
+    few, again = trial.solutions(side, NO_MARGIN)[0][-_IMAGES:], replace(trial, brief=True)
+    again.restrict(*((few, []) if side is step.source else ([], few)))
     try:
         for size in _OTHER_SIZES:
             # The class may have no `random`, and the reduction may decline what it draws.
@@ -112,7 +107,7 @@ def check_after_others(
                 draw = partial(type(trial.source).random, size, Random(0))
                 trial.call("instance", partial(trial.reduction.apply, trial.call("random", draw)))
             try:
-                status, detail, *solution = test(trial, step, few)
+                status, detail, *solution = test(again, step)
             except Fault as fault:
                 status, (detail, *solution) = "failed", fault.args
             if status == "failed":

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -26,12 +24,13 @@ from maxagree.solvers.own_models import WrongModel, has_model, solve_own
 from maxagree.solvers.race import run_alone
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.solving import solve
-from maxagree.verification.watchdog import PATIENCE, watched
+from maxagree.verification.watchdog import ProcessorBudget, watched
 
 _TINY = 16  # Up to this many items, or truth values, brute force gets all the time.
 _SMALL = 120  # Up to this many items brute force is tried first, to spare compiling an engine.
 _FIRST_TRY = 1  # seconds
 _ENUMERATED_FIRST = 2048  # Solutions, before a model is used. It takes about as long.
+_USUAL_SECONDS = 10  # For each optimum, if the call has no time limit.
 _GRACE = 10  # Seconds past its limit, after which a search is stuck in a user's code.
 
 
@@ -44,10 +43,17 @@ class Bracket(NamedTuple):
     solution: Any
     count: Any  # type: ignore[assignment]
     bound: Any
-    cause: str = ""
+    cause: str = "an exact tie with the margin has no rational solution"
     """Why the two differ."""
     by_model: bool = False
     """Whether the bound is a float solver's word on the problem's PuLP model."""
+
+    @staticmethod
+    def of(problem: Problem, margin: Margin, solution: Any, bound: Any) -> Bracket:
+        """A bound of None says that no solution is feasible."""
+        worst = -sign(problem) * inf
+        count = worst if solution is None else problem.count(solution, margin)
+        return Bracket(solution, count, worst if bound is None else bound)
 
     @staticmethod
     def unknown(problem: Problem, cause: str) -> Bracket:
@@ -68,15 +74,10 @@ class Bracket(NamedTuple):
 
 
 class Optima:
-    """Solves each problem once. `engines` allows more than brute force.
+    """Solves each problem once, within `seconds`. `engines` allows more than brute force."""
 
-    With `patient`, a search that had less than half of a processor is given more time.
-    """
-
-    def __init__(
-        self, time_limit: float | None, *, engines: bool = True, patient: bool = False
-    ) -> None:
-        self._time_limit, self._engines, self._patient = time_limit, engines, patient
+    def __init__(self, seconds: float, *, engines: bool = True) -> None:
+        self.seconds, self._engines = seconds, engines
         self._known: dict[tuple[int, Margin], tuple[Problem, Bracket]] = {}
         self.ran_out = False
         """Whether any search has met its time limit."""
@@ -94,11 +95,10 @@ class Optima:
         few_values = isinstance(problem, BooleanProblem) and problem.n <= _TINY
         needs_reduction = isinstance(problem, MaxCut | QUBO)  # No engine takes these as they are.
         if not is_shipped or needs_reduction or len(problem) <= _TINY or few_values:
-            return self._solve(problem, margin, "brute", self._time_limit)
+            return self._solve(problem, margin, "brute", self.seconds)
         found = Bracket.unknown(problem, "it is too large for brute force")
         if len(problem) <= _SMALL:
-            limit = min(inf if self._time_limit is None else self._time_limit, _FIRST_TRY)
-            found = self._solve(problem, margin, "brute", limit)
+            found = self._solve(problem, margin, "brute", min(self.seconds, _FIRST_TRY))
         if found.tight or not self._engines:
             self.ran_out |= len(problem) > _SMALL
             return found
@@ -108,65 +108,58 @@ class Optima:
 
     def _by_engine(self, problem: Problem, margin: Margin) -> Bracket:
         if not isinstance(problem, HalfspaceProblem):
-            return self._solve(problem, margin, "auto", self._time_limit)
+            return self._solve(problem, margin, "auto", self.seconds)
         if problem.constraints:  # Only a reduction would carry them to an engine.
-            return self._solve(problem, margin, "brute", self._time_limit)
+            return self._solve(problem, margin, "brute", self.seconds)
         # The class defines its count by the inequalities a·v > 0. The engine gets those very
         # rows, so a fault in a reduction cannot reach the answer.
         inequalities = DHem(Matrix.of_integers(problem.inequalities()), problem.weights)
-        found = self._solve(inequalities, margin, "auto", self._time_limit)
+        found = self._solve(inequalities, margin, "auto", self.seconds)
         solution = problem.halfspace(found.solution.w)
         return found._replace(solution=solution, count=problem.count(solution, margin))
 
-    def _solve(self, problem: Problem, margin: Margin, method: str, limit: float | None) -> Bracket:
-        search = partial(_search, problem, margin, method)
-        began, used = time.monotonic(), time.process_time()
-        found = search(limit)
-        elapsed = time.monotonic() - began
-        if found.tight or limit is None or elapsed < limit:
-            return found
-        if self._patient and (share := (time.process_time() - used) / elapsed) < 1 / 2:
-            found = search(limit / max(share, 1 / PATIENCE))
-            if found.tight:
-                return found
-        self.ran_out = True
-        advice = "" if shipped_class(problem) or has_model(problem) else "; give it a `pulp_model`"
-        return found._replace(cause=f"{problem!r} was not solved within {limit:g} s{advice}")
-
-
-def _search(problem: Problem, margin: Margin, method: str, limit: float | None) -> Bracket:
-    if shipped_class(problem) is None:
-        seconds = inf if limit is None else limit + _GRACE
-        with watched(seconds, lambda: f"the search for the optimum of {problem!r}"):
-            return _search_own(problem, margin, limit)
-    if method == "brute":
-        # `solve` would go on to tidy the solution and to explain infeasibility, at twice the cost.
-        options = Options(margin=problem.exact_margin(margin))
-        outcome = run_alone(ENGINES[method], problem, options, Budget(limit))
-        solution = outcome.solution
-        count = None if solution is None else problem.count(solution, margin)
-        bound = None if outcome.bound is None or outcome.bound < 0 else outcome.bound
-    else:
+    def _solve(self, problem: Problem, margin: Margin, method: str, limit: float) -> Bracket:
+        is_shipped, budget = shipped_class(problem) is not None, ProcessorBudget(limit)
         # The package's own searches heed their limit, but may first have to be compiled.
-        with watched(inf, lambda: f"the search for the optimum of {problem!r}"):
-            result = solve(problem, method=method, margin=margin, time_limit=limit)
-        if result.interrupted:
-            raise KeyboardInterrupt
-        solution, count, bound = result.solution, result.count, result.bound
-    least, most = (-sign(problem) * inf if x is None else x for x in (count, bound))
-    return Bracket(solution, least, most, "an exact tie with the margin has no rational solution")
+        seconds = inf if is_shipped else limit + _GRACE
+        with watched(seconds, lambda: f"the search for the optimum of {problem!r}"):
+            if not is_shipped:
+                found = _search_own(problem, margin, budget)
+            elif method == "brute":
+                # `solve` would tidy the solution and explain infeasibility, at twice the cost.
+                options = Options(margin=problem.exact_margin(margin))
+                outcome = run_alone(ENGINES[method], problem, options, budget)
+                bound = None if outcome.bound is None or outcome.bound < 0 else outcome.bound
+                found = Bracket.of(problem, margin, outcome.solution, bound)
+            else:
+                result = solve(problem, method, margin, min(limit, budget.remaining()))
+                if result.interrupted:
+                    raise KeyboardInterrupt
+                found = Bracket.of(problem, margin, result.solution, result.bound)
+                # Only a tie with a margin leaves a search open long before its limit.
+                budget.cut_short = not margin or result.seconds > limit / 2
+        if found.tight or not budget.cut_short:
+            return found
+        self.ran_out = True
+        advice = "" if is_shipped or has_model(problem) else "; give it a `pulp_model`"
+        return found._replace(cause=f"{problem!r} was not solved within {limit:.3g} s{advice}")
 
 
-def _search_own(problem: Problem, margin: Margin, limit: float | None) -> Bracket:
+def _search_own(problem: Problem, margin: Margin, budget: Budget) -> Bracket:
     try:
-        outcome = solve_own(problem, Options(margin=margin), Budget(limit), _ENUMERATED_FIRST)
+        outcome = solve_own(problem, Options(margin=margin), budget, _ENUMERATED_FIRST)
     except WrongModel as error:
         return Bracket.unknown(problem, str(error))
-    count = None if outcome.solution is None else problem.count(outcome.solution, margin)
-    by_model = outcome.solver_optimal and count != outcome.bound
-    bound = outcome.solver_bound if by_model else outcome.bound
-    least, most = (-sign(problem) * inf if x is None else x for x in (count, bound))
-    return Bracket(outcome.solution, least, most, "; ".join(outcome.notes), by_model)
+    found = Bracket.of(problem, margin, outcome.solution, outcome.bound)
+    if outcome.solver_optimal and not found.tight:
+        found = Bracket.of(problem, margin, outcome.solution, outcome.solver_bound)
+        found = found._replace(by_model=True)
+    return found._replace(cause="; ".join(outcome.notes))
+
+
+def seconds_for_each(time_limit: float | None, steps: int) -> float:
+    """The time for one optimum. A chain has one more than it has steps, and its maps need time."""
+    return _USUAL_SECONDS if time_limit is None else float(time_limit) / (steps + 2)
 
 
 def cause_of(*brackets: Bracket) -> str:

@@ -36,7 +36,7 @@ class Sample(NamedTuple):
     brief: bool = False
     """Whether only a few solutions are tried."""
     precious: bool = False
-    """Whether it was searched for, and so its optima are worth the whole time limit."""
+    """Whether it was searched for, and so its optima are worth the full time."""
 
     @staticmethod
     def of(problem: Problem, size: int, precious: bool = False) -> Sample:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from random import Random
 
 from maxagree.errors import InputError
@@ -14,6 +15,7 @@ from maxagree.exact.margin import Margin
 from maxagree.problems import Decision, GeometricProblem, MaxCut, Problem
 from maxagree.reductions import Chain, Gadget, NotApplicable, Reduction, Term
 from maxagree.reductions.base import NO_MARGIN
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.enumeration import builds_a_list
 from maxagree.solvers.own_models import fault_of_model, has_model
 from maxagree.verification.changing import Changes
@@ -26,7 +28,8 @@ from maxagree.verification.climbing import (
     estimate,
     extreme,
 )
-from maxagree.verification.counterexample import Counterexample, shrunk
+from maxagree.verification.counterexample import Counterexample, counterexamples
+from maxagree.verification.derivation import is_own
 from maxagree.verification.findings import Finding
 from maxagree.verification.gadget_proofs import Proof, prove
 from maxagree.verification.growth import Growth, growth
@@ -36,10 +39,10 @@ from maxagree.verification.report import StepReport, worst
 from maxagree.verification.samples import SMALL, TIELESS, margins_for, part
 from maxagree.verification.summing import any_failed, extent, of_parts, only_undecided, summary
 from maxagree.verification.trial import CALL_SECONDS, Trial
-from maxagree.verification.watchdog import watched
+from maxagree.verification.watchdog import Overdue, supervise, watched
 
 _ALWAYS_SOLVED = 3
-"""Samples up to this size get the whole time limit, and leave the step undecided if that fails."""
+"""Samples up to this size get the full time, and leave the step undecided if that fails."""
 _MOST_DERIVED = 18  # A tiny sample that grows past this on its way down a chain is not solved.
 _QUICK_SECONDS = 1  # For the optimum of any other sample.
 _THINNING = 5  # One sample in this many is tried where the others could add little.
@@ -61,7 +64,8 @@ class Settings:
     samples: int
     sizes: Sequence[int] | None
     optimum_size: int
-    time_limit: float | None
+    optima: Optima
+    """Of the user's instance and its images. A step's target is the next one's source."""
     literal: bool
     rng: Random
     is_total: bool = False
@@ -75,7 +79,6 @@ class StepTest:
         self, single: Reduction, before: Chain, margin: Margin, settings: Settings
     ) -> None:
         self._single, self._margin, self._settings = single, margin, settings
-        self._proof = Proof()
         self._variety = Variety()
         self._plan = Plan(single, before, settings.rng)
         self._found: dict[str, list[Finding]] = {}
@@ -87,8 +90,18 @@ class StepTest:
         self._ordinary: list[bool] = []  # For each ordinary instance, whether it was accepted.
         self.image: tuple[Problem, Margin] | None = None
 
-    def on_generated(self) -> StepReport:
-        self._prove()
+    def run(self, problem: Problem | None, budget: Budget) -> StepReport:
+        """A failure stands, even if there is no time to shrink it."""
+        test = self._on_generated if problem is None else partial(self._on_instance, problem)
+        try:
+            return supervise(test, budget)
+        except Overdue as late:
+            doubt = Finding("time" if budget.cut_short else "growth", "undecided", str(late))
+            found = self._counterexample
+            return StepReport(self._single, (found.finding if found else doubt,), found)
+
+    def _on_generated(self) -> StepReport:
+        self._record_proof()
         if self._is_proved and not self._settings.sizes:
             self._test_beside_the_proof()
             verdicts = []
@@ -135,32 +148,38 @@ class StepTest:
         if self._single.defines("legal_margin"):
             self._run(plan.given((1, 2, SMALL + 1, 3 * SMALL), 0))
 
-    def on_instance(self, problem: Problem) -> StepReport:
+    def _on_instance(self, problem: Problem) -> StepReport:
         """The user's instance, and then some small parts of it."""
         settings = self._settings
-        try:
-            grows = self._growth()
-        except InputError:  # The class has no `random`.
-            grows = None
+        grows = None
+        with suppress(InputError):  # The class may have no `random`.
+            grows = self._growth() if is_own(self._single) else None
         self._found, self._counterexample, self._trials = {}, None, []
         doubt = [grows.finding] if grows and grows.suspect else []
         if doubt and not 0 < problem.counted_items <= SMALL:
             return self._report(doubt, brief=True)
         numbers = problem.counted_items * len(getattr(problem, "columns", "xy"))
+        # A proved gadget keeps the optimum of an instance that is too hard to solve, too.
+        is_implied = self._is_proved and not problem.constraints
+        quick = Optima(min(_QUICK_SECONDS, settings.optima.seconds), engines=False)
         main = replace(
-            self._trial(problem, self._margin, Optima(settings.time_limit)),
+            self._trial(problem, self._margin, quick if is_implied else settings.optima),
             exhaustive=_EXHAUSTIVE_ON_GIVEN,
             seconds=CALL_SECONDS + _SECONDS_PER_NUMBER * numbers,
         )
         findings = list(findings_of(main))
+        if quick.ran_out and only_undecided(findings):
+            main = replace(main, optima=None)
+            findings = list(findings_of(main))
         self.image = main.image()
         if any_failed(findings):
-            return StepReport(self._single, tuple(findings), shrunk(main, findings), brief=True)
+            self._record(main, findings)
+            return self._report(findings, brief=True)
         if hasattr(problem, "_per_item"):
             self._run([Sample(0, lambda: part(problem, settings.rng))] * settings.samples)
         if self._found:
             findings.append(of_parts(self._found))
-        self._prove()
+        self._record_proof()
         if self._counterexample and not any_failed(findings):
             findings.append(self._counterexample.finding)
         self._trials.append(main)
@@ -183,16 +202,15 @@ class StepTest:
                     break
 
     def _try(self, sample: Sample, turn: int) -> None:
-        problem, limit = sample.draw(), self._settings.time_limit
+        problem, limit = sample.draw(), self._settings.optima.seconds
         size = sample.size or len(problem)
         optima = None
         is_needed = (size <= _ALWAYS_SOLVED or sample.precious) and not self._has_run_out
         if is_needed or (self._settings.literal and not sample.size):
-            optima = Optima(limit, patient=True)
+            optima = Optima(limit)
         elif size <= self._optimum_size or (not sample.size and size <= _MOST_DERIVED):
             raised = self._settings.optimum_size > SMALL
-            quick = _QUICK_SECONDS if limit is None else min(limit, _QUICK_SECONDS)
-            optima = Optima(limit if raised else quick, engines=raised, patient=not raised)
+            optima = Optima(limit if raised else _QUICK_SECONDS, engines=raised)
         trial = self._trial(problem, self._margin_at(turn), optima)
         trial.brief, trial.model_seconds = sample.brief, _MODEL_SECONDS if size <= _MODELLED else 0
         found = list(findings_of(trial))
@@ -266,7 +284,7 @@ class StepTest:
         if self._counterexample or not (is_open and is_testable):
             return None
         for problem in extreme(Changes(self._plan.of_size, self._settings.rng), self._single):
-            optima = Optima(_QUICK_SECONDS, engines=False, patient=True)
+            optima = Optima(_QUICK_SECONDS, engines=False)
             trial = self._trial(problem, NO_MARGIN, optima)
             trial.hints = (estimate(problem)[0],)
             with suppress(NotApplicable):
@@ -281,7 +299,8 @@ class StepTest:
         for finding in found:
             self._found.setdefault(finding.claim, []).append(finding)
         if any_failed(found):
-            self._counterexample = shrunk(trial, found)
+            for counterexample in counterexamples(trial, found):
+                self._counterexample = counterexample
         elif trial.optima and not self._plan.built_in and not only_undecided(found):
             best = trial.solved(trial.source, NO_MARGIN)
             if best.tight:
@@ -300,9 +319,12 @@ class StepTest:
         margins = margins_for(self._single.source)
         return self._margin or margins[turn % len(margins)]
 
-    def _prove(self) -> None:
-        if isinstance(self._single, Gadget) and not self._counterexample:
-            self._proof = prove(self._single)
+    @cached_property
+    def _proof(self) -> Proof:
+        return prove(self._single) if isinstance(self._single, Gadget) else Proof()
+
+    def _record_proof(self) -> None:
+        if not self._counterexample:
             self._declined += self._proof.declined
             if refuted := self._proof.refuted_by:
                 self._record(refuted, list(findings_of(refuted)))

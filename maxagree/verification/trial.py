@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -17,28 +16,16 @@ from maxagree.problems import BSH, Decision, Problem, Subsets, shipped_class
 from maxagree.problems.objective import is_feasible, sign
 from maxagree.reductions import NoRationalWitness, NotApplicable, Reduction, Step
 from maxagree.reductions.base import NO_MARGIN
-from maxagree.solvers.budget import Budget
 from maxagree.solvers.enumeration import builds_a_list, enumerable
 from maxagree.solvers.own_models import WrongModel, has_model, solve_model
 from maxagree.verification.findings import Fault, described
 from maxagree.verification.optima import Bracket, Optima
 from maxagree.verification.probes import every_solution, some_solutions
-from maxagree.verification.watchdog import PATIENCE, watched
+from maxagree.verification.watchdog import ProcessorBudget, watched
 
 CALL_SECONDS = 10
 """The time for one call of a user's function on a sample, which should take milliseconds."""
 _FEW = 6  # The solutions of each side in a brief trial.
-
-
-class _ProcessorBudget(Budget):
-    """It ends by processor time, so that a loaded machine does not test less."""
-
-    def __init__(self, seconds: float) -> None:
-        super().__init__(PATIENCE * seconds)
-        self._used_up = time.process_time() + seconds
-
-    def should_stop(self) -> bool:
-        return time.process_time() > self._used_up or super().should_stop()
 
 
 @dataclass
@@ -203,7 +190,7 @@ class Trial:
 
     def _by_model(self, problem: Problem) -> list[Any]:
         with suppress(WrongModel):  # That is reported where an optimum is needed.
-            outcome = solve_model(problem, _ProcessorBudget(self.model_seconds), Random(self.seed))
+            outcome = solve_model(problem, ProcessorBudget(self.model_seconds), Random(self.seed))
             return [] if outcome.solution is None else [outcome.solution]
         return []
 
@@ -235,7 +222,7 @@ class Trial:
 
     @cached_property
     def _spare_optima(self) -> Optima:
-        return Optima(CALL_SECONDS, patient=True)
+        return Optima(CALL_SECONDS)
 
     def _watched(self, name: str) -> Any:
         return watched(self.seconds, lambda: f"{name}() on {self.source!r}")

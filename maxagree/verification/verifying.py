@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
 from numbers import Integral
 from random import Random
 from typing import Any
@@ -18,11 +17,11 @@ from maxagree.reductions.base import NO_MARGIN, check_parts
 from maxagree.solvers.budget import Budget
 from maxagree.verification.assignments import check_task, held_to, shortfall
 from maxagree.verification.findings import Finding
+from maxagree.verification.optima import Optima, seconds_for_each
 from maxagree.verification.plan import USUAL_SAMPLES, Plan
 from maxagree.verification.report import Report, StepReport
 from maxagree.verification.samples import SMALL
 from maxagree.verification.steps import Settings, StepTest
-from maxagree.verification.watchdog import Overdue, supervise
 
 _USUAL_PARTS = 5
 _MAPS = ("apply", "instance", "forward", "back", "margin", "legal_margin", "guarantee_for")
@@ -38,7 +37,7 @@ def verify(
     sizes: Iterable[int] | None = None,
     optimum_size: int = SMALL,
     seed: int = 0,
-    time_limit: float | None = 10,
+    time_limit: float | None = None,
     literal: bool = False,
     assignment: Any = None,
 ) -> Report:
@@ -57,7 +56,7 @@ def verify(
         sizes: The sizes of the generated instances, in place of the usual mix from 1 to 1,100.
         optimum_size: The optima are compared on generated instances up to this size.
         seed: For the samples and the solutions.
-        time_limit: In seconds, for each optimum.
+        time_limit: In seconds, for the whole call. Without it, each optimum gets 10 seconds.
         literal: Measure a BSH's margin as Definition 2.1 does, which the lift can shrink.
         assignment: A `Reduction` class with only `source`, `target` and `guarantee`. Nothing passes
             but a reduction between those very classes, with at least that guarantee.
@@ -70,14 +69,15 @@ def verify(
         samples = USUAL_SAMPLES if problem is None else _USUAL_PARTS
     margin = Margin.of(margin)
     _check_arguments(reduction, problem, margin, samples, seed, literal)
-    Budget(time_limit)  # This refuses a limit that is not a number of seconds.
+    budget = Budget(time_limit)
     if sizes is not None:
         if problem is not None or not isinstance(sizes, Iterable):
             raise InputError("sizes: give a list of sizes, and no instance beside it")
         sizes = [whole_number(size, "sizes", 1, _LARGEST_SAMPLE) for size in sizes]
     optimum_size = whole_number(optimum_size, "optimum_size", 1, _LARGEST_SAMPLE)
     rng, is_total = Random(int(seed)), assignment is not None
-    settings = Settings(int(samples), sizes, optimum_size, time_limit, literal, rng, is_total)
+    optima = Optima(seconds_for_each(time_limit, len(reduction.reductions)))
+    settings = Settings(int(samples), sizes, optimum_size, optima, literal, rng, is_total)
 
     if assignment is not None:
         check_task(assignment)
@@ -93,12 +93,13 @@ def verify(
         before = Chain(*reduction.reductions[:i], source=reduction.source)
         if problem is None:
             test = StepTest(single, before, _margin_after(before, margin), settings)
-            reports.append(_supervised(single, test.on_generated))
+            reports.append(test.run(None, budget))
         elif whole is None:
-            reports.append(_undecided(single, "the step before gave no instance"))
+            cause = "no time was left" if budget.cut_short else "the step before gave no instance"
+            reports.append(_undecided(single, cause))
         else:
             test = StepTest(single, before, whole[1], settings)
-            reports.append(_supervised(single, partial(test.on_instance, whole[0])))
+            reports.append(test.run(whole[0], budget))
             whole = test.image
     return Report(reduction, tuple(reports))
 
@@ -121,15 +122,8 @@ def _substitution(reduction: Reduction) -> str:
     return ""
 
 
-def _supervised(single: Reduction, test: Any) -> StepReport:
-    try:
-        return supervise(test)
-    except Overdue as late:
-        return _undecided(single, str(late), "growth")
-
-
-def _undecided(single: Reduction, cause: str, claim: str = "instance") -> StepReport:
-    return StepReport(single, (Finding(claim, "undecided", cause),))
+def _undecided(single: Reduction, cause: str) -> StepReport:
+    return StepReport(single, (Finding("instance", "undecided", cause),))
 
 
 def _margin_after(before: Chain, margin: Margin) -> Margin:
@@ -139,16 +133,21 @@ def _margin_after(before: Chain, margin: Margin) -> Margin:
         return NO_MARGIN
 
 
-def _check_arguments(
-    reduction: Any, problem: Any, margin: Margin, samples: Any, seed: Any, literal: bool
-) -> None:
+def check_takes(caller: str, reduction: Any, problem: Any) -> None:
+    """Refuse what is no whole reduction, and a problem that is given but is not its source."""
     if not isinstance(reduction, Reduction):
-        raise InputError(f"verify takes a reduction, such as Lift(), not {quoted(reduction)}")
+        raise InputError(f"{caller} takes a reduction, such as Lift(), not {quoted(reduction)}")
     check_parts(reduction)
     if problem is not None and not isinstance(problem, reduction.source):
         raise InputError(
             f"{reduction.route} takes a {reduction.source.__name__}, not {quoted(problem)}"
         )
+
+
+def _check_arguments(
+    reduction: Any, problem: Any, margin: Margin, samples: Any, seed: Any, literal: bool
+) -> None:
+    check_takes("verify", reduction, problem)
     if not isinstance(samples, Integral) or int(samples) < (problem is None):
         raise InputError(f"samples: {quoted(samples)} is too few, or not a whole number")
     if not isinstance(seed, Integral):

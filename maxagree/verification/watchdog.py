@@ -18,10 +18,11 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.signals import handling_ctrl_c
 
 Value = TypeVar("Value")
-PATIENCE = 20
+_PATIENCE = 20
 """However little of a processor a call gets, it ends after this many times its limit."""
 _LOOK_EVERY = 0.05  # seconds
 _IDLE_SHARE = 0.02  # A call that gets less of a processor than this is waiting, and not working.
@@ -29,13 +30,27 @@ _this_thread = threading.local()
 
 
 class Overdue(Exception):
-    """A watched call did not return in time. The message says which."""
+    """A watched call did not return in time, or the time limit has passed, as the message says."""
+
+
+class ProcessorBudget(Budget):
+    """It ends by processor time, so that a loaded machine does not test less."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(min(_PATIENCE * seconds, _watch().budget.remaining()))
+        self._used_up = time.process_time() + seconds
+
+    def should_stop(self) -> bool:
+        self.cut_short |= time.process_time() > self._used_up
+        return super().should_stop()
 
 
 @contextmanager
 def watched(seconds: float, what: Callable[[], str]) -> Iterator[None]:
     """Limit the time of the block, if this thread runs under `supervise`."""
-    watch = getattr(_this_thread, "watch", None) or _Watch()
+    watch = _watch()
+    if watch.is_out_of_time():
+        raise KeyboardInterrupt  # No `except Exception` on the way may take this for a fault.
     outer, watch.call = watch.call, (seconds, what)
     try:
         yield
@@ -43,9 +58,13 @@ def watched(seconds: float, what: Callable[[], str]) -> Iterator[None]:
         watch.call = outer
 
 
-def supervise(work: Callable[[], Value]) -> Value:
-    """Return what `work` returns, or raise `Overdue` if one of its watched calls is."""
-    watch = _Watch()
+def _watch() -> _Watch:
+    return getattr(_this_thread, "watch", None) or _Watch(Budget())
+
+
+def supervise(work: Callable[[], Value], budget: Budget) -> Value:
+    """Return what `work` returns, or raise `Overdue` if a watched call is, or the budget ends."""
+    watch = _Watch(budget)
     if threading.current_thread() is threading.main_thread():
         timer = threading.Thread(target=watch.interrupt_when_overdue, daemon=True)
         usual = signal.getsignal(signal.SIGINT)
@@ -71,7 +90,8 @@ def supervise(work: Callable[[], Value]) -> Value:
 class _Watch:
     """One piece of supervised work, and the watched call that it is in."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
         self.call: tuple[float, Callable[[], str]] | None = None
         self.overdue: Overdue | None = None
         self.outcome: Future[Any] = Future()
@@ -85,10 +105,17 @@ class _Watch:
         finally:
             _this_thread.watch = outer
 
+    def is_out_of_time(self) -> bool:
+        if not self.overdue and self.budget.should_stop():
+            self.overdue = Overdue(f"the time limit of {self.budget.time_limit:g} s has passed")
+        return self.overdue is not None
+
     def keep_time(self) -> None:
         """Return when the work has ended, or a call is overdue."""
         seen, began, used = None, 0.0, 0.0
         while not self.overdue and not wait([self.outcome], _LOOK_EVERY).done:
+            if self.call and self.is_out_of_time():
+                return
             if (call := self.call) is not seen:
                 seen, began, used = call, time.monotonic(), time.process_time()
             elif call and _is_over(call[0], time.monotonic() - began, time.process_time() - used):
@@ -106,4 +133,4 @@ class _Watch:
 
 def _is_over(limit: float, elapsed: float, used: float) -> bool:
     is_idle = used < _IDLE_SHARE * elapsed
-    return used > limit or elapsed > limit * (1 if is_idle else PATIENCE)
+    return used > limit or elapsed > limit * (1 if is_idle else _PATIENCE)

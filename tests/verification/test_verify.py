@@ -84,7 +84,7 @@ def test_the_optimum_of_a_larger_instance_does_not_depend_on_the_reduction(monke
     problem = noisy(BSHem, 130)
     best = oracle.bshh(list(problem.points), problem.labels)
     monkeypatch.setattr(Reflect, "instance", ForgottenReflection.instance)
-    report = ma.verify(Reflect(), problem, samples=0, time_limit=None)
+    report = ma.verify(Reflect(), problem, samples=0)
     optimum = next(f for f in report.steps[0].findings if f.claim == "optimum")
     assert optimum.detail.startswith(f"{best} -> {oracle.dhem(list(problem.points))}")
 
@@ -108,7 +108,12 @@ def test_an_irrational_tie_is_undecided():
 def test_a_step_that_runs_out_of_time_is_undecided():
     report = ma.verify(Standardise(), noisy(BSH, 16), samples=0, time_limit=1e-9)
     assert report.status == "undecided"
-    assert claims(report, "undecided") == {"optimum"}
+    assert "the time limit of 1e-09 s has passed" in report.reason
+
+
+def test_a_proved_gadget_passes_on_an_instance_that_is_too_hard_to_solve():
+    report = ma.verify(ma.reductions.FourPoints(), ma.instances.random_formula(150, 60), samples=0)
+    assert report.ok and report.proved and "optimum" not in claims(report, "passed")
 
 
 def test_steps_after_a_crash_are_undecided():

@@ -12,8 +12,10 @@ from independent_set import VertexClauses
 from max3sat import TenClauses
 
 import maxagree as ma
-from maxagree.reductions import ClauseGadget, EdgeClauses, Guarantee
-from maxagree.verification import steps, watchdog
+from maxagree.reductions import ClauseGadget, EdgeClauses, Guarantee, Reflect
+from maxagree.reductions.base import NO_MARGIN
+from maxagree.solvers.budget import Budget
+from maxagree.verification import watchdog
 from maxagree.verification.gadget_proofs import prove
 from maxagree.verification.trial import Trial
 
@@ -95,16 +97,15 @@ def test_a_target_that_cannot_be_built_is_blamed_on_the_reduction():
         VertexClauses().apply(VertexClauses.source(0, []))
 
 
-def test_a_map_that_never_returns_does_not_hang(monkeypatch):
+def test_a_map_that_never_returns_does_not_hang():
     class Spins(EdgeClauses):
         def back(self, problem, solution):
             while True:
                 pass
 
-    monkeypatch.setattr(steps, "Trial", lambda *a, **k: Trial(*a, **k, seconds=0.5))
     threads = threading.active_count()
-    report = ma.verify(Spins())
-    assert report.status == "undecided" and "back() on MaxCut" in report.reason
+    report = ma.verify(Spins(), time_limit=0.5)
+    assert report.status == "undecided" and "time limit" in report.reason
     assert threading.active_count() <= threads
 
 
@@ -115,7 +116,7 @@ def test_a_call_is_charged_for_processor_time_unless_it_only_waits():
     assert watchdog._is_over(limit=10, elapsed=201, used=9)
 
 
-def test_an_offset_that_sleeps_for_ever_does_not_hang(monkeypatch):
+def test_an_offset_that_sleeps_for_ever_does_not_hang():
     def sleep(graph):
         while True:
             time.sleep(0.05)
@@ -123,5 +124,18 @@ def test_an_offset_that_sleeps_for_ever_does_not_hang(monkeypatch):
     class Sleeps(VertexClauses):
         guarantee = Guarantee(offset=ma.reductions.Term("|E|", sleep))
 
-    monkeypatch.setattr(steps, "Trial", lambda *a, **k: Trial(*a, **k, seconds=0.2))
-    assert "guarantee() on IndependentSet" in ma.verify(Sleeps()).reason
+    assert "time limit" in ma.verify(Sleeps(), time_limit=0.3).reason
+    trial = Trial(Sleeps(), Sleeps.source(2, [(1, 2)]), NO_MARGIN, None, seconds=0.2)
+    with pytest.raises(watchdog.Overdue, match=r"guarantee\(\) on IndependentSet"):
+        watchdog.supervise(trial.image, Budget())
+
+
+def test_a_failure_stands_if_the_time_ends_while_it_is_shrunk():
+    class Forgetful(Reflect):
+        def instance(self, problem):
+            while len(problem) == 1:  # Only shrinking leads here.
+                pass
+            return ma.DHem(problem.points, problem.weights)
+
+    found = ma.verify(Forgetful(), sizes=[3], time_limit=2).counterexample
+    assert found.finding.claim == "forward" and len(found.problem) == 3
