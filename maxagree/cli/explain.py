@@ -43,7 +43,7 @@ def add_commands(commands: Any) -> None:
         help="a file, - or a bundled name (default: a small instance that can be drawn)",
     )
     add("--margin", metavar="MU", help="the source's margin, such as 0.1, 1/3 or 'sqrt(1/2)'")
-    add("--time-limit", type=float, default=2, metavar="S", help="for each search (default 2)")
+    options.add_time_limit(parser)
     options.add_load(parser)
     _add_shared(parser, formulas=True)
 

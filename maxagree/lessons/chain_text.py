@@ -16,10 +16,11 @@ from maxagree.lessons.hardness_text import consequence, rule
 from maxagree.lessons.outline import Outline, Section
 from maxagree.lessons.shapes import data_text, plain
 from maxagree.lessons.vocabulary import full_name, statement
-from maxagree.lessons.working import Stage, Working, is_own
+from maxagree.lessons.working import Stage, Working
 from maxagree.problems import Decision, Formula, GeometricProblem, LabelledProblem, Problem
 from maxagree.problems.objective import sign
 from maxagree.reductions import Gadget, Reduction, Step
+from maxagree.verification.derivation import is_own
 
 _MOST_ROWS, _MOST_ROWS_OF_GADGETS = 9, 40
 _SAMPLE_MARGIN = Margin.of("3/5")

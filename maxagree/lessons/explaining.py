@@ -9,7 +9,6 @@ from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.exact.numbers import quoted
 from maxagree.formats.documents import solution_to_dict
 from maxagree.lessons.chain_figures import Figures
 from maxagree.lessons.chain_text import chain_outline
@@ -22,7 +21,7 @@ from maxagree.problems import BSH, Problem
 from maxagree.problems.constraints import decline
 from maxagree.problems.meaning import overrides
 from maxagree.reductions import Lift, Reduction, Standardise
-from maxagree.reductions.base import check_parts
+from maxagree.verification.verifying import check_takes
 
 
 class Explanation(Lesson):
@@ -81,7 +80,7 @@ def explain(
     problem: Problem | None = None,
     margin: Any = None,
     *,
-    time_limit: float | None = 2,
+    time_limit: float | None = None,
     standardize: bool | None = None,
 ) -> Explanation:
     """Teach a chain: each step's idea, construction and proof, on an instance that is worked.
@@ -94,7 +93,7 @@ def explain(
         reduction: A single reduction or a chain, such as `chain("max2sat", "dob")`.
         problem: The instance. Without one, a small instance that can be drawn at every step.
         margin: The source's margin. The default is 0, or 1/5 for a chain that relaxes it.
-        time_limit: In seconds, for each of the two searches. A stopped one is called that.
+        time_limit: In seconds, for all but drawing. Without it, each search gets 2 seconds.
         standardize: For BSH: begin with the step `Standardise`. By default that is done before a
             lift without a margin, if the columns are in raw units such as years and dollars.
 
@@ -104,17 +103,9 @@ def explain(
     (3, 21)
     """
     decline(problem, "explain")
-    if not isinstance(reduction, Reduction):
-        raise InputError(
-            f"explain takes a reduction, such as chain('bsh', 'dob'), not {quoted(reduction)}"
-        )
-    check_parts(reduction)
+    check_takes("explain", reduction, problem)
     if problem is None:
         problem = example(reduction)
-    if not isinstance(problem, reduction.source):
-        raise InputError(
-            f"{reduction.route} takes a {reduction.source.__name__}, not {quoted(problem)}"
-        )
     if margin is None:
         margin = "1/5" if reduction.guarantee.margins == "relaxed" else 0
     steps = [type(step) for step in reduction.reductions]

@@ -24,6 +24,8 @@ class Listing:
         self.problem, self.solutions = stage.problem, [stage.solution]
         self._indices = {_frozen(stage.solution): 0}
         self.is_complete = False
+        if isinstance(stage.solution, Assignment) and len(stage.solution.values) > MOST_ENTRIES:
+            return
         with suppress(InputError):  # Halfspaces and balls cannot be listed.
             candidates = self.problem.solutions()
             first = list(islice(candidates, MOST_LISTED + 1))

@@ -50,7 +50,8 @@ def all_subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]
                 continue
             solution = _scaled(reduced.pull_back(found))
             right, chosen_by[items] = problem.satisfied(solution), len(proposals)
-            margins = problem.margins(solution).tolist()
+            # Only a larger subset asks for the margins.
+            margins = problem.margins(solution).tolist() if size < largest_size(problem) else []
             proposals.append(
                 Proposal(solution, int(problem.weights[right].sum()), right.tolist(), margins)
             )

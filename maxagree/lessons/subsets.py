@@ -235,7 +235,7 @@ class MarginExplanation(Lesson):
             "start": _FIRST_SHOWN,
         }
         if problem is not self._raw:
-            step = model["standardising"] = chain_model(work(Standardise(), self._raw, 0, _SECONDS))
+            step = model["standardising"] = chain_model(work(Standardise(), self._raw, 0, None))
             for stage in step["stages"]:
                 stage.update(rows)
         return model

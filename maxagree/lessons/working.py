@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -32,18 +33,21 @@ from maxagree.problems import (
 from maxagree.problems.objective import is_feasible
 from maxagree.reductions import Gadget, NoRationalWitness, Reduced, Reduction, Step
 from maxagree.reductions.base import NO_MARGIN
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.processing.shortening import roundings, shorten
 from maxagree.solvers.solving import solve
 from maxagree.stopping import Stop
 from maxagree.verification import Report, verify
+from maxagree.verification.derivation import is_own
 
 # These keep a lesson to a few seconds: no instance along the chain has more coordinates, and the
 # last one is solved afresh only if it has no more items.
 _MOST_COORDINATES = 1_500_000
 _MOST_SOLVED_TWICE = 200
+_COORDINATES_PER_SECOND, _LEAST_COORDINATES = 300_000, 30_000  # Under a time limit.
+_USUAL_SECONDS = 2  # For each search, without a time limit.
 # Brute force gets a first try on up to this number of points, for about half a second.
 _MOST_FOR_BRUTE, _MOST_BRUTE_NODES = 120, 1500
-_BRIEFLY: dict[str, Any] = {"time_limit": 2}
 
 
 @dataclass(frozen=True)
@@ -122,16 +126,22 @@ class Working:
     back: tuple[Stage, ...]
     """From the target to the source. It ends early where a Karp reduction gives nothing back."""
     notes: tuple[str, ...]
+    seconds_left: float
+    """Of the time limit."""
 
     @cached_property
     def reports(self) -> list[Report]:
         """What `verify` says of each step that is the user's own, on our instance and on others."""
-        reports = []
+        reports, budget = [], Budget(self.seconds_left)
+
+        def verified(*subject: Any) -> Report:
+            left = budget.remaining()
+            return verify(*subject, time_limit=None if left == math.inf else round(left, 2))
+
         for step in self.reduced.steps:
             if is_own(step.reduction):
-                here = verify(step.reduction, step.source, step.source_margin, **_BRIEFLY)
-                is_refuted = here.status == "failed"
-                reports.append(here if is_refuted else verify(step.reduction, **_BRIEFLY))
+                here = verified(step.reduction, step.source, step.source_margin)
+                reports.append(here if here.status == "failed" else verified(step.reduction))
         return reports
 
     @property
@@ -140,14 +150,23 @@ class Working:
 
 
 def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float | None) -> Working:
-    part = _manageable(reduction, problem)
+    budget = Budget(time_limit)
+
+    def solved(subject: Problem, margin: Margin, **options: Any) -> Result:
+        seconds = _USUAL_SECONDS if time_limit is None else budget.remaining() / 3
+        return solve_small(subject, margin, seconds, **options)
+
+    part = _manageable(reduction, problem, budget.time_limit)
     notes = []
     if part is not problem:
         notes.append(
             f"{problem!r} is large, so this works on {len(part)} evenly spaced {problem.items}."
         )
     reduced = reduction.apply(part, margin)
-    start = _solve_source(reduced, time_limit)
+    try:
+        start = solved(part, reduced.source_margin)
+    except InputError:  # A problem of the user's that no method takes is solved through the chain.
+        start = solved(part, reduced.source_margin, extra=reduction.reductions)
     notes += start.notes
     forward = [Stage(part, short_solution(start), reduced.source_margin, (), class_names(part))]
     with warnings.catch_warnings(record=True) as caught:
@@ -159,7 +178,7 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
             elif start.solution is None and isinstance(step.target, Decision):
                 solution = next(iter(step.target.solutions()))
             else:
-                solution = short_solution(solve_small(step.target, step.margin, time_limit))
+                solution = short_solution(solved(step.target, step.margin))
             names, classes = _names_after(step, before), _classes_after(step, before)
             forward.append(Stage(step.target, solution, step.margin, names, classes))
     notes += [f"On the way forward: {warning.message}." for warning in caught]
@@ -167,7 +186,7 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
     far_end = None
     if reduced.steps and reduced.target.counted_items <= _MOST_SOLVED_TWICE:
         with suppress(InputError):  # No method may be able to solve a user's own problem.
-            result = solve_small(reduced.target, reduced.margin, time_limit)
+            result = solved(reduced.target, reduced.margin)
             far_end = result if result.status == "optimal" else None
     # The way back promises a count at the margin only if every step keeps margins.
     kept = reduced.guarantee.margins == "kept"
@@ -177,12 +196,9 @@ def work(reduction: Reduction, problem: Problem, margin: Any, time_limit: float 
         if not step.reduction.defines("back") or (solution := step.pull_back(solution)) is None:
             break
         back.append(replace(before, solution=solution, margin=before.margin if kept else NO_MARGIN))
-    return Working(reduced, start, far_end, tuple(forward), tuple(back), tuple(notes))
-
-
-def is_own(reduction: Reduction) -> bool:
-    """Whether the user wrote it. The package's own reductions are verified by its tests."""
-    return not type(reduction).__module__.startswith("maxagree.")
+    return Working(
+        reduced, start, far_end, tuple(forward), tuple(back), tuple(notes), budget.remaining()
+    )
 
 
 def class_names(problem: Problem) -> Sequence[str]:
@@ -234,25 +250,17 @@ def has_raw_units(problem: Problem) -> bool:
     return not (is_usual | ((deviations == 0) & (means <= 4))).all()
 
 
-def _manageable(reduction: Reduction, problem: Problem) -> Problem:
-    """The problem, or as much of it as can be worked in a few seconds."""
+def _manageable(reduction: Reduction, problem: Problem, seconds: float) -> Problem:
+    """The problem, or as much of it as can be worked in a few seconds, and in these."""
     if shipped_class(problem) is None:
         return problem
     geometric = any(issubclass(part.target, GeometricProblem) for part in reduction.reductions)
     each = (reduction.guarantee.size or 1) * (problem.dimension + 1 if geometric else 4)
-    most = max(1, int(_MOST_COORDINATES / each))
+    coordinates = np.clip(seconds * _COORDINATES_PER_SECOND, _LEAST_COORDINATES, _MOST_COORDINATES)
+    most = max(1, int(coordinates / each))
     if len(problem) <= most:
         return problem
     return problem.take(np.linspace(0, len(problem) - 1, most).astype(int))
-
-
-def _solve_source(reduced: Reduced, time_limit: float | None) -> Result:
-    """A problem of the user's that no method takes is solved through the chain itself."""
-    try:
-        return solve_small(reduced.source, reduced.source_margin, time_limit)
-    except InputError:
-        steps = reduced.reduction.reductions
-        return solve_small(reduced.source, reduced.source_margin, time_limit, extra=steps)
 
 
 def solve_small(
@@ -260,7 +268,7 @@ def solve_small(
 ) -> Result:
     # On few items brute force is quick, and it has no search engine to compile.
     is_shipped = shipped_class(problem) is not None
-    result = None
+    result, budget = None, Budget(time_limit)
     if is_shipped and isinstance(problem, GeometricProblem) and len(problem) <= _MOST_FOR_BRUTE:
         nodes = itertools.count()
 
@@ -272,7 +280,7 @@ def solve_small(
         if result.status == "stopped" and next(nodes) > _MOST_BRUTE_NODES:
             result = None
     if result is None:
-        result = solve(problem, "auto", margin, time_limit, **options)
+        result = solve(problem, "auto", margin, budget.remaining(), **options)
     if result.interrupted:
         raise KeyboardInterrupt
     if result.solution is None and not (

@@ -11,7 +11,6 @@ from pages import Page
 import maxagree as ma
 from maxagree.cli.main import main
 from maxagree.formats.documents import solution_from_dict
-from maxagree.lessons import working
 from maxagree.lessons.examples import example
 from maxagree.lessons.page import script
 from maxagree.problems import PROBLEMS
@@ -36,7 +35,7 @@ def test_every_chain_brings_an_optimal_solution_back(source, target, capsys):
 def test_the_numbers_are_those_of_the_given_instance():
     formula = ma.MaxE2Sat(2, [(1,), (-1,), (1, -2)], [2, 1, 4])
     chain = ma.chain(ma.MaxE2Sat, ma.DHem)
-    lesson = ma.explain(chain, formula, time_limit=None)
+    lesson = ma.explain(chain, formula, time_limit=600)
     for step, told in zip(chain.apply(formula).steps, lesson.to_dict()["steps"], strict=True):
         solution = solution_from_dict(told["after"]["solution"])
         assert step.target.count(solution) == told["after"]["count"] == 6 + 6 * 7
@@ -115,11 +114,10 @@ def test_names_stay_text_in_the_page(in_an_empty_folder, tmp_path):
     assert not page.all("b") + page.all("i") + page.all("u")
 
 
-def test_a_large_input_gives_a_short_lesson_that_says_what_it_left_out(monkeypatch):
-    monkeypatch.setattr(working, "_MOST_COORDINATES", 13_000)
+def test_a_large_input_gives_a_short_lesson_that_says_what_it_left_out():
     points = np.random.default_rng(0).integers(-99, 99, (3000, 12))
-    text = str(ma.explain(Lift(), ma.BSH(points, points[:, 0] > 0), time_limit=0.2))
-    assert "1000 evenly spaced points" in " ".join(text.split()) and "is not solved afresh" in text
+    text = str(ma.explain(Lift(), ma.BSH(points, points[:, 0] > 0), time_limit=0.1))
+    assert "2307 evenly spaced points" in " ".join(text.split()) and "is not solved afresh" in text
     assert len(text.splitlines()) < 160
 
 
