@@ -41,7 +41,7 @@ def add_commands(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from maxagree.formulations.model_files import writer_for
-    from maxagree.formulations.models import covering, formulate
+    from maxagree.formulations.models import Searches, covering, formulate
     from maxagree.formulations.printing import sizes
     from maxagree.problems import DOB, GeometricProblem
 
@@ -55,25 +55,18 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(
             "the compact model of a ball or a margin is not linear: use --model covering"
         )
-    report: dict[str, Any] = {"problem": problem.name, "model": model or "compact"}
-
-    def search(method: str, seconds: float | None) -> Any:
-        from maxagree.solvers.solving import solve
-
-        if method == "covering":
-            report["model"] = "covering"
-            options.note("searching for the conflicts that matter; --time-limit ends this early")
-        limit = seconds if args.time_limit is None else args.time_limit
-        with live_line() as progress:
-            result = solve(problem, method, margin, limit, progress=progress)
-        if result.interrupted:
-            raise KeyboardInterrupt
-        report.update(count=result.count, bound=result.bound, status=result.status)
-        return result
-
     covers = model == "covering" and isinstance(problem, GeometricProblem) and args.epsilon is None
-    conflicts = search("covering", None) if covers and covering.can_search(problem) else None
-    formulation = formulate(problem, margin, model, conflicts, args.epsilon, search)
+    with live_line([problem]) as progress:
+        searches, conflicts = Searches(args.time_limit, progress), None
+        if covers and covering.can_search(problem):
+            options.note("searching for the conflicts that matter; --time-limit ends this early")
+            conflicts = searches.run(problem, "covering", margin)
+        formulation = formulate(problem, margin, model, conflicts, args.epsilon, searches)
+    report: dict[str, Any] = {"problem": problem.name, "model": model or "compact"}
+    if "covering model" in formulation._program.title:
+        report["model"] = "covering"
+    for result in searches.results[-1:]:
+        report.update(count=result.count, bound=result.bound, status=result.status)
     if args.relaxed:
         formulation = formulation.relaxed()
     program = formulation._program

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from functools import cache, lru_cache
+from math import isqrt
 
-from maxagree.exact.margin import rational_sqrt
 from maxagree.formulations.printing import number
 from maxagree.formulations.program import Number
 
 DIGITS = 12
 """To which an irrational coefficient is rounded: far finer than any solver's tolerance."""
+_FINE = 2**60  # A root is first found to within one part in this many.
 
 
 def rounded(value: Number, digits: int, *, up: bool = False) -> Fraction:
@@ -34,11 +35,10 @@ def _context(digits: int, up: bool) -> Context:
 
 def root(square: Number, digits: int = DIGITS, *, up: bool = False) -> Fraction:
     """The square root, rounded down or up."""
-    near = rational_sqrt(Fraction(square))
-    if near is None:
-        from maxagree.formulations.fitting import root_from_below  # It is slow to import.
-
-        near = root_from_below(Fraction(square), 60) * (1 + Fraction(up, 2**59))
+    above, below = square.as_integer_ratio()
+    scaled = above * below * _FINE**2
+    whole = isqrt(scaled)
+    near = Fraction(whole + (up and whole**2 < scaled), below * _FINE)
     return rounded(near, digits, up=up)
 
 

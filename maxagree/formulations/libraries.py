@@ -14,6 +14,7 @@ from maxagree.exact.numbers import quoted
 from maxagree.formulations.program import Affine, Number, Program, Terms, floats
 
 _SENSES = {"<=": operator.le, ">=": operator.ge, "=": operator.eq}
+_Floats = Mapping[str, float]
 
 
 def to_pulp(program: Program) -> Any:
@@ -28,16 +29,17 @@ def to_pulp(program: Program) -> Any:
         for name, lower, upper, integer in program.variables()
     }
 
-    def form(terms: Terms) -> Any:
+    def form(terms: _Floats) -> Any:
         total = pulp.lpSum([])
         for name, value in terms.items():
-            total.addterm(variables[name], float(value))
+            total.addterm(variables[name], value)
         return total
 
-    model.setObjective(form(program.objective_with_idle_variables()))
-    for row in program.plain_rows():
-        terms = row.terms or {next(iter(variables)): 0}
-        model.addConstraint(_SENSES[row.sense](form(terms), float(row.bound)), row.name)
+    model.setObjective(form(floats(program.objective_with_idle_variables())))
+    for row in program.rows:
+        terms, bound = row.in_floats()
+        left = form(terms or {next(iter(variables)): 0})
+        model.addConstraint(_SENSES[row.sense](left, bound), row.name)
     return model
 
 
@@ -57,7 +59,7 @@ def to_cvxpy(program: Program) -> Any:
         vectors.append(cp.Variable(shape, name=name, **kind).flatten("C"))
     x = cp.hstack(vectors)
 
-    def forms(terms: Iterable[Terms]) -> Any:
+    def forms(terms: Iterable[Terms | _Floats]) -> Any:
         values, columns, starts = _sparse(terms, program)
         return csr_array((values, columns, starts), shape=(len(starts) - 1, x.size)) @ x
 
@@ -69,9 +71,9 @@ def to_cvxpy(program: Program) -> Any:
         if len(bounded := np.flatnonzero(np.isfinite(ends))):
             constraints.append(compare(x[bounded], ends[bounded]))
     for sense, compare in _SENSES.items():
-        if rows := [row.plain() for row in program.rows if row.sense == sense]:
-            bounds = np.array([float(row.bound) for row in rows])
-            constraints.append(compare(forms(row.terms for row in rows), bounds))
+        if rows := [row.in_floats() for row in program.rows if row.sense == sense]:
+            terms, bounds = zip(*rows, strict=True)
+            constraints.append(compare(forms(terms), np.array(bounds)))
     if cones := [cone.plain() for cone in program.cones]:  # They all have the same dimension.
         entries = affine([entry for cone in cones for entry in cone.entries])
         radii = affine([cone.radius for cone in cones])
@@ -82,18 +84,20 @@ def to_cvxpy(program: Program) -> Any:
 def to_highs(program: Program) -> Any:
     import highspy
 
-    variables, rows = list(program.variables()), list(program.plain_rows())
+    variables, rows = list(program.variables()), program.rows
+    forms = [row.in_floats() for row in rows]
     lp = highspy.HighsLp()
     lp.sense_ = highspy.ObjSense.kMaximize
     lp.num_col_, lp.num_row_ = len(variables), len(rows)
     lp.col_names_, lp.row_names_ = [v.name for v in variables], [row.name for row in rows]
     lp.col_cost_ = np.array([float(program.objective.get(v.name, 0)) for v in variables])
     lp.col_lower_, lp.col_upper_ = _ranges(program)
-    lp.row_lower_ = [-math.inf if row.sense == "<=" else float(row.bound) for row in rows]
-    lp.row_upper_ = [math.inf if row.sense == ">=" else float(row.bound) for row in rows]
+    sides = [(row.sense, bound) for row, (_, bound) in zip(rows, forms, strict=True)]
+    lp.row_lower_ = [-math.inf if sense == "<=" else bound for sense, bound in sides]
+    lp.row_upper_ = [math.inf if sense == ">=" else bound for sense, bound in sides]
     matrix = lp.a_matrix_
     matrix.format_ = highspy.MatrixFormat.kRowwise
-    matrix.value_, matrix.index_, matrix.start_ = _sparse((row.terms for row in rows), program)
+    matrix.value_, matrix.index_, matrix.start_ = _sparse((terms for terms, _ in forms), program)
     if any(variable.integer for variable in variables):
         lp.integrality_ = [highspy.HighsVarType(int(v.integer)) for v in variables]
     model = highspy.Highs()
@@ -113,7 +117,7 @@ def to_scip(program: Program) -> Any:
         for name, lower, upper, integer in program.variables()
     }
 
-    def form(terms: Terms) -> Any:
+    def form(terms: Terms | _Floats) -> Any:
         return scip.quicksum(float(value) * variables[name] for name, value in terms.items())
 
     def named(name: str, entry: Affine, lower: float | None) -> Any:
@@ -123,8 +127,9 @@ def to_scip(program: Program) -> Any:
         return variable
 
     model.setObjective(form(program.objective), "maximize")
-    for row in program.plain_rows():
-        model.addCons(_SENSES[row.sense](form(row.terms), float(row.bound)), name=row.name)
+    for row in program.rows:
+        terms, bound = row.in_floats()
+        model.addCons(_SENSES[row.sense](form(terms), bound), name=row.name)
     for name, entries, radius, _ in (cone.plain() for cone in program.cones):
         sides = [named(f"{name}_{j}", entry, None) for j, entry in enumerate(entries, 1)]
         length = scip.sqrt(scip.quicksum(side * side for side in sides))
@@ -219,9 +224,9 @@ def _dual_violation(
 ) -> float:
     """By how much these multipliers and values miss the conditions for a maximum."""
     gains, total = dict.fromkeys(values, 0.0) | floats(program.objective), 0.0
-    for row in program.plain_rows():
+    for row in program.rows:
         total += max(0, {"<=": -1, ">=": 1, "=": 0}[row.sense] * duals[row.name])
-        for name, value in floats(row.terms).items():
+        for name, value in row.in_floats()[0].items():
             gains[name] -= value * duals[row.name]
     for name, lower, upper, _ in program.variables():
         end = upper if gains[name] > 0 else lower
@@ -234,7 +239,7 @@ def _libraries_of(solved: Any) -> set[str]:
     return {kind.__module__.partition(".")[0] for kind in type(solved).__mro__}
 
 
-def _sparse(forms: Iterable[Terms], program: Program) -> tuple[list[float], list[int], list[int]]:
+def _sparse(forms: Iterable[Any], program: Program) -> tuple[list[float], list[int], list[int]]:
     """Compressed rows: the values, their columns, and where each row starts."""
     column = {variable.name: j for j, variable in enumerate(program.variables())}
     values: list[float] = []

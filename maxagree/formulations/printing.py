@@ -8,7 +8,15 @@ from decimal import Context, Inexact
 from itertools import groupby, islice
 
 from maxagree.exact.numbers import fraction_text
-from maxagree.formulations.program import Affine, Cone, Number, Program, Row, Terms, Variable
+from maxagree.formulations.program import (
+    Affine,
+    Number,
+    Program,
+    Row,
+    SecondOrderCone,
+    Terms,
+    Variable,
+)
 
 _MOST_LINES = 30
 _MOST_TERMS = 14
@@ -55,7 +63,7 @@ def number(value: Number) -> str:
 
 def _table(program: Program) -> Iterator[tuple[str, str]]:
     yield "maximise", _sum(program.objective)
-    constraints: list[Row | Cone] = [*program.rows, *program.cones]
+    constraints: list[Row | SecondOrderCone] = [*program.rows, *program.cones]
     # Shorten each family by itself, so that the user's own rows always show.
     for _, family in groupby(constraints, lambda each: each.name.rstrip("0123456789")):
         yield from ((f"  {each.name}", _constraint(each)) for each in islice(family, _MOST_LINES))
@@ -74,7 +82,7 @@ def _shortened(lines: list[str]) -> list[str]:
     return lines if more <= 0 else [*lines[:_MOST_LINES], f"... ({more} more)"]
 
 
-def _constraint(constraint: Row | Cone) -> str:
+def _constraint(constraint: Row | SecondOrderCone) -> str:
     if isinstance(constraint, Row):
         sense, right = constraint.sense, number(constraint.bound)
         left = _sum(constraint.terms)

@@ -69,16 +69,8 @@ class Row(NamedTuple):
     bound: Number
     switch: Switch | None = None
 
-    def plain(self) -> Row:
-        """The same constraint with its switch multiplied out, as solvers take it."""
-        if self.switch is None:
-            return self
-        big_m = self.switch.big_m if self.sense == "<=" else -self.switch.big_m
-        terms = {**self.terms, self.switch.variable: big_m}
-        return Row(self.name, terms, self.sense, self.bound + big_m)
-
     def in_floats(self) -> tuple[dict[str, float], float]:
-        """The terms and the bound of `plain()`, each rounded once."""
+        """The terms and the bound with the switch multiplied out, and each rounded once."""
         if self.switch is None:
             return floats(self.terms), float(self.bound)
         (a, b), (c, d) = self.bound.as_integer_ratio(), self.switch.big_m.as_integer_ratio()
@@ -86,7 +78,7 @@ class Row(NamedTuple):
         return floats(self.terms) | {self.switch.variable: c / d}, (a * d + c * b) / (b * d)
 
 
-class Cone(NamedTuple):
+class SecondOrderCone(NamedTuple):
     """The Euclidean length of `entries` is at most `radius`."""
 
     name: str
@@ -94,12 +86,12 @@ class Cone(NamedTuple):
     radius: Affine
     switch: Switch | None = None
 
-    def plain(self) -> Cone:
+    def plain(self) -> SecondOrderCone:
         if self.switch is None:
             return self
         terms = {**self.radius.terms, self.switch.variable: -self.switch.big_m}
-        return Cone(
-            self.name, self.entries, Affine(terms, self.radius.constant + self.switch.big_m)
+        return self._replace(
+            radius=Affine(terms, self.radius.constant + self.switch.big_m), switch=None
         )
 
 
@@ -112,7 +104,7 @@ class Program:
     blocks: dict[str, list[Variable]] = field(default_factory=dict)
     """The variables, as vectors: block w holds w1, w2, ..., and block t holds only t."""
     rows: list[Row] = field(default_factory=list)
-    cones: list[Cone] = field(default_factory=list)
+    cones: list[SecondOrderCone] = field(default_factory=list)
     order: int = 0
     """If not 0, block Y lists the entries above the diagonal of a matrix of this order, which has
     ones on its diagonal and must be positive semidefinite."""
@@ -157,9 +149,6 @@ class Program:
     def add_scalar(self, name: str, lower: Number | None, upper: Number | None) -> str:
         self.blocks[name] = [Variable(name, lower, upper)]
         return name
-
-    def plain_rows(self) -> Iterator[Row]:
-        return (row.plain() for row in self.rows)
 
     def objective_with_idle_variables(self) -> dict[str, Number]:
         """PuLP 3 and the file formats lose a variable that occurs nowhere, so give those a 0."""

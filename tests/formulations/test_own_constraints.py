@@ -18,7 +18,13 @@ def admits(formulation, values):
     """By substitution, in fractions."""
     program = formulation._program
     inside = all(v.lower <= values[v.name] <= v.upper for v in program.variables())
-    sums = [(sum(a * values[x] for x, a in r.terms.items()), r) for r in program.plain_rows()]
+
+    def left_side(row):
+        slack = row.switch.big_m * (1 - values[row.switch.variable]) if row.switch else 0
+        total = sum(a * values[x] for x, a in row.terms.items())
+        return total - slack if row.sense == "<=" else total + slack
+
+    sums = [(left_side(row), row) for row in program.rows]
     return inside and all(
         {">=": total >= r.bound, "<=": total <= r.bound, "=": total == r.bound}[r.sense]
         for total, r in sums
@@ -151,3 +157,15 @@ def test_what_a_model_cannot_express_is_refused_and_changes_nothing(problem, opt
     with pytest.raises(ma.InputError, match=message):
         f.add(*row)
     assert str(f) == before
+
+
+@pytest.mark.parametrize("gap", [Fraction(1, 10), Fraction(1, 10**6)])
+def test_the_default_model_of_a_ball_keeps_the_optimum(gap):
+    problem = ma.DOB([[5000, 0], [5002 - gap, 0], [5001, gap], [5009, 1]])
+    formulation = problem.formulate()
+    assert formulation.is_linear == (gap < Fraction(1, 10**4))
+    model = formulation.to_highs()
+    model.run()
+    assert problem.count(formulation.decode(model)) == 3
+    if not formulation.is_linear:
+        assert problem.count(formulation._decoder(formulation.start)) == 3

@@ -5,7 +5,9 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from maxagree.errors import InputError
@@ -36,11 +38,34 @@ from maxagree.problems.constraints import ON_ROWS, IntegerWeights, Linear, Signs
 
 MODELS = ("compact", "covering", "separability", "max-margin", "semidefinite")
 
-SHORT_SEARCH, COVERING_SEARCH = 5, 60
-"""Seconds, for the best solution that a compact model keeps, and for conflicts in its place."""
+_USUAL_SECONDS = {"auto": 5, "covering": 60}
+"""For the best solution that a compact model keeps, and for conflicts in its place."""
 
-Search = Callable[[str, float], Result]
-"""Solves the problem by a method, within a usual number of seconds."""
+
+@dataclass
+class Searches:
+    """The searches that a model needs, which share one time limit."""
+
+    time_limit: float | None = None
+    progress: Any = None
+    results: list[Result] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not (
+            self.time_limit is None or (isinstance(self.time_limit, Real) and self.time_limit >= 0)
+        ):
+            raise InputError(f"time limit: {quoted(self.time_limit)} is not a number of seconds")
+
+    def run(self, problem: Problem, method: str, margin: Any = 0) -> Result:
+        seconds: float = _USUAL_SECONDS[method]
+        if self.time_limit is not None:  # Building the model takes time too.
+            left = max(self.time_limit - sum(each.seconds for each in self.results), 0)
+            seconds = left * (0.5 if method == "auto" else 0.8)
+        result = hook("solve")(problem, method, margin, seconds, progress=self.progress)
+        if result.interrupted:
+            raise KeyboardInterrupt
+        self.results.append(result)
+        return result
 
 
 def formulate(
@@ -49,7 +74,7 @@ def formulate(
     model: str | None,
     conflicts: Any,
     epsilon: Any,
-    search: Search | None = None,
+    time_limit: float | Searches | None = None,
 ) -> Formulation:
     """See `Problem.formulate`."""
     is_default = model is None
@@ -74,8 +99,10 @@ def formulate(
         raise InputError(
             "the compact model does not take IntegerWeights at a margin: use the covering model"
         )
-    if isinstance(problem, HalfspaceProblem) and model == "compact" and not (margin or epsilon):
-        formulation = _keeping_the_best(problem, search or partial(_search, problem), is_default)
+    is_geometric = isinstance(problem, HalfspaceProblem | DOB)
+    if is_geometric and model == "compact" and not (margin or epsilon):
+        searches = time_limit if isinstance(time_limit, Searches) else Searches(time_limit)
+        formulation = _keeping_the_best(problem, searches, is_default)
     else:
         formulation = _built(problem, margin, model, conflicts, epsilon)
     if "x" in (program := formulation._program).blocks:
@@ -84,22 +111,16 @@ def formulate(
     return formulation
 
 
-def _search(problem: Problem, method: str, seconds: float) -> Result:
-    result = hook("solve")(problem, method, time_limit=seconds)
-    if result.interrupted:
-        raise KeyboardInterrupt
-    return result
-
-
-def _keeping_the_best(problem: HalfspaceProblem, search: Search, may_cover: bool) -> Formulation:
+def _keeping_the_best(problem: Any, searches: Searches, may_cover: bool) -> Formulation:
     """A compact model that admits the best solution of a short search, or else a covering one."""
-    best = search("auto", SHORT_SEARCH)
+    best = searches.run(problem, "auto")
     if best.solution is None:
-        return halfspaces.compact(problem, None)
-    if (model := conditioning.keeping(problem, best.solution)) is not None:
+        return _built(problem, Margin.of(0), "compact", None, None)
+    keeping = balls.keeping if isinstance(problem, DOB) else conditioning.keeping
+    if (model := keeping(problem, best.solution)) is not None:
         return model
     if may_cover and covering.can_search(problem):
-        return covering.over(problem, Margin.of(0), search("covering", COVERING_SEARCH))
+        return covering.over(problem, Margin.of(0), searches.run(problem, "covering"))
     if may_cover:
         with suppress(InputError):  # Only a small instance can list all its conflicts.
             return covering.over(problem, Margin.of(0), None)

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
+import numpy as np
+
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.formulations import Formulation
@@ -20,7 +22,7 @@ from maxagree.formulations.decimals import (
 from maxagree.formulations.models import covering
 from maxagree.formulations.models.counting import count_items, label_columns, repaired, title
 from maxagree.formulations.printing import number
-from maxagree.formulations.program import Affine, Cone, Program, Row, Switch
+from maxagree.formulations.program import Affine, Program, Row, SecondOrderCone, Switch
 from maxagree.problems import DOB, Ball
 
 EPSILON = Fraction(1, 10**4)
@@ -50,9 +52,29 @@ def compact(problem: DOB, margin: Margin, epsilon: Fraction | None, spill: int =
         sides = (max(x - low, high - x) for x, (low, high) in zip(point, frame.box, strict=True))
         spare = root(sum(side * side for side in sides), up=True) - reach
         switch = Switch(z[i], rounded(spare, 4, up=True)) if spare > 0 else None
-        program.cones.append(Cone(f"point{i + 1}", frame.offset(point), Affine({}, reach), switch))
+        program.cones.append(
+            SecondOrderCone(f"point{i + 1}", frame.offset(point), Affine({}, reach), switch)
+        )
     linear = partial(covering.over, problem, margin, None)
     return Formulation(program, partial(frame.decode_counted, margin), linear)
+
+
+def keeping(problem: DOB, solution: Ball) -> Formulation | None:
+    """The compact model, if it admits all the points in this ball. Its `start` then shows that."""
+    from maxagree.formulations.fitting import Fitter  # It is slow to import.
+
+    model, right = compact(problem, Margin.of(0), None), problem.satisfied(solution)
+    fitter = Fitter(problem, Margin.of(2 * EPSILON))  # The model's roots and rays are rounded.
+    ball, conflicts = fitter.fit_most(np.flatnonzero(right).tolist(), most_conflicts=1)
+    if conflicts:
+        return None
+    program = model._program
+    for (name, lower, upper, _), x in zip(program.blocks["c"], ball.center, strict=True):
+        terms, origin = program.meanings[name]
+        # A step into the data's box takes the centre no further from any point.
+        program.start[name] = min(max((x - origin) / terms[name], lower), upper)
+    program.start |= {f"z{i}": int(flag) for i, flag in enumerate(right, 1)}
+    return model
 
 
 def _widen(problem: DOB, margin: Margin, epsilon: Fraction | None, program: Program) -> None:
@@ -72,7 +94,7 @@ def max_margin(problem: DOB) -> Formulation:
     for i, point in enumerate(frame.points):
         if problem.of_rays and not any(point):
             program.rows.append(Row(f"zero{i + 1}", {"mu": 1}, "<=", 0))
-        program.cones.append(Cone(f"point{i + 1}", frame.offset(point), reach))
+        program.cones.append(SecondOrderCone(f"point{i + 1}", frame.offset(point), reach))
     return Formulation(program, frame.decode)
 
 

@@ -21,7 +21,7 @@ from maxagree.formulations.decimals import (
     ten_to,
 )
 from maxagree.formulations.models.counting import label_columns, repaired
-from maxagree.formulations.program import Affine, Cone, Number, Program, Row
+from maxagree.formulations.program import Affine, Number, Program, Row, SecondOrderCone
 from maxagree.problems import BSH, Halfspace, HalfspaceProblem, LabelledProblem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 
@@ -157,7 +157,7 @@ class Frame:
     def add_unit_vector(self) -> None:
         self.add_variables([1] * len(self.units))
         entries = [Affine({name: 1}) for name in self.names]
-        self.program.cones.append(Cone("length", entries, Affine({}, 1)))
+        self.program.cones.append(SecondOrderCone("length", entries, Affine({}, 1)))
 
     def terms(self, row: Sequence[Fraction]) -> dict[str, Fraction]:
         return {name: a for name, a in zip(self.names, row, strict=True) if a}

@@ -19,12 +19,10 @@ from maxagree.exact.margin import Margin
 from maxagree.formulations import Formulation
 from maxagree.formulations.discrete_fitting import fitter_for
 from maxagree.formulations.fitting import Fitter
-from maxagree.formulations.models import has_compact_model_at_a_margin
-from maxagree.formulations.models.balls import is_too_wide
+from maxagree.formulations.models import balls, halfspaces, has_compact_model_at_a_margin
 from maxagree.formulations.models.counting import kept_rows
 from maxagree.formulations.models.covering import conflict_row, covering
-from maxagree.formulations.models.halfspaces import EPSILON
-from maxagree.problems import DOB, GeometricProblem, HalfspaceProblem, Problem
+from maxagree.problems import DOB, GeometricProblem, Problem
 from maxagree.solvers.engines.milp.backends import Request, find_solver
 from maxagree.solvers.runtime.child import Link
 
@@ -58,7 +56,7 @@ def solve_in_rounds(
 ) -> None:
     conic = isinstance(problem, DOB) or bool(margin)
     if isinstance(problem, DOB):
-        has_cones = not is_too_wide(problem)
+        has_cones = not balls.is_too_wide(problem)
     else:
         has_cones = conic and has_compact_model_at_a_margin(problem)
     solver = find_solver(name, has_cones)
@@ -68,7 +66,8 @@ def solve_in_rounds(
     link.send(state)
     rounds = _Rounds(link, problem, state, margin, random.Random(seed))
     # An epsilon asks for the textbook model, which owes nothing to the package's own searches.
-    epsilon = EPSILON if isinstance(problem, HalfspaceProblem) and not margin else None
+    usual = balls.EPSILON if isinstance(problem, DOB) else halfspaces.EPSILON
+    epsilon = usual if isinstance(problem, GeometricProblem) and not margin else None
     model = problem.formulate(margin, epsilon=epsilon) if compact else rounds.first_covering_model()
     on_values = (lambda values: rounds.offer(model.decode(values))) if compact else None
     request = Request(model, link.remaining, threads, seed, on_values, rounds.tighten_bound)
@@ -163,7 +162,7 @@ def _far_pairs(problem: GeometricProblem, margin: Margin) -> np.ndarray:
     fitter = Fitter(problem, margin)
     if fitter.rays is None:
         assert isinstance(problem, DOB)
-        if is_too_wide(problem):
+        if balls.is_too_wide(problem):
             return np.zeros((len(problem), len(problem)), dtype=bool)
         offsets = np.array(problem.points) - np.array(problem.points[0])
         points = (offsets / problem.radius).astype(float)
