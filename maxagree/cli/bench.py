@@ -29,7 +29,13 @@ def add_commands(commands: Any) -> None:
         metavar="A,B,...",
         help="auto (the default), engines, milp:SOLVER and approximate:MARGIN",
     )
-    add("--seeds", type=_seeds, default=[0], metavar="0,1,...", help="or a range, such as 0-4")
+    add(
+        "--seeds",
+        type=options.whole_numbers,
+        default=[0],
+        metavar="0,1,...",
+        help="or a range, such as 0-4",
+    )
     add("--time-limit", type=float, default=60, metavar="S", help="for each run (default 60)")
     add("-o", "--output", metavar="FOLDER", help="for the table and pictures; a rerun resumes")
     options.add_margin(parser)
@@ -38,18 +44,6 @@ def add_commands(commands: Any) -> None:
     add("--jobs", type=int, default=1, metavar="N", help="make N runs at once (default 1)")
     add("--scheduler", metavar="ADDRESS", help="send the runs to a Dask cluster")
     inputs.add_input_options(parser)
-
-
-def _seeds(text: str) -> list[int]:
-    seeds: list[int] = []
-    for part in text.split(","):
-        first, dash, last = part.strip().partition("-")
-        if not (first.isdecimal() and (last.isdecimal() or not dash)):
-            raise argparse.ArgumentTypeError(f"{part!r} is neither a seed nor a range such as 0-4")
-        if not 0 <= int(last or first) - int(first) < 10_000:
-            raise argparse.ArgumentTypeError(f"the range {part!r} must hold 1 to 10,000 seeds")
-        seeds += range(int(first), int(last or first) + 1)
-    return seeds
 
 
 def run(args: argparse.Namespace) -> int:
@@ -66,10 +60,10 @@ def run(args: argparse.Namespace) -> int:
         status = "finished" if row["finished"] and row["status"] == "stopped" else row["status"]
         options.note(printable(f"{name}: {status}: {found}"))
 
+    settings = {key: vars(args)[key] for key in _PASSED_ON}  # Reading is not charged to a run.
     problems = collect(
         args.inputs, lambda name: inputs.load(name, args).problem, options.note, args.output
     )
-    settings = {key: vars(args)[key] for key in _PASSED_ON}
     with options.cluster(args.scheduler) as client:
         benchmark = bench(
             problems, args.methods, args.seeds, client=client, on_run=show, **settings

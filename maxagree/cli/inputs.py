@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,6 +27,7 @@ _OPTIONS = {
     if field.metadata
 }
 _LAYOUT = ("missing", "header", "delimiter", "decimal", "encoding", "input_format")
+_NOTICED_SECONDS = 0.1
 
 
 class Input(NamedTuple):
@@ -97,9 +99,18 @@ def load(name: str, args: argparse.Namespace) -> Input:
     from maxagree.formats.source import naming
     from maxagree.instances.bundled import read_bundled
 
+    began = time.monotonic()
     read = read_instance if bundled_file(name) is None else read_bundled
     reading = read(name, read_options(args))
     print_notes(name, reading.notes)
     with naming(name):
         problem = constrained(reading.problem, reading.row_numbers, args)
+    _charge_reading(args, time.monotonic() - began)
     return Input(name, problem, reading.row_numbers)
+
+
+def _charge_reading(args: argparse.Namespace, seconds: float) -> None:
+    """The time limit is for the whole command. Of several inputs, each has the whole limit."""
+    limit, is_alone = getattr(args, "time_limit", None) or 0, len(getattr(args, "inputs", ())) < 2
+    if limit > 0 and seconds > _NOTICED_SECONDS and is_alone:
+        args.time_limit = max(round(limit - seconds, 2), limit / 10)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+from maxagree.cli.constraints import ranges
 from maxagree.cli.progress import erase_line
 from maxagree.errors import InputError, escaped, require
 
 FAILED_CHECK, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_MOST_LISTED = 10_000
 
 
 def complain(message: str) -> None:
@@ -57,6 +59,17 @@ def add_margin(parser: argparse.ArgumentParser) -> None:
 
 def add_time_limit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time-limit", type=float, metavar="S", help="stop after S seconds")
+
+
+def whole_numbers(text: str) -> list[int]:
+    """The type of an option such as `3,7-9`."""
+    try:
+        spans = ranges(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if sum(map(len, spans)) > _MOST_LISTED:
+        raise argparse.ArgumentTypeError(f"{text[:40]!r} holds over {_MOST_LISTED:,} numbers")
+    return [number for span in spans for number in span]
 
 
 @contextmanager

@@ -25,7 +25,6 @@ def add_commands(commands: Any) -> None:
     add("--label", metavar="COLUMN", help="true labels, for the accuracy (default: the result's)")
     add("--skip", metavar="A,B,...", help="columns to leave out, where there are no names")
     add("--drop-missing", action="store_true", help="print NA for a row with a missing value")
-    add("--one-hot", action="store_true", help=argparse.SUPPRESS)  # The result says so already.
     inputs.add_ambiguity_options(parser)
 
 

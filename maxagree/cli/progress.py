@@ -1,8 +1,8 @@
-"""The live line that shows a search's count, bound and time."""
+"""The live line that shows a search's objective, bound and time."""
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -17,12 +17,22 @@ def _line(form: str, delay: float = 0.3, **settings: Any) -> Any:
 
 
 @contextmanager
-def live_line() -> Iterator[Callable[[Any], None] | None]:
-    """A `progress` callback for `solve`, or None when standard error is not a terminal."""
+def live_line(waiting: Sequence[Any] = ()) -> Iterator[Callable[[Any], None] | None]:
+    """A `progress` callback for `solve`, or None when standard error is not a terminal.
+
+    It speaks in the units of the first problem that is `waiting`, or without one in counts.
+    """
 
     def show(now: Any) -> None:
-        best = "none" if now.count is None else now.count
-        text = f"count {best}   bound {now.bound}   {now.seconds:.1f} s   (Ctrl-C stops)"
+        from maxagree.display.wording import number_text
+
+        name, units = (
+            (waiting[0].objective_name, waiting[0].objective_at) if waiting else ("count", int)
+        )
+        best, bound = (
+            "none" if x in (None, -1) else number_text(units(x)) for x in (now.count, now.bound)
+        )
+        text = f"{name} {best}   bound {bound}   {now.seconds:.1f} s   (Ctrl-C stops)"
         line.set_description_str(text, refresh=False)
         line.update(0)
 

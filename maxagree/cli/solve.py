@@ -107,7 +107,8 @@ def _solve_one(args: argparse.Namespace, settings: dict[str, Any]) -> int:
 
     if args.start is not None:
         settings["start"] = read_solution(args.start, given.problem)
-    with live_line() as progress:
+    settings["time_limit"] = args.time_limit  # Reading has used some of it.
+    with live_line([given.problem]) as progress:
         result = solve(given.problem, progress=progress, **settings)
     if args.json:
         _print_json(given, result)
@@ -147,10 +148,12 @@ def _solve_several(args: argparse.Namespace, settings: dict[str, Any]) -> int:
     )
     if given and not args.json:
         print(row(*_COLUMNS))
-    with live_line() as progress:
+    waiting = [item.problem for item in given]
+    with live_line(waiting) as progress:
         named = [(item.name, item.problem) for item in given]
         results = solve_many(named, progress=progress, **settings)
         for item, (name, result) in zip(given, results, strict=False):
+            del waiting[0]
             erase_line()
             if args.json:
                 _print_json(item, result)
