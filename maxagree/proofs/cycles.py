@@ -12,26 +12,30 @@ These lines extend those of `proofs.clauses`:
     c t l ...   One of its cycles, with the multiplier t and an odd number of odd literals.
 """
 
+import math
 from fractions import Fraction
 
-from maxagree.proofs.forms import LARGEST, Clauses, Costs, Form
+from maxagree.proofs.forms import Clauses, Form, Loops
 from maxagree.proofs.stream import Lines
 
-Node = tuple[int, ...]
+Assumed = tuple[int, ...]
 """The literals of edges that are assumed true."""
 
-_MOST_SHIFT = 64
+_MOST_SHIFT, _LARGEST = 64, 2**128
 
 
 class CyclePart:
-    def __init__(self, variables: int, clauses: Clauses, lines: Lines) -> None:
-        form = Form(variables, clauses)
-        self.lines, self.total = lines, sum(clauses.values())
-        self.edges, self.costs = form.edges(), Costs(form)
-        self.uncut = form.constant + sum(q for _, _, q in self.edges)
+    def __init__(self, clauses: Clauses, total: int, lines: Lines, loops: Loops) -> None:
+        form, self.lines, self.total = Form(clauses), lines, total
+        self.edges = list(zip(*form.edges.T.tolist(), form.couplings.tolist(), strict=True))
+        self.uncut = form.constant + int(form.couplings.sum())
         """The form's value if no ends differ. An edge whose ends do adds -2q."""
+        rows = (2 * form.row_sums(form.couplings)).tolist()
+        self.step = math.gcd(*rows, *(4 * form.couplings).tolist()) or 4
+        """With x = 1 - 2z, the form is `uncut`, less 2 z_i for each unit of row i, plus
+        4 q z_i z_j for each edge. So its values differ by multiples of this."""
 
-    def check_job(self, node: Node) -> tuple[int, list[Node]]:
+    def check_job(self, node: Assumed) -> tuple[int, list[Assumed]]:
         lines = self.lines
         lines.take("cycles", 0)
         if lines.tag == "b":
@@ -43,7 +47,7 @@ class CyclePart:
             return self.total - self._leaf(node), []
         return -1, [node]
 
-    def _leaf(self, node: Node) -> int:
+    def _leaf(self, node: Assumed) -> int:
         """A cost that no assignment at this node goes below, by Lagrangian relaxation."""
         lines = self.lines
         (shift,) = lines.take("y", 1)
@@ -51,7 +55,7 @@ class CyclePart:
         reduced, bound = [-q << shift for _, _, q in self.edges], 0
         while lines.tag == "c":
             multiplier, *literals = lines.take("c") or [-1]
-            lines.require(0 <= multiplier < LARGEST, "the multiplier is negative or too large")
+            lines.require(0 <= multiplier < _LARGEST, "the multiplier is negative or too large")
             lines.require(all(0 <= a < 2 * len(self.edges) for a in literals), "no such edge")
             odd_ends: set[int] = set()
             for literal in literals:
@@ -64,9 +68,9 @@ class CyclePart:
         for (i, j, _), cost in zip(self.edges, reduced, strict=True):
             (first, side), (second, other_side) = tied.get(i, (i, 0)), tied.get(j, (j, 0))
             bound += cost * (side ^ other_side) if first == second else min(cost, 0)
-        return self.costs.at_least(self.uncut + Fraction(2 * bound, 1 << shift))
+        return (self.uncut + math.ceil(Fraction(2 * bound, self.step << shift)) * self.step) // 4
 
-    def _tied(self, node: Node) -> dict[int, tuple[int, int]]:
+    def _tied(self, node: Assumed) -> dict[int, tuple[int, int]]:
         """For each vertex that assumptions tie, its group's root and whether they differ.
 
         An assumption that closes a cycle is ignored, which can only weaken the bound.

@@ -11,86 +11,107 @@ Vertex 0 is "true", and vertex k a part's k-th variable. These lines extend thos
     order v ...       The checker makes every table. With no vertices, the job stays open.
 """
 
-from collections import Counter, defaultdict
-from itertools import combinations, product
+from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
-from maxagree.proofs.forms import LARGEST, Clauses, Form
+from maxagree.proofs.forms import HEAVIEST, Clauses, Form, Loops
 from maxagree.proofs.stream import Lines
 
 _MOST_ENTRIES = 2**27
 """In all the tables that exist at one time, which is a gigabyte."""
-_HEAVIEST = 2**58
-"""An entry is at most three times the total weight in size, so it then fits in 64 bits."""
 
 
-def presolved(
-    literal: dict[int, int], clauses: Clauses, lines: Lines
-) -> tuple[Counter[tuple[int, int]], int]:
-    """The clauses that are left, and by how much the best count of all exceeds theirs.
+def presolved(variables: np.ndarray, clauses: Clauses, lines: Lines) -> tuple[Clauses, int]:
+    """The clauses that are left, and by how much the least cost of all exceeds theirs."""
+    vertex = {variable: k + 1 for k, variable in enumerate(variables.tolist())}
+    gone = lines.take("eliminate")
+    lines.require(vertex.keys() >= set(gone), "no such variable")
+    is_touched = np.isin(variables, gone)[clauses.literals // 2].any(axis=1)
+    terms = _Terms(Form(clauses.take(is_touched)))
+    for variable in gone:
+        lines.require(terms.eliminate(vertex[variable]), "the variable has too many neighbours")
 
-    `literal` translates the certificate's signed variables into the literals of the clauses.
-    """
-    form, gone = Form(len(literal) // 2, clauses), set()
-    for variable in lines.take("eliminate"):
-        lines.require(variable in literal, "no such variable")
-        gone.add(literal[variable] // 2)
-        _eliminate(form, literal[variable] // 2 + 1, lines)
-    left = Counter(
-        {(a, b): w for (a, b), w in clauses.items() if gone.isdisjoint((a // 2, b // 2))}
-    )
-    added = lines.take("add")
-    lines.require(len(added) % 3 == 0, "expected two literals and a weight for each clause")
-    for a, b, weight in zip(added[::3], added[1::3], added[2::3], strict=True):
-        is_clause = a in literal and b in literal and 0 < weight < LARGEST
-        lines.require(is_clause, "expected a weighted clause")
-        left[literal[a], literal[b]] += weight
-    claimed = Form(len(literal) // 2, left)
-    lines.require(claimed.couplings == form.couplings, "these clauses are not what is left")
-    paid = (form.constant - claimed.constant) // 4
-    return left, sum(clauses.values()) - paid - sum(left.values())
+    numbers = lines.take("add")
+    lines.require(len(numbers) % 3 == 0, "expected two literals and a weight for each clause")
+    ends, weights = numbers[::3] + numbers[1::3], numbers[2::3]
+    kept = clauses.take(~is_touched)
+    are_weights = min(weights, default=1) > 0 and sum(weights) <= HEAVIEST - int(kept.weights.sum())
+    lines.require(are_weights and vertex.keys() >= set(map(abs, ends)), "expected weighted clauses")
+    literals = np.array([2 * vertex[abs(a)] - 1 - (a > 0) for a in ends], np.int64).reshape(2, -1).T
+    added = Clauses(len(variables), literals, np.array(weights, np.int64))
+    claimed = _Terms(Form(added))
+    lines.require(claimed.couplings == terms.couplings, "these clauses are not what is left")
+    arrays = (np.concatenate(both) for both in zip(kept[1:], added[1:], strict=True))
+    return Clauses(len(variables), *arrays), (terms.constant - claimed.constant) // 4
 
 
-def _eliminate(form: Form, vertex: int, lines: Lines) -> None:
-    """Replace a vertex's terms by their least sum over its sign, -|sum of q_k x_k|."""
-    terms = form.remove(vertex)
-    if not terms:
-        return
-    leader = max(terms, key=lambda other: abs(terms[other]))
-    if 2 * abs(terms[leader]) >= sum(map(abs, terms.values())):  # It decides the sum's sign.
-        for other, coupling in terms.items():
-            form.add(leader, other, -coupling if terms[leader] > 0 else coupling)
-        return
-    lines.require(len(terms) == 3, "the variable has too many neighbours to be eliminated")
-    # An even function of three signs is quadratic, and its coefficients are these means. They are
-    # whole because the costs are.
-    vertices, (p, q, r) = list(terms), terms.values()
-    table = {(1, s, t): -abs(p + s * q + t * r) for s, t in product((1, -1), repeat=2)}
-    form.constant += sum(table.values()) // 4
-    for i, j in combinations(range(3), 2):
-        total = sum(signs[i] * signs[j] * value for signs, value in table.items())
-        form.add(vertices[i], vertices[j], total // 4)
+class _Terms:
+    """A form that loses vertices. `couplings[i][j]` and `couplings[j][i]` are the same q."""
+
+    def __init__(self, form: Form) -> None:
+        self.constant = form.constant
+        self.couplings: list[dict[int, int]] = [{} for _ in range(form.n)]
+        self._add(zip(*form.edges.T.tolist(), form.couplings.tolist(), strict=True))
+
+    def remove(self, vertex: int) -> dict[int, int]:
+        """Take out the terms of a vertex, and return them."""
+        terms, self.couplings[vertex] = self.couplings[vertex], {}
+        for other in terms:
+            del self.couplings[other][vertex]
+        return terms
+
+    def eliminate(self, vertex: int) -> bool:
+        """Replace a vertex's terms by their least sum, -|sum of q_k x_k|, if that is quadratic."""
+        terms = self.remove(vertex)
+        sizes = list(map(abs, terms.values()))
+        if not terms:
+            return True
+        if 2 * max(sizes) >= sum(sizes):  # One neighbour decides the sum's sign.
+            leader = list(terms)[sizes.index(max(sizes))]
+            sign = -1 if terms[leader] > 0 else 1
+            self._add([(leader, other, sign * q) for other, q in terms.items()])
+        elif len(terms) == 3:
+            # An even function of three signs is quadratic, and its coefficients are means of its
+            # values. They are whole because the costs are.
+            (i, j, k), (p, q, r) = terms, terms.values()
+            a, b, c, d = abs(p + q + r), abs(p + q - r), abs(p - q + r), abs(p - q - r)
+            self.constant -= (a + b + c + d) // 4
+            means = (c + d - a - b) // 4, (b + d - a - c) // 4, (b + c - a - d) // 4
+            self._add(zip((i, i, j), (j, k, k), means, strict=True))
+        else:
+            return False
+        return True
+
+    def _add(self, terms: Iterable[tuple[int, int, int]]) -> None:
+        """Add q x_i x_j for each i, j and q."""
+        couplings = self.couplings
+        for i, j, q in terms:
+            if i == j:
+                self.constant += q
+            elif total := couplings[i].get(j, 0) + q:
+                couplings[i][j] = couplings[j][i] = total
+            elif q:
+                del couplings[i][j], couplings[j][i]
 
 
 class EliminatedPart:
-    def __init__(self, variables: int, clauses: Clauses, lines: Lines) -> None:
-        self.variables, self.clauses, self.lines = variables, clauses, lines
-        self.total = sum(clauses.values())
-        lines.require(self.total <= _HEAVIEST, "the weights of the part are too large")
+    def __init__(self, clauses: Clauses, total: int, lines: Lines, loops: Loops) -> None:
+        self.clauses, self.total, self.lines = clauses, total, lines
 
     def check_job(self, node: tuple[()]) -> tuple[int, list[tuple[()]]]:
         """A job with no order hands the whole part on to the next."""
         order = self.lines.take("order")
         if not order:
             return -1, [node]
-        is_whole = sorted(order) == list(range(1, self.variables + 1))
+        is_whole = sorted(order) == list(range(1, self.clauses.variables + 1))
         self.lines.require(is_whole, "expected each vertex once")
         return self.total - self._least_cost(order), []
 
     def _least_cost(self, order: list[int]) -> int:
         """A table has an axis for each vertex of its scope, with the signs -1 and +1."""
-        form, place = Form(self.variables, self.clauses), {v: k for k, v in enumerate(order)}
+        form, place = _Terms(Form(self.clauses)), {v: k for k, v in enumerate(order)}
         buckets: dict[int, list[tuple[list[int], np.ndarray]]] = defaultdict(list)
         least, held = form.constant, 0
         for vertex in order:

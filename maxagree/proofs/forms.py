@@ -1,71 +1,76 @@
-"""The cost of a formula as a quadratic form in signs, in integers of any size.
+"""The clauses of a part, and their cost as a quadratic form in signs.
 
 Vertex 0 has the sign of "true", and the variable with the literals 2k and 2k + 1 has vertex k + 1.
 With each literal standing for a signed vertex, (x_0 - a)(x_0 - b) is 4 if the clause (a or b) is
 falsified, and 0 if not. Negating all signs changes nothing, so any one vertex may be fixed.
 """
 
-import math
-from collections.abc import Mapping
-from fractions import Fraction
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-Clauses = Mapping[tuple[int, int], int]
-"""The weight of each pair of literals."""
+import numpy as np
 
-LARGEST = 2**128
-"""No weight or multiplier in a proof may reach this, since it may be copied to every clause."""
+from maxagree.proofs.stream import Lines
+
+HEAVIEST = 2**58
+"""The greatest total weight of a part. No sum in a checker exceeds 16 times that, so all fit in
+64 bits."""
+
+
+class Clauses(NamedTuple):
+    variables: int
+    literals: np.ndarray
+    """A row for each clause."""
+    weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Clauses":
+        return Clauses(self.variables, self.literals[rows], self.weights[rows])
 
 
 class Form:
-    """Four times the cost is `constant`, plus `couplings[i][j]` x_i x_j for each pair i < j."""
+    """Four times the cost is `constant`, plus q x_i x_j for each of the `edges` i < j."""
 
-    def __init__(self, variables: int, clauses: Clauses) -> None:
-        self.constant = 0
-        self.couplings: list[dict[int, int]] = [{} for _ in range(variables + 1)]
-        fields = [0] * (variables + 1)
-        for (a, b), weight in clauses.items():
-            i, j, s, t = a // 2 + 1, b // 2 + 1, 1 - 2 * (a % 2), 1 - 2 * (b % 2)
-            self.constant += weight
-            fields[i] -= s * weight
-            fields[j] -= t * weight
-            self.add(i, j, s * t * weight)
-        for i, field in enumerate(fields):
-            self.add(0, i, field)
+    def __init__(self, clauses: Clauses) -> None:
+        self.n, weights = clauses.variables + 1, clauses.weights
+        (i, j), (s, t) = clauses.literals.T // 2 + 1, 1 - 2 * (clauses.literals.T % 2)
+        fields = sums(self.n, np.append(i, j), -np.append(s * weights, t * weights))
+        products, is_pair = s * t * weights, i != j
+        self.constant = int(weights.sum() + products[~is_pair].sum())
+        keys = (np.minimum(i, j) * self.n + np.maximum(i, j))[is_pair]
+        keys, edge = np.unique(keys, return_inverse=True)
+        couplings = np.append(fields, sums(len(keys), edge, products[is_pair]))
+        keys = np.append(np.arange(self.n), keys)[couplings != 0]
+        self.edges = np.column_stack(np.divmod(keys, self.n))
+        """In increasing order."""
+        self.couplings = couplings[couplings != 0]
+        """The q of each edge, which is never 0."""
 
-    def add(self, i: int, j: int, coupling: int) -> None:
-        """Add a multiple of x_i x_j."""
-        if i == j:
-            self.constant += coupling
-        elif total := self.couplings[i].get(j, 0) + coupling:
-            self.couplings[i][j] = self.couplings[j][i] = total
-        elif coupling:
-            del self.couplings[i][j], self.couplings[j][i]
-
-    def remove(self, vertex: int) -> dict[int, int]:
-        """Take out the terms of a vertex, and return them."""
-        terms, self.couplings[vertex] = self.couplings[vertex], {}
-        for other in terms:
-            del self.couplings[other][vertex]
-        return terms
-
-    def edges(self) -> list[tuple[int, int, int]]:
-        """Each pair i < j that has a coupling, with that coupling, in increasing order."""
-        rows = enumerate(self.couplings)
-        return sorted((i, j, q) for i, row in rows for j, q in row.items() if i < j)
+    def row_sums(self, terms: np.ndarray) -> np.ndarray:
+        """For each vertex, the sum of these terms over its edges."""
+        return sums(self.n, self.edges.ravel(), terms.repeat(2))
 
 
-class Costs:
-    """The values that a form can take differ by multiples of one step.
+def sums(length: int, places: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """The sum of the terms at each place."""
+    totals = np.zeros(length, np.int64)
+    np.add.at(totals, places, terms)
+    return totals
 
-    With x = 1 - 2z, the form is its sum, less 2 z_i for each unit of row i, plus 4 q z_i z_j.
-    """
 
-    def __init__(self, form: Form) -> None:
-        couplings = [q for _, _, q in form.edges()]
-        self._value = form.constant + sum(couplings)
-        rows = (2 * sum(row.values()) for row in form.couplings)
-        self._step = math.gcd(*rows, 4 * math.gcd(*couplings)) or 4
+class Loops:
+    """How the checkers run their loops over arrays of integers. This way is the plain one."""
 
-    def at_least(self, bound: Fraction) -> int:
-        """The least cost, if the form is never below this bound."""
-        return (self._value + math.ceil((bound - self._value) / self._step) * self._step) // 4
+    @staticmethod
+    def ready(loop: Callable[..., Any]) -> Callable[..., Any]:
+        """Through a view, the entries of an array are Python's own integers."""
+        return lambda *arrays: loop(*map(memoryview, arrays))
+
+    @staticmethod
+    def take_run(lines: Lines, codes: Mapping[str, int]) -> np.ndarray:
+        """The lines that come next and have these tags, with a negative code for each tag."""
+        numbers = []
+        while lines.tag in codes:
+            code, own = codes[lines.tag], lines.take()
+            lines.require(all(0 <= a <= HEAVIEST for a in own), "a number is out of range")
+            numbers += [code, *own]
+        return np.array(numbers, np.int64)

@@ -26,15 +26,15 @@ only if S - L L^T, computed in integers, is diagonally dominant. So the factor n
 """
 
 import math
-from collections.abc import Mapping
 from fractions import Fraction
 
 import numpy as np
 
 from maxagree.limits import MAX_SEMIDEFINITE_VERTICES
+from maxagree.proofs.forms import Clauses, Form, Loops
 from maxagree.proofs.stream import Lines
 
-Node = tuple[tuple[int, int], ...]
+Merges = tuple[tuple[int, int], ...]
 """The merges that lead to a node: a vertex that is removed, and the literal that it equals."""
 
 _SAFE = 2**60
@@ -48,29 +48,17 @@ _HALF = 2**20
 
 
 class SemidefinitePart:
-    def __init__(
-        self, variables: int, clauses: Mapping[tuple[int, int], int], lines: Lines
-    ) -> None:
-        """The clauses are pairs of literals of the variables 0, 1, ..., with their weights."""
-        lines.require(variables < MAX_SEMIDEFINITE_VERTICES, "the part has too many variables")
-        self.lines, self.total = lines, sum(clauses.values())
-        lines.require(self.total <= _HEAVIEST, "the weights of the part are too large")
-        pairs = np.array(list(clauses), np.int64).reshape(-1, 2)
-        weights = np.array(list(clauses.values()), np.int64)
-        # A clause (a or b) is falsified when (x_0 - a)(x_0 - b) = 4, and otherwise that is 0.
-        first, second = (
-            [(np.zeros_like(column), np.ones_like(column)), (column // 2 + 1, 2 * (column % 2) - 1)]
-            for column in pairs.T
-        )
-        half = np.zeros((variables + 1, variables + 1), np.int64)
-        for i, s in first:
-            for j, t in second:
-                np.add.at(half, (i, j), s * t * weights)
+    def __init__(self, clauses: Clauses, total: int, lines: Lines, loops: Loops) -> None:
+        self.lines, self.total, form = lines, total, Form(clauses)
+        lines.require(form.n <= MAX_SEMIDEFINITE_VERTICES, "the part has too many variables")
+        lines.require(clauses.weights.sum() <= _HEAVIEST, "the weights of the part are too large")
+        half = np.zeros((form.n, form.n), np.int64)
+        half[0, 0], half[tuple(form.edges.T)] = form.constant, form.couplings
         self.root = half + half.T
-        if variables and not self.root[0, 1:].any():
+        if not self.root[0, 1:].any():
             self.root = _merged(self.root, 1, 0)  # Nothing depends on the sign of "true".
 
-    def check_job(self, node: Node) -> tuple[int, list[Node]]:
+    def check_job(self, node: Merges) -> tuple[int, list[Merges]]:
         lines = self.lines
         lines.take("s", 0)
         stack, least = [node], self.total + 1

@@ -2,7 +2,7 @@
 
 1. Pure literals are set, and required clauses become heavy ones.
 2. Clauses that a cap ties together make the *capped* parts. All other clauses are *free*.
-3. The free clauses are presolved, annealed and bounded together, and then split into parts.
+3. The free clauses are presolved and annealed together, and then split into parts.
 4. The engines race on each part. Parts take turns, so that a stopped run has a fair bound on each.
 
 The bound is the total weight, less the weight that each part is proved to lose.
@@ -19,54 +19,82 @@ from itertools import chain
 
 import numpy as np
 
-from maxagree.problems import Assignment
+from maxagree.problems import Assignment, MaxE2Sat
 from maxagree.problems.constraints import MaxErrors
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Engine, Options, Outcome, Resumable, Run
-from maxagree.solvers.engines.clauses.capped_search import CappedSearch
-from maxagree.solvers.engines.clauses.constrained import ConstrainedFormula, Tied
-from maxagree.solvers.engines.clauses.network import Ints
-from maxagree.solvers.engines.clauses.parts import independent_parts, without_pure_literals
-from maxagree.solvers.engines.clauses.search import ClauseSearch, Part
-from maxagree.solvers.engines.clauses.two_sat import satisfy
-from maxagree.solvers.engines.elimination.presolve import Reduced, presolve
-from maxagree.solvers.race import race
+from maxagree.solvers.engine import (
+    Engine,
+    Options,
+    Outcome,
+    Resumable,
+    Run,
+    only_if_named,
+    to_the_end,
+)
+from maxagree.solvers.formulas.constrained import ConstrainedFormula, Tied
+from maxagree.solvers.formulas.literals import Ints, satisfied
+from maxagree.solvers.formulas.part import Part
+from maxagree.solvers.formulas.presolve import Reduced, presolve
+from maxagree.solvers.formulas.splitting import independent_parts, without_pure_literals
+from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.two_sat import satisfy
+from maxagree.solvers.race import SHORTEST_TURN, race
+from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.runtime import Found
 from maxagree.solvers.runtime.draft import Draft
-from maxagree.solvers.task import PartTask, Task
+from maxagree.solvers.task import Task
 from maxagree.stopping import Poll, Stop, never
 
 _QUICK = 50_000
-"""This number of clauses becomes a network in about a tenth of a second."""
+"""This number of clauses is prepared in about a tenth of a second."""
 _FEW_VARIABLES = 100
 """Eliminating from so small a formula takes more milliseconds than it saves."""
 _PRESOLVED_PER_SECOND = 300_000
 """Clauses for each second that is left, so that presolve leaves most of a time limit to others."""
 _CAPS_PER_SLICE = 25
 """Preparing these takes as long as a slice of annealing, which may find a solution first."""
+_FIRST_LOOK = 2.0
+"""Milliseconds for bounding all parts together. That is enough to set up and bound the root."""
 _FIRST_TURN = 50.0
 """Milliseconds for each part. Those that are still open then get twice as many, and so on."""
 
+_GENERAL = next(x for x in ENGINES.values() if x.by_parts and MaxErrors in x.constraints)
+"""It takes any part, so it stands by in the race of a named engine that may give up."""
+_RELAXED_CAPS = Engine(
+    "relaxed caps", MaxE2Sat, module="maxagree.solvers.relaxed_caps", cost=lambda _: SHORTEST_TURN
+)
+
 
 def start(task: Task, options: Options, budget: Budget, *, engines: Sequence[Engine]) -> Run:
-    return _Formula(task, engines, options, budget).solve()
+    problem, values = task.problem, np.zeros(task.problem.n, bool)
+    if options.start is not None:
+        values[:] = options.start.as_array(problem.n)
+    if options.proof:
+        options.proof.begin("clauses")
+    formula = Formula(problem.clauses, problem.weights, values, engines, options, budget)
+    return formula.solve(ConstrainedFormula(problem) if problem.constraints else None)
 
 
-class _Formula:
+class Formula:
     """The truth values so far, with their count and the weight that is proved to be lost."""
 
-    def __init__(self, task: Task, engines: Sequence[Engine], options: Options, budget: Budget):
-        self.problem, self.engines = task.problem, engines
-        self.options, self.budget = options, budget
-        self.values = np.zeros(self.problem.n, bool)
-        if options.start is not None:
-            self.values[:] = options.start.values
-        self.count = 0
+    def __init__(
+        self,
+        clauses: Ints,
+        weights: Ints,
+        values: np.ndarray,
+        engines: Sequence[Engine],
+        options: Options,
+        budget: Budget,
+    ) -> None:
+        self.clauses, self.weights, self.total = clauses, weights, int(weights.sum())
+        self.values, self.count = values, 0
+        self.engines, self.options, self.budget = engines, options, budget
         self.unsolved_parts = 0
         """The number of capped parts that have no feasible values yet."""
         self.lost_capped = self.lost_free = 0
         """In the parts whose races have ended."""
-        self.lost_at_root = 0
+        self.lost_together = 0
         """In all free parts together, which holds even if there is no time to visit each."""
         self.lost_in_presolve = 0
         """What the free clauses lose beyond those that presolve left. It may be negative."""
@@ -74,69 +102,69 @@ class _Formula:
         self.outcomes: list[tuple[int, Outcome]] = []
         """Of each part, after the number of its variables."""
 
-    def solve(self) -> Run:
-        problem, proof = self.problem, self.options.proof
-        if proof:
-            proof.begin("clauses")
-        formula = ConstrainedFormula(problem) if problem.constraints else None
-        if formula and self.options.start is None:
-            model, variable = satisfy(problem.n, problem.clauses[formula.required])
-            if variable:
-                if proof:
-                    proof.line("contradiction", [variable])
-                return self._outcome(-1)
-            self.values[:] = model
-        rows = without_pure_literals(problem.clauses, self.values)
-        self.count = self._satisfied_weight(problem.clauses, problem.weights)
-        weights, capped = problem.weights[rows], []
-        if formula:
-            rows, penalty, tied = formula.split(rows)
-            weights = problem.weights[rows] + penalty * formula.required[rows]
+    def solve(self, constraints: ConstrainedFormula | None = None) -> Run:
+        proof = self.options.proof
+        required = constraints.required if constraints and self.options.start is None else []
+        if variable := satisfy(self.clauses[required], self.values):
+            if proof:
+                proof.line("contradiction", [variable])
+            return self._outcome(-1)
+        rows = without_pure_literals(self.clauses, self.values)
+        self.count = self._satisfied_weight(self.clauses, self.weights)
+        weights, capped = self.weights[rows], []
+        if constraints:
+            rows, penalty, tied = constraints.split(rows)
+            weights = self.weights[rows] + penalty * constraints.required[rows]
             if proof:
                 proof.line("penalty", [penalty])
             self.unsolved_parts = len(tied) if self.options.start is None else 0
             try:
-                capped = [self._capped_part(formula, each) for each in tied]
+                capped = [self._capped_part(constraints, each) for each in tied]
             except Stop:
-                return self._outcome(problem.size)
+                return self._outcome(self.total)
             capped.sort(key=lambda task: len(task.part.variables))
-        free = self._free_parts(problem.clauses[rows], weights)
+        free = self._free_parts(self.clauses[rows], weights)
         is_feasible = yield from self._take_turns(chain(capped, free))
         return self._outcome(self.bound() if is_feasible else -1)
 
     def bound(self, more_capped: int = 0, more_free: int = 0) -> int:
         """The bound on the count, if an open part of either kind loses this weight as well."""
-        free = self.lost_in_presolve + max(self.lost_free + more_free, self.lost_at_root)
-        return self.problem.size - self.lost_capped - more_capped - max(free, 0)
+        free = self.lost_in_presolve + max(self.lost_free + more_free, self.lost_together)
+        return self.total - self.lost_capped - more_capped - max(free, 0)
 
-    def _satisfied(self, clauses: Ints) -> np.ndarray:
-        is_true = self.values[np.abs(clauses) - 1] == (clauses > 0)
-        return is_true[:, 0] | is_true[:, 1]
+    def _is_settled(self) -> bool:
+        """Whether the other parts can be skipped. Certificates and checkpoints record them all."""
+        is_proved = self.count == self.bound() and not self.unsolved_parts
+        return is_proved and not (self.options.proof or self.options.saved)
 
     def _satisfied_weight(self, clauses: Ints, weights: Ints) -> int:
-        return int(weights @ self._satisfied(clauses))
+        return int(weights @ satisfied(clauses, self.values))
 
     def _poll(self, size: int) -> Poll:
         """A small formula is always prepared, to get a fair solution."""
         return self.budget.poll if size > _QUICK else never
 
-    def _capped_part(self, formula: ConstrainedFormula, tied: Tied) -> PartTask:
-        rows, caps = tied
-        poll = self._poll(len(formula.clauses) * (1 + len(formula.caps)))
-        arrays = formula.clauses[rows], formula.weights[rows], formula.required[rows]
-        part = CappedSearch(*arrays, caps, self.options.seed, poll)
+    def _annealed(self, part: Part) -> Found:
+        """A first solution of the part, which the formula adopts."""
         own = self.values[part.variables - 1]
         found = part.first_solution(own) if self.options.heuristics else part.found(own)
+        self.count += found.count - int(part.weights @ part.satisfied(own))
+        if found.count >= 0:
+            self.values[part.variables - 1] = part.values(found)
+        return found
+
+    def _capped_part(self, constraints: ConstrainedFormula, tied: Tied) -> PartTask:
+        rows, caps = tied
+        poll = self._poll(len(self.clauses) * (1 + len(constraints.caps)))
+        arrays = self.clauses[rows], self.weights[rows]
+        part = Part(*arrays, self.options.seed, poll, caps, constraints.required[rows])
+        found = self._annealed(part)
+        self.unsolved_parts -= found.count >= 0 and self.options.start is None
         for round in range(len(caps) // _CAPS_PER_SLICE):
             if found.count < 0 and self.options.heuristics:
                 poll()
-                found = part.improve(round, found)
-        self.count += found.count - int(part.weights[part.satisfied(own)].sum())
-        if found.count >= 0:
-            self.values[part.variables - 1] = part.values(found)
-            self.unsolved_parts -= self.options.start is None
-        part.prepare(poll)
-        return PartTask(part, found, self.budget, is_capped=True)
+                found = self.adopt(part, part.improve(round, found), found)
+        return PartTask(part, found, self.budget)
 
     def _free_parts(self, clauses: Ints, weights: Ints) -> Iterator[PartTask]:
         """Those that still lose weight, from the smallest to the largest, until the time is up."""
@@ -145,21 +173,23 @@ class _Formula:
                 clauses, weights = self._presolved(clauses, weights)
             if not len(clauses):
                 return
-            whole = self._annealed_and_bounded(clauses, weights)
-            if self.budget.should_stop():
+            whole = Part(clauses, weights, self.options.seed, self._poll(len(clauses)))
+            found = self._annealed(whole)
+            if found.count == whole.total or self.budget.should_stop():
                 return
-            satisfied, parts = self._satisfied(clauses), independent_parts(clauses)
+            parts = independent_parts(clauses)
+            if len(parts) > 1 or not _has_general(self.engines):
+                self._bound_together(whole, found)
+            is_right = satisfied(clauses, self.values)
             for rows in parts:
-                if satisfied[rows].all():
+                if is_right[rows].all():
                     continue
-                if self.budget.should_stop():
+                if self.budget.should_stop() or self._is_settled():
                     return
                 part, poll = whole, self._poll(len(rows))
                 if len(parts) > 1:
-                    part = ClauseSearch(clauses[rows], weights[rows], self.options.seed, poll)
-                    part.prepare(poll)
-                found = part.found(self.values[part.variables - 1])
-                yield PartTask(part, found, self.budget, is_capped=False)
+                    part = Part(clauses[rows], weights[rows], self.options.seed, poll)
+                yield PartTask(part, part.found(self.values[part.variables - 1]), self.budget)
 
     def _should_presolve(self, clauses: Ints) -> bool:
         variables = np.count_nonzero(np.bincount(np.abs(clauses).ravel()))
@@ -180,19 +210,15 @@ class _Formula:
         self.lost_in_presolve = int(weights.sum()) - left.offset - int(left.weights.sum())
         return left.clauses, left.weights
 
-    def _annealed_and_bounded(self, clauses: Ints, weights: Ints) -> ClauseSearch:
-        """The search of all free clauses. The solution comes first, in case the time runs out."""
-        poll = self._poll(len(clauses))
-        whole = ClauseSearch(clauses, weights, self.options.seed, poll)
-        found = whole.found(self.values[whole.variables - 1])
-        if self.options.heuristics:
-            found = self.adopt(whole, whole.first_solution(whole.values(found)), found)
-        whole.prepare(poll)
-        if found.count < whole.total and not self.budget.should_stop():
-            root = whole.work(whole.roots()[0], np.array([found.count]), 0, False)
-            found = self.adopt(whole, root.found or found, found)
-            self.lost_at_root = whole.total - max([found.count, *(job.bound for job in root.open)])
-        return whole
+    def _bound_together(self, whole: Part, found: Found) -> None:
+        """One short turn on all free clauses at once. It goes into no certificate or checkpoint."""
+        options = Options(seed=self.options.seed, heuristics=False, slice=_FIRST_LOOK / 2)
+        standing = -1 if self.unsolved_parts else self.count, self.bound()
+        budget = self.budget.child(work=_FIRST_LOOK, translate=lambda *_: standing)
+        budget.begin_turn(math.inf)
+        outcome = to_the_end(race(PartTask(whole, found, budget), [_GENERAL], options, budget))
+        self.adopt(whole, outcome.solution, found)
+        self.lost_together = whole.total - outcome.bound
 
     def adopt(self, part: Part, new: Found, old: Found) -> Found:
         """Give a part's variables the values of a better solution, and return that."""
@@ -204,7 +230,7 @@ class _Formula:
 
     def _take_turns(self, tasks: Iterator[PartTask]) -> Resumable[bool]:
         """Whether every part may be feasible. Each is prepared only when its first turn comes."""
-        options, budget, turn = self.options, self.budget, _FIRST_TURN
+        budget, turn = self.budget, _FIRST_TURN
         races: Iterable[_Race] = (_Race(self, task) for task in tasks)
         while True:
             still_open, work = [], min(turn, budget.turn_left)
@@ -214,8 +240,7 @@ class _Formula:
                     still_open.append(each)
                 elif outcome.bound < 0:
                     return False
-                is_proved = self.count == self.bound() and not self.unsolved_parts
-                if is_proved and not (options.proof or options.saved):  # These record every part.
+                if self._is_settled():
                     return True
             if not still_open:
                 return True
@@ -224,7 +249,7 @@ class _Formula:
             races, turn = still_open, 2 * turn if len(still_open) > 1 else math.inf
 
     def _outcome(self, bound: int) -> Outcome:
-        """The method is that of the largest part."""
+        """The method is the named one, or else that of the largest part."""
         if self.reduced:
             self.reduced.extend(self.values)
         outcomes = [outcome for _, outcome in sorted(self.outcomes, key=lambda pair: pair[0])]
@@ -234,30 +259,28 @@ class _Formula:
             details["parts"] = dict(Counter(each.method for each in outcomes))
             reasons = (each.details.get("chosen_because") for each in reversed(outcomes))
             details["chosen_because"] = next(filter(None, reasons), "no race was begun")
-            method = "elimination" if self.reduced else "clauses"
+            without_race = self.reduced.method if self.reduced else _GENERAL.name
+            method = outcomes[-1].method if outcomes else without_race
         return Outcome(
             None if self.unsolved_parts or bound < 0 else Assignment(self.values),
             bound,
             tuple(dict.fromkeys(note for each in outcomes for note in each.notes)),
             details,
-            method=outcomes[-1].method if outcomes else method,
+            method=method,
         )
 
 
 class _Race:
     """The race on one part, which keeps the formula's figures up to date."""
 
-    def __init__(self, formula: _Formula, task: PartTask) -> None:
+    def __init__(self, formula: Formula, task: PartTask) -> None:
         self._formula, self._task, self._first = formula, task, task.solution
         self._budget = formula.budget.child(translate=self._progress)
         self._draft = formula.options.proof and Draft(formula.options.proof)
         if self._draft:
             self._draft.line("part", task.part.variables)
-            self._draft.line("assume", task.part.fixed)
-            for objective in task.part.objectives if task.is_capped else ():
-                self._draft.line("objective", objective.numbers())
-        engines = _for_caps(formula.engines) if task.is_capped else formula.engines
-        self._run = race(task, engines, replace(formula.options, proof=self._draft), self._budget)
+        options = replace(formula.options, proof=self._draft)
+        self._run = race(task, _entrants(task.part, formula.engines), options, self._budget)
 
     def take_turn(self, work: float) -> Outcome | None:
         """The outcome, if the race has ended."""
@@ -271,10 +294,13 @@ class _Race:
         if self._draft:
             self._draft.commit()
         formula.adopt(task.part, task.solution, self._first)
-        if task.is_capped:
+        if task.part.limits:
             formula.lost_capped += task.part.total - outcome.bound
         else:
             formula.lost_free += task.part.total - outcome.bound
+        if task.obstacle and len(formula.engines) == 1:
+            note = f"a part {task.obstacle}, so method {_GENERAL.name} branched on it"
+            outcome = replace(outcome, notes=(*outcome.notes, note))
         formula.outcomes.append((len(task.part.variables), outcome))
         return outcome
 
@@ -283,9 +309,19 @@ class _Race:
         formula, first, lost = self._formula, self._first.count, self._task.part.total - bound
         is_feasible = count >= 0 and formula.unsolved_parts == (first < 0)
         whole_count = formula.count + count - first if is_feasible else -1
-        whole_bound = formula.bound(lost, 0) if self._task.is_capped else formula.bound(0, lost)
+        whole_bound = formula.bound(lost, 0) if self._task.part.limits else formula.bound(0, lost)
         return whole_count, whole_bound if bound >= 0 else -1
 
 
-def _for_caps(engines: Sequence[Engine]) -> Sequence[Engine]:
-    return [engine for engine in engines if MaxErrors in engine.constraints] or engines
+def _entrants(part: Part, engines: Sequence[Engine]) -> list[Engine]:
+    """Engines that obey no caps meet a capped part only in its relaxation."""
+    entrants = [each for each in engines if MaxErrors in each.constraints or not part.limits]
+    if part.caps and len(engines) > 1:
+        entrants.insert(0, _RELAXED_CAPS.tuned(engines=engines))
+    if not _has_general(entrants):
+        entrants.append(replace(_GENERAL, cost=only_if_named))
+    return entrants
+
+
+def _has_general(engines: Sequence[Engine]) -> bool:
+    return any(each.name == _GENERAL.name for each in engines)

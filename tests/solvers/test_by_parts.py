@@ -1,11 +1,6 @@
 import networkx as nx
 
 import maxagree as ma
-from maxagree.solvers.engines.clauses.search import ClauseSearch
-
-
-def stop(*arguments):
-    raise ma.Stop
 
 
 def test_no_further_part_is_prepared_after_a_stop():
@@ -20,8 +15,7 @@ def test_no_further_part_is_prepared_after_a_stop():
     assert 0.9 * 12 * 300 < result.cut <= 12 * 300 <= result.objective_bound
 
 
-def test_a_solution_is_kept_if_the_time_ends_before_the_network_is_built(monkeypatch):
-    monkeypatch.setattr(ClauseSearch, "prepare", stop)
+def test_a_solution_is_kept_if_the_time_ends_before_any_race():
     graph = nx.gnm_random_graph(200, 1000, seed=0)
-    result = ma.solve(ma.MaxCut(graph), "clauses")
+    result = ma.solve(ma.MaxCut(graph), "clauses", time_limit=0)
     assert result.status == "stopped" and result.cut > 600

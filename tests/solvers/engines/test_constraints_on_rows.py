@@ -15,7 +15,7 @@ import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
 from maxagree.proofs.statement import Statement
 from maxagree.solvers.engines import clauses as clause_search
-from maxagree.solvers.engines.clauses.two_sat import satisfy
+from maxagree.solvers.formulas.two_sat import satisfy
 
 
 @pytest.fixture
@@ -63,10 +63,10 @@ def boolean(seed, most=9, caps=True):
     return problem.subject_to(*constraints), max((right @ weights)[feasible].tolist(), default=None)
 
 
-@pytest.mark.parametrize("method", ["clauses", "sdp"])
+@pytest.mark.parametrize("method", ["auto", "clauses", "sdp"])
 def test_formulas_and_signed_cuts_agree_with_enumeration(method, path):
     for seed in range(40 if method == "clauses" else 16):
-        problem, optimum = boolean(seed, caps=method == "clauses")
+        problem, optimum = boolean(seed, caps=method != "sdp")
         assert_proved(certified(problem, method, path), optimum)
 
 
@@ -82,7 +82,8 @@ def test_two_sat_gives_a_model_exactly_if_there_is_one():
         clauses = random_formula(seed, 5, 4 + seed % 12).clauses
         rules = constrained_oracle.Rules(required=range(len(clauses)))
         exists = constrained_oracle.formula(5, clauses.tolist(), [1] * len(clauses), rules)
-        values, variable = satisfy(5, clauses)
+        values = np.zeros(5, bool)
+        variable = satisfy(clauses, values)
         assert bool(variable) == (exists is None)
         assert variable or (values[np.abs(clauses) - 1] == (clauses > 0)).any(axis=1).all()
 
@@ -98,6 +99,23 @@ def test_auto_gives_required_edges_to_the_semidefinite_search(path):
     problem = random_cut(1, 60, 885).subject_to(Required([0, 1, 2]))
     result = certified(problem, "auto", path)
     assert (result.method, result.status) == ("sdp", "optimal")
+
+
+@pytest.mark.parametrize("spare", [0, 20])
+def test_a_cap_that_does_not_bind_leaves_a_dense_formula_to_the_semidefinite_search(spare, path):
+    problem = random_formula(0, 100, 1200)
+    free = ma.solve(problem)
+    capped = problem.subject_to(MaxErrors(sum(row < 300 for row in free.wrong) + spare, range(300)))
+    result = certified(capped, "auto", path)
+    assert (result.method, result.status, result.count) == ("sdp", "optimal", free.count)
+
+
+def test_a_cap_that_binds_keeps_a_bound_below_the_optimum_without_it():
+    problem = random_formula(0, 100, 1200)
+    free = ma.solve(problem)
+    capped = problem.subject_to(MaxErrors(sum(row < 300 for row in free.wrong) - 15, range(300)))
+    result = ma.solve(capped, gap=2)
+    assert result.bound < free.count and result.details["nodes"] < 10_000
 
 
 def test_a_stopped_search_under_a_cap_has_a_feasible_solution():
@@ -165,10 +183,12 @@ def binding(kind):
     if kind == "ball":
         points = np.random.default_rng(1).integers(0, 90, (50, 2))
         return ma.DOB(points, 25).subject_to(MaxErrors(9, range(16, 32))), {b"q", b"d"}
-    problem = random_cut(2, 16, 70) if kind == "cut" else random_formula(4, 16, 130)
+    problem = random_cut(2, 16, 70) if kind in ("cut", "relaxed") else random_formula(4, 16, 130)
     wrong = ma.solve(problem).wrong
     if kind == "required":
         return problem.subject_to(Required(wrong[:5])), {b"penalty"}
+    if kind == "relaxed":
+        return problem.subject_to(MaxErrors(len(wrong) // 2, wrong)), {b"relax", b"relaxed"}
     return problem.subject_to(MaxErrors(len(wrong) // 2, wrong)), {b"objective", b"o", b"f"}
 
 
@@ -185,10 +205,11 @@ def mutated(lines, rng):
     return changed
 
 
-@pytest.mark.parametrize("kind", ["required", "formula", "cut", "ball"])
+@pytest.mark.parametrize("kind", ["required", "formula", "cut", "relaxed", "ball"])
 def test_no_change_makes_a_certificate_prove_what_is_false(kind, path):
     (problem, tags), rng = binding(kind), random.Random(0)
-    best, free = certified(problem, "auto", path).count, problem.unconstrained()
+    method = "clauses" if b"o" in tags else "auto"
+    best, free = certified(problem, method, path).count, problem.unconstrained()
     lines = lines_of(path)
     assert best < ma.solve(free).count
     assert tags <= {line.split()[0] for line in lines}

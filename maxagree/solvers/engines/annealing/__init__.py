@@ -8,7 +8,7 @@ import math
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.formulas.task import PartTask
 
 _LARGE = 300
 """On fewer variables, the searches' own slices of annealing soon find the best solution."""

@@ -6,8 +6,8 @@ import math
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.annealing import cost
-from maxagree.solvers.engines.clauses.annealing import SLICE_WORK
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.formulas.annealing import SLICE_WORK
+from maxagree.solvers.formulas.task import PartTask
 
 _FIRST_ROUND = 10**6
 """A round's number seeds it, and the searches count their own from 1."""

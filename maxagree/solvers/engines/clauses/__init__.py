@@ -1,16 +1,13 @@
 """Weighted MAX-2-SAT by branch and bound: `method="clauses"`.
 
-`network` holds the formula, `propagation` bounds a node, `branching` searches, and `annealing`
-finds the incumbents. `parts` splits a formula into the parts that share no variable.
-
-Under constraints, `two_sat` satisfies the required clauses and `constrained` makes them heavy.
-A part that a cap ties goes to `capped_search`, which has the same loop bound several objectives.
+`network` holds the formula, `propagation` bounds a node, and `branching` searches. Under caps, the
+same loop bounds a node in several objectives, whose networks `state` keeps side by side.
 """
 
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.formulas.task import PartTask
 
 
 def cost(task: PartTask) -> float:

@@ -53,23 +53,28 @@ def search_depth_first(
     counters[BEST_COST] = total + 1
     for literal in start:
         assign(objectives, state, literal)
+    least = 0
     while True:
-        _visit(objectives, state, total - best[0])
+        _visit(objectives, state, total - best[0], least)
         out_of_work = state.tree.counters[WORK] > allowance
         if counters[DEPTH] == 0 or out_of_work or 2 * transcript.used[0] > len(transcript.text):
             return
         counters[DEPTH] -= 1
+        least = state.stack[counters[DEPTH], LOWER_BOUND]
         backtrack(objectives, state, state.stack[counters[DEPTH], KEPT])
         assign(objectives, state, state.stack[counters[DEPTH], LITERAL])
 
 
 @inner
-def _visit(objectives: Objectives, state: SearchState, known: int) -> None:
-    """Close the node, or branch. `known` is the least cost that any thread has found."""
+def _visit(objectives: Objectives, state: SearchState, known: int, least: int) -> None:
+    """Close the node, or branch.
+
+    `known` is the least cost that any thread has found, and `least` the bound of the parent.
+    """
     counters, transcript, n = state.counters, state.tree.transcript, len(state.trail)
     counters[NODES] += 1
     is_leaf = counters[LENGTH] == n
-    chosen, least = -1, 0
+    chosen = -1
     for k in range(len(objectives.scale)):
         if k and not is_leaf and not has_room(transcript, 8 * n + 64):
             break
@@ -101,8 +106,9 @@ def _visit(objectives: Objectives, state: SearchState, known: int) -> None:
                 assign(objectives, state, literal)
         write_byte(transcript, ord("\n"))
         if not objectives.is_capped:
-            _push(state, counters[LENGTH], chosen ^ 1, lower_bound + own.relaxed.unit[chosen])
-            _push(state, counters[LENGTH], chosen, lower_bound)
+            second = lower_bound + own.relaxed.unit[chosen]
+            _push(state, counters[LENGTH], chosen ^ 1, max(least, second))
+            _push(state, counters[LENGTH], chosen, max(least, lower_bound))
             return
         if scale:
             least = max(least, -((offset - lower_bound) // scale))

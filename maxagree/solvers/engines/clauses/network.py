@@ -1,6 +1,5 @@
 """A formula as an implication network, whose weights can be moved without changing any cost.
 
-Variable v (from 0) has the literals 2v (true) and 2v + 1 (false), so ``literal ^ 1`` negates.
 The cost of an assignment is the weight that it falsifies, and always equals
 
     lower_bound + (unit weights falsified) + (binary weights falsified).
@@ -12,12 +11,11 @@ The clause (a or b) gives the arcs not a -> b and not b -> a.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner
+from maxagree.solvers.formulas.bits import count_bits
+from maxagree.solvers.formulas.literals import Ints, as_literals
 from maxagree.stopping import Poll
-
-Ints = NDArray[np.int64]
 
 
 class Network(NamedTuple):
@@ -54,20 +52,9 @@ class Costs(NamedTuple):
         return Costs(*(array.copy() for array in self))
 
 
-def renumbered(clauses: Ints) -> tuple[Ints, Ints]:
-    """The variables that occur, and the clauses over their places in that list, from 1."""
-    variables = np.abs(clauses)
-    # A table of all the numbers is quicker than sorting, unless it would dwarf the clauses.
-    if variables.max(initial=0) > 8 * len(clauses):
-        occurring, places = np.unique(variables, return_inverse=True)
-        return occurring, (places.reshape(-1, 2) + 1) * np.sign(clauses)
-    occurs = np.bincount(variables.ravel()) > 0
-    return np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int64)[variables] * np.sign(clauses)
-
-
 def build(n: int, clauses: Ints, weights: Ints, poll: Poll) -> tuple[Network, Costs]:
     """The network of clauses given as pairs of signed variable numbers from 1."""
-    literals = 2 * (np.abs(clauses) - 1) + (clauses < 0)
+    literals = as_literals(clauses)
     a, b = literals.min(axis=1), literals.max(axis=1)
     units = np.zeros(2 * n, np.int64)
     np.add.at(units, a[a == b], weights[a == b])
@@ -152,16 +139,6 @@ def bit(literal: int) -> int:
 def both_bits(literal: int) -> int:
     """The bits of the literal and its negation."""
     return 3 << (literal & 62)
-
-
-@inner
-def count_bits(word: int) -> int:
-    """The population count. The compiler turns this loop into one instruction."""
-    count = 0
-    while word:
-        word &= word - 1
-        count += 1
-    return count
 
 
 @inner

@@ -25,8 +25,8 @@ from maxagree.solvers.engines.clauses.network import (
     both_bits,
     clause_of,
     copy_into,
-    count_bits,
 )
+from maxagree.solvers.formulas.bits import lowest_bit
 
 LITERAL, PARENT, BLOCK, CLAUSE = range(4)
 SIZE, WORK, WORK_LIMIT = range(3)
@@ -129,7 +129,7 @@ def _resolve_triangles_at_root(
         word = network.blocks[block, 0]
         heads = costs.weighted[block] & free[word]
         while heads:
-            head = 64 * word + _lowest_bit(heads)
+            head = 64 * word + lowest_bit(heads)
             heads &= heads - 1
             _attach(tree, size, head, 0, block)
             if not _close_triangle(network, costs, tree, size):
@@ -148,7 +148,7 @@ def _close_triangle(network: Network, costs: Costs, tree: ImplicationTree, row: 
         word = network.blocks[block, 0]
         heads = costs.weighted[block] & tree.unvisited[word]
         if heads:
-            head = 64 * word + _lowest_bit(heads)
+            head = 64 * word + lowest_bit(heads)
             tree.unvisited[word] ^= bit(head)
             _attach(tree, row + 1, head, row, block)
             tree.counters[SIZE] = row + 2
@@ -189,7 +189,7 @@ def _propagate(
             word = network.blocks[block, 0]
             heads = costs.weighted[block] & tree.unvisited[word]
             while heads and not conflict:
-                head = 64 * word + _lowest_bit(heads)
+                head = 64 * word + lowest_bit(heads)
                 heads &= heads - 1
                 conflict = costs.unit[head] < 0 or not _is_unvisited(tree, head ^ 1)
                 _attach(tree, size, head, parent, block)
@@ -267,11 +267,6 @@ def _resolve_cycle(
             row = tree.entries[row, PARENT]
         write_number(tree.transcript, tree.entries[fork, LITERAL])
     write_byte(tree.transcript, ord("\n"))
-
-
-@inner
-def _lowest_bit(word: int) -> int:
-    return count_bits((word - 1) & ~word)
 
 
 @inner

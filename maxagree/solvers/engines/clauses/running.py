@@ -1,39 +1,23 @@
 """The clause search on one part of a formula."""
 
-import math
-from dataclasses import replace
-
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome, Run
-from maxagree.solvers.runtime import explore
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.engine import Options, Run
+from maxagree.solvers.engines.clauses.search import ClauseSearch
+from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.runtime.frontier import Frontier
 
 _GROWTH = 1.3
 """The tree grows by about this factor for each clause between its bound and the incumbent."""
 
 
 def start(task: PartTask, options: Options, budget: Budget) -> Run:
-    found, bound, nodes, notes = yield from explore(
-        task.part,
-        task.solution,
-        task,
-        options,
-        budget,
-        forecast=lambda frontier: task.forecast(frontier.work, frontier.bound, _GROWTH),
-    )
-    return Outcome(found, bound, notes, {"nodes": nodes})
+    search = ClauseSearch(task.part, budget.poll)
+    if options.proof:
+        options.proof.line("assume", search.fixed)
+        for objective in search.objectives if task.part.limits else ():
+            options.proof.line("objective", objective.numbers())
 
+    def forecast(frontier: Frontier) -> float:
+        return task.forecast(frontier.work, frontier.bound, _GROWTH)
 
-def in_place_of(fault: str, task: PartTask, options: Options, budget: Budget) -> Run:
-    """The run of an engine that cannot solve a part, which has this fault.
-
-    It leaves the race. If no other engine is there, it is resumed, and searches by clauses.
-    """
-    yield math.inf
-    if budget.should_stop():
-        return Outcome(None, task.part.total)
-    outcome = yield from start(task, options, budget)
-    if task.is_capped:  # Its required clauses are too heavy for a penalty, whatever its shape.
-        return outcome
-    note = f"a part {fault}, so the clause search branched on it"
-    return replace(outcome, notes=(*outcome.notes, note))
+    return task.search(search, options, budget, forecast=forecast)

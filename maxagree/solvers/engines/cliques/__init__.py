@@ -1,24 +1,18 @@
 """Formulas that encode a heaviest clique or independent set, by clique covers: `method="cliques"`.
 
-`graph` recognises such a formula, `branching` bounds and searches, and `ordering` numbers the
-vertices for it. `tabu` finds the incumbents, and `search` is the tree.
+`formulas.conflict_graph` recognises such a formula, `branching` bounds and searches, and `ordering`
+numbers the vertices for it. `tabu` finds the incumbents, and `search` is the tree.
 """
-
-import math
 
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import Required
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.task import PartTask
-
-MOST_VARIABLES = 5000
-"""A node takes time in the square of this, and so does numbering the vertices."""
+from maxagree.solvers.formulas.task import PartTask
 
 
 def cost(task: PartTask) -> float:
     """The cost of the first tabu search. Random paths down the tree then tell its size."""
-    fits = len(task.part.variables) <= MOST_VARIABLES
-    return 11 + len(task.part.clauses) / 5000 if fits else math.inf
+    return 11 + len(task.part.clauses) / 5000
 
 
 ENGINE = Engine(

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.engines.clauses.network import Ints, count_bits
+from maxagree.solvers.formulas.bits import lowest_bit
+from maxagree.solvers.formulas.literals import Ints
 
 DEPTH, BEST, BEST_DEPTH, MOVES, WORK = range(5)
 CLOSE = -1
@@ -169,8 +170,3 @@ def _cover(graph: Graph, stack: Stack, depth: int) -> None:
                 end += bound > stack.counters[BEST]
     stack.end[depth] = end
     stack.counters[WORK] += work + words
-
-
-@inner
-def lowest_bit(word: int) -> int:
-    return count_bits((word & -word) - 1)

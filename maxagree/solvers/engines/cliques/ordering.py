@@ -3,8 +3,9 @@
 import numpy as np
 
 from maxagree.numerics.kernels import kernel
-from maxagree.solvers.engines.clauses.network import Ints, count_bits
-from maxagree.solvers.engines.cliques.branching import as_sets, lowest_bit
+from maxagree.solvers.engines.cliques.branching import as_sets
+from maxagree.solvers.formulas.bits import count_bits, lowest_bit
+from maxagree.solvers.formulas.literals import Ints
 
 
 def by_degeneracy(adjacent: np.ndarray, gains: Ints) -> Ints:

@@ -3,30 +3,21 @@
 import functools
 
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome, Run
-from maxagree.solvers.engines.clauses.running import in_place_of
-from maxagree.solvers.engines.cliques import MOST_VARIABLES
-from maxagree.solvers.engines.cliques.graph import ConflictGraph
+from maxagree.solvers.engine import Options, Run
 from maxagree.solvers.engines.cliques.search import CliqueSearch
-from maxagree.solvers.runtime import explore
-from maxagree.solvers.task import PartTask
-from maxagree.stopping import Stop
+from maxagree.solvers.formulas.conflict_graph import MOST_VARIABLES, ConflictGraph
+from maxagree.solvers.formulas.task import PartTask
 
 
 def start(task: PartTask, options: Options, budget: Budget) -> Run:
-    fits = not task.is_capped and len(task.part.variables) <= MOST_VARIABLES
+    # A larger part is refused before its form is built.
+    fits = len(task.part.variables) <= MOST_VARIABLES
     conflicts = ConflictGraph.of(task.part.form) if fits else None
     if conflicts is None:
-        fault = f"is not an independent set of at most {MOST_VARIABLES} variables"
-        return (yield from in_place_of(fault, task, options, budget))
-    try:
-        search = CliqueSearch(task.part, conflicts, options.seed, budget.poll)
-    except Stop:
-        return Outcome(None, task.part.total)
+        obstacle = f"is not an independent set of at most {MOST_VARIABLES} variables"
+        return (yield from task.give_up(obstacle))
+    search = CliqueSearch(task.part, conflicts, options.seed, budget.poll)
     if options.heuristics:
         task.offer(search.first)
     cost = functools.cache(search.cost)
-    found, bound, nodes, notes = yield from explore(
-        search, task.solution, task, options, budget, forecast=lambda _: cost(task.count)
-    )
-    return Outcome(found, bound, notes, {"nodes": nodes})
+    return (yield from task.search(search, options, budget, forecast=lambda _: cost(task.count)))

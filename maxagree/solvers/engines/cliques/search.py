@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.clauses.quadratic import Ints
-from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cliques.branching import (
     BEST,
     BEST_DEPTH,
@@ -21,10 +19,12 @@ from maxagree.solvers.engines.cliques.branching import (
     probe,
     search_depth_first,
 )
-from maxagree.solvers.engines.cliques.graph import ConflictGraph
 from maxagree.solvers.engines.cliques.ordering import by_cliques, by_degeneracy
 from maxagree.solvers.engines.cliques.tabu import tabu_search
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.formulas.conflict_graph import ConflictGraph
+from maxagree.solvers.formulas.part import Part, PartSearch
+from maxagree.solvers.formulas.quadratic import Ints
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 from maxagree.stopping import Poll
 
 _WORK_PER_MILLISECOND = 1_000_000
@@ -37,7 +37,7 @@ _LEAST_DENSITY = 0.03
 _PROBES = 100
 
 
-class CliqueSearch:
+class CliqueSearch(PartSearch):
     """A job's node is the words of its set of candidates, and then the chosen vertices.
 
     Here a vertex is a place in `vertices`, which holds those of the form that have a gain.
@@ -45,8 +45,8 @@ class CliqueSearch:
 
     checkpoint_key = "CliqueSearch"
 
-    def __init__(self, formula: ClauseSearch, conflicts: ConflictGraph, seed: int, poll: Poll):
-        self.formula, self.conflicts, self.seed = formula, conflicts, seed
+    def __init__(self, part: Part, conflicts: ConflictGraph, seed: int, poll: Poll):
+        self.part, self.conflicts, self.seed = part, conflicts, seed
         poll()
         useful = np.flatnonzero(conflicts.gains > 0)
         adjacent, gains = conflicts.adjacency(useful), conflicts.gains[useful]
@@ -72,7 +72,7 @@ class CliqueSearch:
         return self._estimate(self.graph, count - self._empty_count)
 
     def identity(self) -> Sequence[Any]:
-        return *self.formula.identity(), self.vertices
+        return *self.part.identity(), self.vertices
 
     def roots(self) -> list[Job]:
         stack = Stack.of(self.graph, self._everything, 0, 0)
@@ -81,7 +81,7 @@ class CliqueSearch:
 
     def improve(self, round: int, incumbent: Found) -> Found:
         """Every other round starts afresh, and the others from the incumbent."""
-        signs = np.where(np.append(True, self.formula.values(incumbent)), 1, -1)
+        signs = np.where(np.append(True, self.part.values(incumbent)), 1, -1)
         is_flipped = signs * self.conflicts.base != signs[self.conflicts.reference]
         start = np.flatnonzero(is_flipped[self.vertices] & (round % 2 == 0))
         seed = int(np.random.default_rng([self.seed, round]).integers(2**32))
@@ -94,7 +94,7 @@ class CliqueSearch:
         weight = int(self.graph.gains[list(chosen)].sum())
         stack = Stack.of(self.graph, candidates, weight, to_beat)
         search_depth_first(self.graph, stack, 1 + int(effort * _WORK_PER_MILLISECOND))
-        counters, found = stack.counters, None
+        counters, found = stack.counters, NOTHING
         if counters[BEST] > to_beat:
             found = self._found([*chosen, *stack.best_chosen[: counters[BEST_DEPTH]]])
         moves = stack.moves[: counters[MOVES]]
@@ -128,7 +128,7 @@ class CliqueSearch:
     def _found(self, chosen: Sequence[int] | Ints) -> Found:
         signs = self.conflicts.base.copy()
         signs[self.vertices[np.array(chosen, np.int64)]] *= -1
-        return self.formula.found(signs[1:] == signs[0])
+        return self.part.found(signs[1:] == signs[0])
 
     def _header(self) -> bytes:
         reference, base = self.conflicts.reference, self.conflicts.base

@@ -6,8 +6,9 @@ Annealing flips one variable at a time, so it must climb over a heavy clause to 
 import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.engines.clauses.network import Ints
-from maxagree.solvers.engines.cliques.branching import Graph, lowest_bit
+from maxagree.solvers.engines.cliques.branching import Graph
+from maxagree.solvers.formulas.bits import lowest_bit
+from maxagree.solvers.formulas.literals import Ints
 
 _LONGEST_TENURE = 10
 """A vertex that was pushed out stays out for a random number of steps, up to this."""

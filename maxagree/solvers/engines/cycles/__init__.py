@@ -11,7 +11,7 @@ import numpy as np
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import Required
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.formulas.task import PartTask
 
 MOST_CLAUSES = 1_000_000
 """A round then takes about a second, in which nothing can stop it."""

@@ -6,14 +6,12 @@ from collections import deque
 import numpy as np
 
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome, Run
-from maxagree.solvers.engines.clauses.quadratic import Quadratic
-from maxagree.solvers.engines.clauses.running import in_place_of
+from maxagree.solvers.engine import Options, Run
 from maxagree.solvers.engines.cycles import MOST_CLAUSES
 from maxagree.solvers.engines.cycles.search import MOST_ROUNDS, CycleSearch
-from maxagree.solvers.runtime import explore
+from maxagree.solvers.formulas.quadratic import Quadratic
+from maxagree.solvers.formulas.task import PartTask
 from maxagree.solvers.runtime.frontier import Frontier
-from maxagree.solvers.task import PartTask
 
 _SLOWING = 4
 """The work that the root needs, over what its latest rounds promise."""
@@ -25,10 +23,8 @@ _GROWTH = 4
 
 
 def start(task: PartTask, options: Options, budget: Budget, most_rounds: int = MOST_ROUNDS) -> Run:
-    if task.is_capped or len(task.part.clauses) > MOST_CLAUSES:
-        fault = f"has more than {MOST_CLAUSES} clauses"
-        return (yield from in_place_of(fault, task, options, budget))
-
+    if len(task.part.clauses) > MOST_CLAUSES:
+        return (yield from task.give_up(f"has more than {MOST_CLAUSES} clauses"))
     search = CycleSearch(task.part, options.seed, options.heuristics, most_rounds)
     handicap = 1 if _is_like_a_grid(search.form) else _HANDICAP
     if handicap > 1:
@@ -42,10 +38,8 @@ def start(task: PartTask, options: Options, budget: Budget, most_rounds: int = M
             return math.inf
         return task.forecast(frontier.work, frontier.bound, _GROWTH)
 
-    found, bound, nodes, notes = yield from explore(
-        search, task.solution, task, options, budget, forecast=forecast, collect=work_left.append
-    )
-    return Outcome(found, bound, notes, {"nodes": nodes})
+    hooks = {"forecast": forecast, "collect": work_left.append}
+    return (yield from task.search(search, options, budget, **hooks))
 
 
 def _is_like_a_grid(form: Quadratic) -> bool:

@@ -4,20 +4,18 @@ The quadratic form is a graph with signed weights, in which z_e says whether an 
 A branching decides one edge. That ties its ends together, and so may decide other edges too.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.clauses.quadratic import signed_components
-from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cycles.relaxation import Relaxation
 from maxagree.solvers.engines.cycles.separation import Floats, Graph
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.formulas.part import Part, PartSearch
+from maxagree.solvers.formulas.quadratic import signed_components
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 _PATIENCE, _LEAST_PROGRESS = 4, 0.05
 """The cutting has stalled if this number of rounds closes less than this share of the gap, and of
@@ -29,7 +27,7 @@ _ROUND_WORK, _EDGES_PER_MILLISECOND = 2.0, 700
 
 
 @dataclass
-class _Node:
+class _Cutting:
     """The state of a job, or of its parent if the assumptions differ."""
 
     assumed: tuple[int, ...]
@@ -46,7 +44,7 @@ class _Node:
         return self.relaxation.nbytes
 
 
-class CycleSearch:
+class CycleSearch(PartSearch):
     """A job's node is the number of rounds that it has had, and then its assumed edge literals.
 
     A job without a hint starts cold, and the count of rounds makes sure that it still ends.
@@ -55,34 +53,28 @@ class CycleSearch:
     checkpoint_key = "CycleSearch"
 
     def __init__(
-        self, formula: ClauseSearch, seed: int, heuristics: bool, most_rounds: int = MOST_ROUNDS
+        self, part: Part, seed: int, heuristics: bool, most_rounds: int = MOST_ROUNDS
     ) -> None:
-        self.formula, self.seed = formula, seed
+        self.part, self.seed = part, seed
         self.heuristics, self.most_rounds = heuristics, most_rounds
-        self.form = formula.form
+        self.form = part.form
         pairs, couplings = self.form.edges
         self.graph, self.costs = Graph.of(self.form.n, pairs), -couplings
         self._uncut = 2 * int(couplings.sum())
         """x'Qx is this plus 4 c.z."""
 
-    def identity(self) -> Sequence[Any]:
-        return self.formula.identity()
-
     def roots(self) -> list[Job]:
-        return [Job((0,), self.formula.total - self.form.plain_bound())]
-
-    def improve(self, round: int, incumbent: Found) -> Found:
-        return self.formula.improve(round, incumbent)
+        return [Job((0,), self.part.total - self.form.plain_bound())]
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         """Rounds of cutting at one node. If it pauses, the byproduct is its `work_left`."""
         rounds, assumed, node = job.node[0], job.node[1:], job.hint
         is_rounded = node is not None and node.assumed == assumed  # That came before its pause.
         if not is_rounded:
-            node = _Node(assumed, self._relaxation(assumed, node and node.relaxation))
-        relaxation, total, bound = node.relaxation, self.formula.total, job.bound
+            node = _Cutting(assumed, self._relaxation(assumed, node and node.relaxation))
+        relaxation, total, bound = node.relaxation, self.part.total, job.bound
         random = np.random.default_rng([self.seed, *job.node])
-        count, found, spent = int(best[0]), None, 0.0
+        count, found, spent = int(best[0]), NOTHING, 0.0
         while True:
             if not is_rounded and (rounded := self._rounded(relaxation, random)).count > count:
                 count, found = rounded.count, rounded
@@ -104,7 +96,7 @@ class CycleSearch:
             work = self._cut(node, float(dual.bound), total - count, random)
             spent, node.work = spent + work, node.work + work
 
-    def _cut(self, node: _Node, bound: float, cutoff: int, random: np.random.Generator) -> float:
+    def _cut(self, node: _Cutting, bound: float, cutoff: int, random: np.random.Generator) -> float:
         """One round, unless it is time to branch. `cutoff` is the incumbent's cost."""
         relaxation, history = node.relaxation, node.history
         spent = _ROUND_WORK + len(self.costs) / _EDGES_PER_MILLISECOND
@@ -145,8 +137,8 @@ class CycleSearch:
         tree = order[minimum_spanning_tree(ranks).data.astype(np.int64) - 1]
         signs = signed_components(n, pairs[tree], z[tree] > 0.5)[1]
         if not self.heuristics:
-            return self.formula.found(signs[1:] == signs[0])
-        return self.formula.local_search(signs[1:] == signs[0], int(random.integers(2**32)))
+            return self.part.found(signs[1:] == signs[0])
+        return self.part.local_search(signs[1:] == signs[0], int(random.integers(2**32)))
 
     def _branching_literal(self, relaxation: Relaxation) -> int:
         """The likelier literal of a free edge that is heavy and in doubt."""

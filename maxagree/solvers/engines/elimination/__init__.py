@@ -1,7 +1,6 @@
 """Weighted MAX-2-SAT by variable elimination, for a small width: `method="elimination"`.
 
-`ordering` finds an order, `tables` eliminates in it, and `search` does that in slices. `presolve`
-eliminates only what leaves clauses of two literals, and hands the rest to any engine.
+`ordering` finds an order, `tables` eliminates in it, and `search` does that in slices.
 """
 
 import math
@@ -9,7 +8,7 @@ import math
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import Required
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.formulas.task import PartTask
 
 _MOST_CLAUSES_PER_VARIABLE = 100
 """Unless clauses repeat, a denser formula has too great a width."""

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.elimination.ordering import min_fill, sweep
 from maxagree.solvers.engines.elimination.tables import Plan, Tables, advance, best_values
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.formulas.part import Part, PartSearch
+from maxagree.solvers.runtime import NOTHING, Job, SliceResult
 from maxagree.stopping import Poll, never
 
 MOST_BYTES = 2**29
@@ -23,7 +20,7 @@ _CHEAP = 20
 """A plan of fewer milliseconds is not worth comparing with another."""
 
 
-class EliminationSearch:
+class EliminationSearch(PartSearch):
     """The tree is a chain of jobs, whose hint is the tables so far.
 
     Checkpoints leave hints out, so a resumed run begins again. That loses some seconds at most.
@@ -31,19 +28,19 @@ class EliminationSearch:
 
     checkpoint_key = "EliminationSearch"
 
-    def __init__(self, formula: ClauseSearch, plan: Plan, bound: int) -> None:
-        self.formula, self.plan, self.bound = formula, plan, bound
+    def __init__(self, part: Part, plan: Plan, bound: int) -> None:
+        self.part, self.plan, self.bound = part, plan, bound
         self.cost = plan.entries / _ENTRIES_PER_MILLISECOND
         """The milliseconds that the whole search takes."""
 
     @classmethod
     def of(
-        cls, formula: ClauseSearch, poll: Poll = never, most_bytes: int = MOST_BYTES
+        cls, part: Part, poll: Poll = never, most_bytes: int = MOST_BYTES
     ) -> EliminationSearch | None:
         """The search, or None if no order was found whose tables fit."""
-        if len(formula.variables) > _MOST_VARIABLES:
+        if len(part.variables) > _MOST_VARIABLES:
             return None
-        form = formula.form
+        form = part.form
         couplings, field = form.couplings[1:, 1:], form.couplings[[0]].toarray()[0, 1:]
         searches = []
         for ordering in (min_fill, sweep):
@@ -51,19 +48,13 @@ class EliminationSearch:
                 continue
             plan = Plan.of(couplings, field, *steps)
             if 8 * plan.peak + plan.entries // 8 <= most_bytes:
-                searches.append(cls(formula, plan, formula.total - form.plain_bound()))
+                searches.append(cls(part, plan, part.total - form.plain_bound()))
                 if searches[-1].cost < _CHEAP:
                     break
         return min(searches, key=lambda search: search.cost, default=None)
 
-    def identity(self) -> Sequence[Any]:
-        return self.formula.identity()
-
     def roots(self) -> list[Job]:
         return [Job((), self.bound)]
-
-    def improve(self, round: int, incumbent: Found) -> Found:
-        return self.formula.improve(round, incumbent)
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         plan, steps = self.plan, len(self.plan.vertex)
@@ -74,8 +65,8 @@ class EliminationSearch:
         advance(plan, tables, last)
         spent = int(plan.first_choice[last] - done) / _ENTRIES_PER_MILLISECOND
         if last < steps:
-            return SliceResult([Job((), job.bound, tables)], None, 0, line("order"), spent)
+            return SliceResult([Job((), job.bound, tables)], NOTHING, 0, line("order"), spent)
         values = np.empty(steps, bool)
         values[plan.vertex] = best_values(plan, tables.choices)
         proof = line("order", plan.vertex + 1) if proving else b""
-        return SliceResult([], self.formula.found(values), 1, proof, spent)
+        return SliceResult([], self.part.found(values), 1, proof, spent)

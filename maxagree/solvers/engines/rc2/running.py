@@ -65,12 +65,12 @@ def _annealing(
 ) -> Iterator[tuple[np.ndarray, int]]:
     """The best assignment after each slice, with its count."""
     with load_clock:
-        from maxagree.solvers.engines.clauses.search import ClauseSearch
+        from maxagree.solvers.formulas.part import Part
 
-    search = ClauseSearch(problem.clauses, problem.weights, options.seed, budget.poll)
+    part = Part(problem.clauses, problem.weights, options.seed, budget.poll)
     values = np.array(options.start.values) if options.start else np.zeros(problem.n, bool)
-    found = search.found(values[search.variables - 1])
+    found = part.found(values[part.variables - 1])
     for round in itertools.count():
-        found = search.improve(round, found)
-        values[search.variables - 1] = search.values(found)
+        found = part.improve(round, found)
+        values[part.variables - 1] = part.values(found)
         yield values, found.count

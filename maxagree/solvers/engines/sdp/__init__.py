@@ -9,7 +9,7 @@ tree. `low_rank` bounds formulas that are too large for that tree.
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import Required
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.task import PartTask
+from maxagree.solvers.formulas.task import PartTask
 
 MOST_VARIABLES = 1000
 """The tree's dense matrices then take a tenth of a second each, and its root several seconds."""

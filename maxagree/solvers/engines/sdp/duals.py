@@ -24,9 +24,9 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.sdp.inequalities import Inequalities
 from maxagree.solvers.engines.sdp.lagrangian import Dual
+from maxagree.solvers.formulas.quadratic import Ints, Quadratic
 
 BITS = 40
 """The entries of S stay below 2^40, which is what the checker's exact arithmetic allows."""

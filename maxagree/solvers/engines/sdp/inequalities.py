@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from maxagree.solvers.engines.clauses.quadratic import Quadratic
 from maxagree.solvers.engines.sdp.lagrangian import Singles, SparseRows
 from maxagree.solvers.engines.sdp.separation import Gram, Literals
+from maxagree.solvers.formulas.quadratic import Quadratic
 
 LONGEST = 9
 """The most literals in an inequality. Longer ones are rarely found, and add little."""

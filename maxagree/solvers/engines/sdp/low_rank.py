@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from maxagree.solvers.engines.clauses.quadratic import Quadratic
-from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.sdp.duals import BITS, fitting_shift, margin, scaled
 from maxagree.solvers.engines.sdp.lagrangian import Dual
 from maxagree.solvers.engines.sdp.relaxation import Relaxation, WarmStart
+from maxagree.solvers.formulas.part import Part
+from maxagree.solvers.formulas.quadratic import Quadratic
 from maxagree.stopping import Poll
 
 MOST_VARIABLES = 100_000
@@ -47,16 +47,14 @@ class _CoreTooLarge(Exception):
     """The factor would not fit in memory."""
 
 
-def low_rank_bounds(
-    formula: ClauseSearch, known: int, seed: int, poll: Poll
-) -> Iterator[tuple[int, float]]:
+def low_rank_bounds(part: Part, known: int, seed: int, poll: Poll) -> Iterator[tuple[int, float]]:
     """After each short step, a proved lower bound on the cost, or 0, and the step's milliseconds.
 
     There are none if the formula is too large, or if the relaxation cannot beat the known bound.
     """
-    if len(formula.clauses) > MOST_CLAUSES or len(formula.variables) > MOST_VARIABLES:
+    if len(part.clauses) > MOST_CLAUSES or len(part.variables) > MOST_VARIABLES:
         return
-    form = formula.form.without_symmetry()[0]
+    form = part.form.without_symmetry()[0]
     if not form.couplings.nnz:
         return
     random = np.random.default_rng(seed)

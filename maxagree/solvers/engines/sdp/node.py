@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.sdp.duals import ProvedBound, prove
 from maxagree.solvers.engines.sdp.lagrangian import Singles
 from maxagree.solvers.engines.sdp.relaxation import Relaxation, WarmStart
+from maxagree.solvers.formulas.quadratic import Ints, Quadratic
 
 _WINDOW = 4
 """The progress of the bound is averaged over this number of rounds."""
@@ -32,7 +32,7 @@ _DECIDED = 0.01
 """In branching, a pair of parallel vectors scores this share of an orthogonal pair."""
 
 
-class Node:
+class Bounding:
     """A form with its relaxation. The work comes in short steps, so that slices can be short."""
 
     def __init__(

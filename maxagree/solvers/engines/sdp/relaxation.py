@@ -13,9 +13,9 @@ import numpy as np
 from numpy.random import Generator
 
 from maxagree.numerics.simd import WIDTH
-from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic
 from maxagree.solvers.engines.sdp.inequalities import Inequalities
 from maxagree.solvers.engines.sdp.lagrangian import Dual, Lagrangian, Singles, SparseRows, minimise
+from maxagree.solvers.formulas.quadratic import Ints, Quadratic
 
 _RANK = 0.95
 """An optimal solution's rank is about this times the square root of the active constraints."""

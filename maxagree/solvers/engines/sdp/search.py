@@ -4,49 +4,40 @@ A branching makes two vertices equal in one child and opposite in the other. Eit
 into one, so every node is a smaller form of the same kind.
 """
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.clauses.quadratic import Ints, merging
-from maxagree.solvers.engines.clauses.search import ClauseSearch
-from maxagree.solvers.engines.sdp.node import MOST_ROUNDS, Node
+from maxagree.solvers.engines.sdp.node import MOST_ROUNDS, Bounding
 from maxagree.solvers.engines.sdp.relaxation import WarmStart
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.formulas.part import Part, PartSearch
+from maxagree.solvers.formulas.quadratic import Ints, merging
+from maxagree.solvers.runtime import NOTHING, Job, SliceResult
 
 _NODE_WORK = 0.6
 """Milliseconds to set up a node."""
 
 
-class SemidefiniteSearch:
+class SemidefiniteSearch(PartSearch):
     """A job's node is the number of rounds that it has had, and then two numbers for each merge.
 
     These are the vertex that was removed, and the literal that it equals. The job's hint is its
-    parent's `WarmStart`, or its own unfinished `Node`. A job without one starts cold, and the count
-    of rounds makes sure that it still ends. Witnesses and annealing are the clause search's.
+    parent's `WarmStart`, or its own unfinished `Bounding`. A job without one starts cold, and the
+    count of rounds makes sure that it still ends.
     """
 
     checkpoint_key = "SemidefiniteSearch"
 
     def __init__(
-        self, formula: ClauseSearch, seed: int, heuristics: bool, most_rounds: int = MOST_ROUNDS
+        self, part: Part, seed: int, heuristics: bool, most_rounds: int = MOST_ROUNDS
     ) -> None:
-        self.formula, self.seed = formula, seed
+        self.part, self.seed = part, seed
         self.heuristics, self.most_rounds = heuristics, most_rounds
-        self.form, self.vertices = formula.form.without_symmetry()
-        self.root = Job((0,), formula.total - self.form.plain_bound())
-
-    def identity(self) -> Sequence[Any]:
-        return self.formula.identity()
+        self.form, self.vertices = part.form.without_symmetry()
+        self.root = Job((0,), part.total - self.form.plain_bound())
 
     def roots(self) -> list[Job]:
         return [self.root]
-
-    def improve(self, round: int, incumbent: Found) -> Found:
-        return self.formula.improve(round, incumbent)
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         piece = _Slice(self, best, effort, proving)
@@ -64,7 +55,7 @@ class _Slice:
         self, search: SemidefiniteSearch, best: np.ndarray, effort: float, proving: bool
     ) -> None:
         self._search, self._best, self._effort, self._proving = search, best, effort, proving
-        self.found: Found | None = None
+        self.found = NOTHING
         self.nodes = 0
         self.spent = 0.0
         self.lines: list[bytes] = []
@@ -92,14 +83,14 @@ class _Slice:
         return children
 
     def bound(self, job: Job) -> tuple[Job, bool]:
-        """The job with its new bound and its `Node`, and whether the bounding is over.
+        """The job with its new bound and its `Bounding`, and whether the bounding is over.
 
-        There is no `Node` if the form's plain bound closes the job.
+        There is no `Bounding` if the form's plain bound closes the job.
         """
-        search, total, merges = self._search, self._search.formula.total, job.node[1:]
+        search, total, merges = self._search, self._search.part.total, job.node[1:]
         literals = _substitution(search.form.n, merges)
         random = np.random.default_rng([search.seed, *job.node])
-        if not isinstance(node := job.hint, Node):
+        if not isinstance(node := job.hint, Bounding):
             form = search.form.substituted(literals)
             self.spent += _NODE_WORK
             if not form.couplings.nnz:  # All its assignments cost the same.
@@ -107,7 +98,7 @@ class _Slice:
             if form.plain_bound() >= self._cutoff:
                 return Job(job.node, min(job.bound, total - form.plain_bound())), True
             start = job.hint or WarmStart.random(form.n, random)
-            node = Node(form, start, job.node[0], search.most_rounds, not merges, random)
+            node = Bounding(form, start, job.node[0], search.most_rounds, not merges, random)
         while not (node.is_closed(self._cutoff) or node.should_branch):
             self.spent += node.step(self._cutoff)
             while node.candidates:
@@ -120,22 +111,22 @@ class _Slice:
 
     @property
     def _count(self) -> int:
-        return max(int(self._best[0]), self.found.count if self.found else -1)
+        return max(int(self._best[0]), self.found.count)
 
     @property
     def _cutoff(self) -> int:
         """The cost of the incumbent."""
-        return self._search.formula.total - self._count
+        return self._search.part.total - self._count
 
     def _offer(self, signs: Ints, literals: Ints, random: Generator) -> None:
         """Count an assignment of the node's vertices, after a local search on the whole formula."""
         own = literals[self._search.vertices]
         sides = (signs[own >> 1] > 0) ^ (own & 1 > 0)
-        formula, values = self._search.formula, sides[1:] == sides[0]
+        part, values = self._search.part, sides[1:] == sides[0]
         if self._search.heuristics:
-            found = formula.local_search(values, int(random.integers(2**32)))
+            found = part.local_search(values, int(random.integers(2**32)))
         else:
-            found = formula.found(values)
+            found = part.found(values)
         if found.count > self._count:
             self.found = found
 

@@ -6,9 +6,8 @@ import networkx as nx
 import numpy as np
 
 import maxagree as ma
-from maxagree.problems.constraint_arrays import Cap
 from maxagree.solvers.engines import annealing
-from maxagree.solvers.engines.clauses.metropolis import Polynomial, anneal_under_caps
+from maxagree.solvers.formulas.metropolis import Polynomial, anneal_under_caps
 from maxagree.stopping import never
 
 
@@ -18,7 +17,7 @@ def test_the_sums_are_the_wrong_weights_of_the_formula_and_of_its_caps():
         n, m = 1 + seed % 4, 1 + seed % 11
         clauses = rng.integers(1, n + 1, (m, 2)) * rng.choice([-1, 1], (m, 2))
         weights = rng.integers(1, 9, m)
-        caps = [Cap(rng.random(m) < 0.5, most) for most in range(seed % 3)]
+        caps = [(np.flatnonzero(rng.random(m) < 0.5), most) for most in range(seed % 3)]
         polynomial = Polynomial.of(n, clauses, weights, caps, never)
         for start in product((0, 1), repeat=n):
             values, best = np.array([start, start])

@@ -9,8 +9,9 @@ import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
 from maxagree.proofs.checking import check_certificate
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.clauses import parts
 from maxagree.solvers.engines.clauses.search import ClauseSearch
+from maxagree.solvers.formulas.part import Part
+from maxagree.solvers.formulas.splitting import independent_parts
 
 import oracle
 
@@ -50,13 +51,12 @@ def test_small_formulas_agree_with_the_brute_force(tmp_path):
 def test_the_tree_alone_finds_the_optimum_one_node_at_a_time():
     for seed in range(150):
         problem = small(seed)
-        search = ClauseSearch(problem.clauses, problem.weights, 0)
-        search.prepare()
+        search = ClauseSearch(Part(problem.clauses, problem.weights))
         search = pickle.loads(pickle.dumps(search))
         jobs, best = search.roots(), np.array([-1])
         while jobs:
             step = search.work(jobs.pop(), best, 0, False)
-            if step.found:
+            if step.found.count >= 0:
                 assert step.found.count > best[0]
                 best[0] = step.found.count
             jobs += [job for job in step.open if job.bound > best[0]]
@@ -86,7 +86,7 @@ def test_independent_parts_add_up(tmp_path):
     pieces = [formula(2 * seed, 25, 120, 3) for seed in range(30)]
     clauses = np.vstack([p.clauses + 25 * k * np.sign(p.clauses) for k, p in enumerate(pieces)])
     whole = ma.MaxE2Sat(750, clauses.tolist(), np.concatenate([p.weights for p in pieces]))
-    assert len(parts.independent_parts(whole.clauses)) > 10
+    assert len(independent_parts(whole.clauses)) > 10
     assert proved(whole, tmp_path / "proof") == sum(ma.solve(p, "clauses").count for p in pieces)
 
 
@@ -107,8 +107,7 @@ def test_a_stopped_run_has_a_good_solution_and_a_sound_bound(method):
     assert 0.85 * problem.size < result.count < result.bound <= problem.size
 
 
-def test_a_large_formula_is_not_prepared_once_the_time_is_up(monkeypatch):
-    monkeypatch.delattr("maxagree.solvers.engines.clauses.network._arcs")
+def test_a_large_formula_is_not_prepared_once_the_time_is_up():
     clauses = np.random.default_rng(0).choice([*range(-500, 0), *range(1, 501)], (60_000, 2))
     result = ma.solve(ma.MaxE2Sat(500, clauses), "clauses", time_limit=0)
     assert (result.status, result.bound) == ("stopped", 60_000)

@@ -14,9 +14,9 @@ from structured_formulas import (
 from weighted_formulas import drawn
 
 import maxagree as ma
-from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.cycles import ENGINE
 from maxagree.solvers.engines.cycles.search import CycleSearch
+from maxagree.solvers.formulas.part import Part
 
 # Small instances close at the root, unless nodes get only a few rounds.
 EARLY_BRANCHING = ENGINE.tuned(heuristics=False, most_rounds=1)
@@ -38,14 +38,14 @@ def test_a_torus_agrees_with_elimination(heaviest, tmp_path):
 def test_jobs_survive_pickling_and_the_loss_of_their_hints():
     for seed in range(0, 24, 2):
         problem, optimum = drawn(seed, most=7)
-        formula = ClauseSearch(problem.clauses, problem.weights, 0)
+        formula = Part(problem.clauses, problem.weights, 0)
         search = CycleSearch(formula, seed=0, heuristics=False, most_rounds=8)
         jobs, best = search.roots(), np.array([-1])
         while jobs:
             assert max(best[0], *(job.bound for job in jobs)) >= optimum
             job = pickle.loads(pickle.dumps(jobs.pop()))
             step = search.work(job._replace(hint=None) if seed % 4 else job, best, 0, False)
-            best[0] = step.found.count if step.found else best[0]
+            best[0] = max(best[0], step.found.count)
             jobs += step.open
         assert best[0] == optimum, seed
 

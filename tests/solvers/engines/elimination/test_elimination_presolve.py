@@ -18,7 +18,7 @@ from structured_formulas import (
 import maxagree as ma
 from maxagree.constraints import MaxErrors, Required
 from maxagree.solvers.engines.clauses import ENGINE as CLAUSES
-from maxagree.solvers.engines.elimination.presolve import presolve
+from maxagree.solvers.formulas.presolve import presolve
 
 
 def formulas(draw, seeds):

@@ -65,7 +65,7 @@ def test_a_dual_that_is_moved_a_little_is_refused(tmp_path):
 def test_each_rule_is_checked(leaf, message, tmp_path):
     problem, path = ma.MaxCut(nx.complete_graph(5)), tmp_path / "proof"
     count, lines = certificate(problem, path)
-    written = [*lines[:3], ["job 0"], ["s"], *([text] for text in leaf), ["end", count]]
+    written = [*lines[:2], ["job 0"], ["s"], *([text] for text in leaf), ["end", count]]
     with pytest.raises(ma.ProofError, match=message):
         check_lines(problem, path, written)
 

@@ -8,10 +8,10 @@ from weighted_formulas import drawn, random_cut, random_formula
 
 import maxagree as ma
 from maxagree.constraints import MaxErrors
-from maxagree.solvers.engines.clauses.search import ClauseSearch
 from maxagree.solvers.engines.sdp import ENGINE
 from maxagree.solvers.engines.sdp.low_rank import has_cholesky_factor, low_rank_bounds
 from maxagree.solvers.engines.sdp.search import SemidefiniteSearch
+from maxagree.solvers.formulas.part import Part
 from maxagree.stopping import never
 
 # Small instances close at the root, unless nodes get only a few rounds.
@@ -34,14 +34,14 @@ def test_awkward_weights_agree_with_enumeration(tmp_path):
 def test_the_tree_alone_finds_the_optimum_without_hints():
     for seed in range(0, 60, 2):
         problem, optimum = drawn(seed)
-        formula = ClauseSearch(problem.clauses, problem.weights, 0)
+        formula = Part(problem.clauses, problem.weights, 0)
         search = SemidefiniteSearch(formula, seed=0, heuristics=False, most_rounds=2)
         search = pickle.loads(pickle.dumps(search))
         jobs, best = search.roots(), np.array([-1])
         while jobs:
             assert max(best[0], *(job.bound for job in jobs)) >= optimum
             step = search.work(jobs.pop()._replace(hint=None), best, 0, False)
-            best[0] = step.found.count if step.found else best[0]
+            best[0] = max(best[0], step.found.count)
             jobs += step.open
         assert best[0] == optimum, seed
 
@@ -93,11 +93,11 @@ def test_caps_are_declined():
 def test_low_rank_bounds_are_sound_and_near_the_relaxation():
     for seed in range(0, 80, 2):
         problem, optimum = drawn(seed)
-        formula = ClauseSearch(problem.clauses, problem.weights, 0)
+        formula = Part(problem.clauses, problem.weights, 0)
         assert all(c <= problem.size - optimum for c, _ in low_rank_bounds(formula, -1, 0, never))
     # The relaxation of a complete graph cuts n^2 / 4 of its edges.
     edges = np.array(nx.complete_graph(range(1, 301)).edges)
-    formula = ClauseSearch(np.vstack([edges, -edges]), np.ones(2 * len(edges), np.int64), 0)
+    formula = Part(np.vstack([edges, -edges]), np.ones(2 * len(edges), np.int64), 0)
     assert 0 <= len(edges) - 300**2 // 4 - max(low_rank_bounds(formula, 0, 0, never))[0] <= 10
 
 

@@ -13,10 +13,9 @@ from scipy import sparse
 
 from maxagree.limits import MAX_REDUCED_WEIGHT
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines import cliques
-from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic
-from maxagree.solvers.engines.clauses.search import Part
-from maxagree.solvers.engines.cliques.graph import ConflictGraph
+from maxagree.solvers.formulas.conflict_graph import ConflictGraph
+from maxagree.solvers.formulas.literals import renumbered
+from maxagree.solvers.formulas.quadratic import Ints, Quadratic
 from maxagree.stopping import Poll, never
 
 _MOST_CLAUSES_PER_VARIABLE = 100
@@ -42,6 +41,8 @@ class Reduced:
     """The vertices that each round eliminated, and their couplings at that time."""
     first_added: int
     """The clauses before this row are the formula's own."""
+    method = "elimination"
+    """What a result names as its method if nothing is left."""
 
     def extend(self, values: np.ndarray) -> None:
         """Give each eliminated variable its best value, in place."""
@@ -62,13 +63,13 @@ class Reduced:
 
 def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None:
     """The smaller formula, or None if hardly any variable can be eliminated."""
-    part = Part(clauses, weights)
-    n = len(part.variables)
+    variables, clauses = renumbered(clauses)
+    n = len(variables)
     if len(clauses) > _MOST_CLAUSES_PER_VARIABLE * n:
         return None
-    form = part.form
+    form = Quadratic.of_clauses(n, clauses, weights)
     poll()
-    conflicts = ConflictGraph.of(form) if n <= cliques.MOST_VARIABLES else None
+    conflicts = ConflictGraph.of(form)
     if conflicts is not None and not _has_dense_core(form):
         conflicts = None
     is_left = np.arange(n + 1) > 0
@@ -91,17 +92,17 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
         return None
 
     # The search's bounds depend on how a cost is written, so untouched clauses stay as they are.
-    is_kept = is_left[np.abs(part.clauses)].all(axis=1)
-    kept, kept_weights = part.clauses[is_kept], weights[is_kept]
+    is_kept = is_left[np.abs(clauses)].all(axis=1)
+    kept, kept_weights = clauses[is_kept], weights[is_kept]
     lacking = form.couplings - Quadratic.of_clauses(n, kept, kept_weights).couplings
     added, added_weights = _as_clauses(lacking)
     rows, row_weights = np.vstack([kept, added]), np.concatenate([kept_weights, added_weights])
     if row_weights.sum() > MAX_REDUCED_WEIGHT:
         return None
-    count_if_all_true = part.total - form.cost(np.ones(n + 1, np.int64))
+    count_if_all_true = int(weights.sum()) - form.cost(np.ones(n + 1, np.int64))
     offset = count_if_all_true - int(row_weights[(rows > 0).any(axis=1)].sum())
-    rows = part.variables[np.abs(rows) - 1] * np.sign(rows)
-    return Reduced(rows, row_weights, offset, part.variables, rounds, len(kept))
+    rows = variables[np.abs(rows) - 1] * np.sign(rows)
+    return Reduced(rows, row_weights, offset, variables, rounds, len(kept))
 
 
 def _has_dense_core(form: Quadratic) -> bool:

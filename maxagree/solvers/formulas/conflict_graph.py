@@ -12,7 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxagree.solvers.engines.clauses.quadratic import Ints, Quadratic, signed_components
+from maxagree.solvers.formulas.quadratic import Ints, Quadratic, signed_components
+
+MOST_VARIABLES = 5000
+"""A node of the search takes time in the square of this, and so does numbering the vertices."""
 
 
 class ConflictGraph(NamedTuple):
@@ -36,7 +39,9 @@ class ConflictGraph(NamedTuple):
 
     @staticmethod
     def of(form: Quadratic) -> ConflictGraph | None:
-        """The graph, or None if the form is of another kind."""
+        """The graph, or None if the form is of another kind or too large."""
+        if form.n - 1 > MOST_VARIABLES:
+            return None
         # A cut has no use for "true". If it encodes such a problem, a hub plays that part.
         degrees = np.diff(form.couplings.indptr)
         reference = 0 if degrees[0] else int(degrees.argmax())

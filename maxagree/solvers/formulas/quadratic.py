@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-Ints = NDArray[np.int64]
+from maxagree.solvers.formulas.literals import Ints
 
 _LIGHTEST = 1e-4
 """A lighter vertex is treated as having this share of the mean weight, to keep its steps finite."""

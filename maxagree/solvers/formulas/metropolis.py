@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.problems.constraint_arrays import Cap
-from maxagree.solvers.engines.clauses.network import Ints, renumbered
+from maxagree.solvers.formulas.literals import Ints, renumbered
 from maxagree.stopping import Poll
 
 Indices = NDArray[np.uint32]  # Unsigned, since numba tests a signed index for being negative.
 Floats = NDArray[np.float64]
+Caps = Sequence[tuple[Ints, int]]
+"""The rows of each, and the most weight that may be wrong in them."""
 
 _STRIDE = 1_000_003
 """A prime, so that the sweeps start from every place in the table of noise in turn."""
@@ -45,10 +46,8 @@ class Polynomial(NamedTuple):
     """For each field, its sum."""
 
     @classmethod
-    def of(
-        cls, n: int, clauses: Ints, weights: Ints, caps: Sequence[Cap], poll: Poll
-    ) -> "Polynomial":
-        members = [np.arange(len(clauses)), *(np.flatnonzero(cap.rows) for cap in caps)]
+    def of(cls, n: int, clauses: Ints, weights: Ints, caps: Caps, poll: Poll) -> "Polynomial":
+        members = [np.arange(len(clauses)), *(rows for rows, _ in caps)]
         rows, sums = np.concatenate(members), len(members)
         own_sum = np.repeat(np.arange(sums), [len(each) for each in members])
         weight, variables = weights[rows], np.abs(clauses[rows]) - 1
@@ -61,7 +60,7 @@ class Polynomial(NamedTuple):
         # A literal is false to the degree base + slope * x, and a clause to the product of two.
         base = (clauses[rows] > 0).astype(np.int64)
         slope = 1 - 2 * base
-        constant = -np.array([0, *(cap.most for cap in caps)], np.int64)
+        constant = -np.array([0, *(most for _, most in caps)], np.int64)
         np.add.at(constant, own_sum, weight * base[:, 0] * base[:, 1])
         linear = np.zeros(n + len(keys), np.int64)
         np.add.at(linear, fields.ravel(), (weight[:, None] * slope * base[:, ::-1]).ravel())

@@ -3,37 +3,36 @@
 import numpy as np
 
 from maxagree.numerics.kernels import kernel
-from maxagree.solvers.engines.clauses.network import Ints, renumbered
+from maxagree.solvers.formulas.literals import Ints, as_literals, renumbered
 
 
-def satisfy(n: int, clauses: Ints) -> tuple[np.ndarray, int]:
-    """Truth values that satisfy all the clauses, and 0.
+def satisfy(clauses: Ints, values: np.ndarray) -> int:
+    """Change the truth values so that they satisfy all the clauses, and return 0.
 
-    If there are none, the number is a variable (from 1) each of whose values implies the other.
+    If none do, return a variable (from 1) each of whose values implies the other.
     """
-    values = np.zeros(n, bool)
     if not len(clauses):
-        return values, 0
+        return 0
     variables, clauses = renumbered(clauses)
     n = len(variables)
-    literals = 2 * (np.abs(clauses) - 1) + (clauses < 0)
+    literals = as_literals(clauses)
     tails, heads = (literals ^ 1).reshape(-1), literals[:, ::-1].reshape(-1)
     first = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=2 * n))])
     heads = heads[np.argsort(tails, kind="stable")]
     # This is Kosaraju's algorithm. Reversing the arcs is the same as negating the literals, so the
     # second search finds the components of the graph itself, from its sinks to its sources.
-    finished, _ = _depth_first(first, heads, np.arange(2 * n))
-    _, component = _depth_first(first, heads, finished[::-1] ^ 1)
+    finished, component = np.empty(2 * n, np.int64), np.full(2 * n, -1)
+    _depth_first(first, heads, np.arange(2 * n), finished, component.copy())
+    _depth_first(first, heads, finished[::-1] ^ 1, finished, component)
     true, false = component[::2], component[1::2]
     values[variables - 1] = true < false
-    return values, int(variables[(true == false).argmax()]) if (true == false).any() else 0
+    return int(variables[(true == false).argmax()]) if (true == false).any() else 0
 
 
 @kernel
-def _depth_first(first: Ints, heads: Ints, roots: Ints) -> tuple[Ints, Ints]:
-    """The literals in the order in which they are finished, and the number of each one's root."""
-    finished, stack = np.empty_like(roots), np.empty_like(roots)
-    tree, next_arc = np.full(len(roots), -1), first.copy()
+def _depth_first(first: Ints, heads: Ints, roots: Ints, finished: Ints, tree: Ints) -> None:
+    """List the literals in the order in which they are finished, and number each one's root."""
+    stack, next_arc = roots.copy(), first.copy()
     done = 0
     for number in range(len(roots)):
         height = int(tree[roots[number]] < 0)
@@ -50,4 +49,3 @@ def _depth_first(first: Ints, heads: Ints, roots: Ints) -> tuple[Ints, Ints]:
             if tree[head] < 0:
                 stack[height] = head
                 height += 1
-    return finished, tree

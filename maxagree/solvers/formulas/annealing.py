@@ -6,20 +6,19 @@ first of the time goes to a single run, which on a large formula is far better t
 
 import math
 import time
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxagree.problems.constraint_arrays import Cap
-from maxagree.solvers.engines.clauses.metropolis import (
+from maxagree.solvers.formulas.literals import Ints
+from maxagree.solvers.formulas.metropolis import (
+    Caps,
     Floats,
     Polynomial,
     anneal,
     anneal_under_caps,
     partition_crossover,
 )
-from maxagree.solvers.engines.clauses.network import Ints
 from maxagree.stopping import Poll
 
 FIRST_WORK, SLICE_WORK = 1_500_000, 30_000_000
@@ -59,13 +58,13 @@ class Annealer:
     """Assignments go in and come out as arrays of truth values, and never get worse."""
 
     def __init__(
-        self, n: int, clauses: Ints, weights: Ints, caps: Sequence[Cap], seed: int, poll: Poll
+        self, n: int, clauses: Ints, weights: Ints, caps: Caps, seed: int, poll: Poll
     ) -> None:
         self.polynomial = Polynomial.of(n, clauses, weights, caps, poll)
         self._seed, self._has_caps = seed, bool(caps)
         # A cap on light clauses needs a large multiplier before it matters.
         mean = weights.mean()
-        self.first_multipliers = np.array([1, *(mean / weights[cap.rows].mean() for cap in caps)])
+        self.first_multipliers = np.array([1, *(mean / weights[rows].mean() for rows, _ in caps)])
         if caps:  # Clauses that cancel in the cost need not do so in a cap.
             hot = _HOT_UNDER_CAPS * math.sqrt(2 * np.square(weights, dtype=float).sum() / n)
             light = float(np.quantile(weights, 0.1))

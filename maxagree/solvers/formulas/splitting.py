@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.engines.clauses.network import Ints, renumbered
+from maxagree.solvers.formulas.literals import Ints, as_literals, renumbered
 
 _BATCH = 40
 """Components this small are cheaper to solve a few at a time than one by one."""
@@ -15,23 +15,30 @@ def without_pure_literals(clauses: Ints, values: np.ndarray) -> Ints:
     Such literals are set in ``values``. In a sparse formula they satisfy nearly everything.
     """
     variables, clauses = renumbered(clauses)
-    literals = (2 * (np.abs(clauses) - 1) + (clauses < 0)).reshape(-1)
+    literals = (as_literals(clauses)).reshape(-1)
     uses, own = np.bincount(literals, minlength=2 * len(variables)), values[variables - 1]
     first = np.concatenate([[0], np.cumsum(uses)])
     left = np.ones(len(clauses), bool)
-    _eliminate_pure_literals(literals, (first, np.argsort(literals) >> 1), uses, left, own)
+    pure = np.flatnonzero((uses > 0) & (uses[np.arange(len(uses)) ^ 1] == 0))
+    stack = np.resize(pure, len(pure) + len(uses)), len(pure)
+    _eliminate_pure_literals(literals, (first, np.argsort(literals) >> 1), stack, uses, left, own)
     values[variables - 1] = own
     return np.flatnonzero(left)
 
 
-@kernel
+@kernel(_nrt=False)
 def _eliminate_pure_literals(
-    literals: Ints, index: tuple[Ints, Ints], uses: Ints, left: np.ndarray, values: np.ndarray
+    literals: Ints,
+    index: tuple[Ints, Ints],
+    stack: tuple[Ints, int],
+    uses: Ints,
+    left: np.ndarray,
+    values: np.ndarray,
 ) -> None:
-    first, rows = index
-    pure = [literal for literal in range(len(uses)) if uses[literal] and not uses[literal ^ 1]]
-    while pure:
-        literal = pure.pop()
+    (first, rows), (pure, height) = index, stack
+    while height:
+        height -= 1
+        literal = pure[height]
         if uses[literal]:
             values[literal >> 1] = not literal & 1
         for place in range(first[literal], first[literal + 1]):
@@ -39,7 +46,8 @@ def _eliminate_pure_literals(
             for member in range(2 * row, 2 * row + 2 * left[row]):
                 uses[literals[member]] -= 1
                 if not uses[literals[member]]:
-                    pure.append(literals[member] ^ 1)
+                    pure[height] = literals[member] ^ 1
+                    height += 1
             left[row] = False
 
 
@@ -56,9 +64,13 @@ def independent_parts(clauses: Ints) -> list[Ints]:
     filled = np.cumsum(sizes[by_size])
     part = np.empty(n, np.int64)
     part[by_size] = (filled - 1) // _BATCH
-    of_row = part[parent[variables[:, 0]]]
-    rows = np.argsort(of_row, kind="stable")
-    return np.split(rows, np.flatnonzero(np.diff(of_row[rows])) + 1)
+    return grouped(np.arange(len(clauses)), part[parent[variables[:, 0]]])
+
+
+def grouped(rows: Ints, labels: Ints) -> list[Ints]:
+    """The rows with each label, in the order of the labels."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(rows[order], np.flatnonzero(np.diff(labels[order])) + 1) if len(rows) else []
 
 
 def components(n: int, pairs: Ints) -> Ints:
@@ -68,7 +80,7 @@ def components(n: int, pairs: Ints) -> Ints:
     return parent
 
 
-@kernel
+@kernel(_nrt=False)
 def _union_find(parent: Ints, pairs: Ints) -> None:
     """Join the pairs. Afterwards each variable's parent is the root of its component."""
     for row in range(len(pairs)):

@@ -1,0 +1,59 @@
+"""What the engines of a race on one part share."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from maxagree.solvers.budget import Budget
+from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.runtime import Found, TreeSearch, explore
+
+if TYPE_CHECKING:  # Engines are declared with this module, which must not load their kernels.
+    from maxagree.solvers.formulas.part import Part
+
+
+class PartTask:
+    """A connected part of a formula. Its solutions are those that `part.found` gives."""
+
+    def __init__(self, part: Part, first: Found, budget: Budget) -> None:
+        self.part, self.budget, self.solution = part, budget, first
+        part.annealer.plan(budget.remaining())
+        self.bound = self.reported_bound = part.total
+        self.obstacle: str | None = None
+        """What made an engine give up."""
+
+    @property
+    def count(self) -> int:
+        return int(self.solution.count)
+
+    def offer(self, solution: Found | None) -> None:
+        if solution is not None and solution.count > self.count:
+            self.solution = solution
+
+    def search(self, tree: TreeSearch, options: Options, budget: Budget, **hooks: Any) -> Run:
+        """The run of an engine that explores this tree."""
+        found, bound, nodes, notes = yield from explore(
+            tree, self.solution, self, options, budget, **hooks
+        )
+        return Outcome(found, bound, notes, {"nodes": nodes})
+
+    def give_up(self, obstacle: str) -> Run:
+        """The run of an engine that cannot solve the part. It leaves the race."""
+        self.obstacle = obstacle
+        yield math.inf
+        return Outcome(None, self.bound)
+
+    def forecast(self, work: float, bound: int, growth: float) -> float:
+        """The cost of a search that grows by this factor for each clause in its gap."""
+        gap = (bound - self.count) / self._usual_weight
+        return max(work, 1) * math.exp(min(gap * math.log(growth), 100))
+
+    @cached_property
+    def _usual_weight(self) -> float:
+        """The mean of the broken clauses, since hard clauses may be written as heavy ones."""
+        if self.count < 0:
+            return 1
+        lost = self.part.weights[~self.part.satisfied(self.part.values(self.solution))]
+        return float((lost if len(lost) else self.part.weights).mean())
