@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.formats.source import check_size, split_lines
@@ -12,6 +14,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+" """.strip()
 _UP_TO_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(.+)")
 _CELL = re.compile(rf"\s*+((?:[0-9]++\s++)?+(?:{_QUOTED})|[^,]*+)\s*+(,|$)")
+_QUOTE = re.compile("['\"]")
 _GAPS = ("?", "<null>")  # In quotes, these are values like any other.
 _ROW_WEIGHT = re.compile(r"[,\s]\s*+\{([^{}\s]*+)\}$")
 
@@ -21,8 +24,9 @@ def read_arff(text: str) -> Table:
     lines = _lines(text)
     table, nominal = _header(lines)
     width = len(table.columns)
-    table.support = {j: [] for j in range(width)}
-    numbers, weights, entries, sparse = [], [], 0, False
+    numbers, weights, sizes, sparse = [], [], [], False
+    columns: list[int] = []
+    texts: list[str] = []
     for row, (line, content) in enumerate(lines):
         weight = _ROW_WEIGHT.search(content) if content[-1] == "}" else None
         weights.append(weight[1] if weight else "1")
@@ -31,18 +35,26 @@ def read_arff(text: str) -> Table:
         cells = (
             _sparse_row(content, width, line) if content[:1] == "{" else _row(content, width, line)
         )
-        entries += len(cells)
-        check_size(row + 1, width, entries)
-        for j, cell in cells.items():
-            table.support[j].append(row)
-            table.columns[j].append("" if j in nominal and cell in _GAPS else _unquoted(cell))
+        columns += cells
+        texts += cells.values()
+        check_size(row + 1, width, len(texts))
+        sizes.append(len(cells))
         numbers.append(line)
     if not numbers:
         raise InputError("there are no rows below @data")
-    table.lines = numbers
+    rows = np.arange(len(numbers)).repeat(sizes)
+    declared, table = (
+        table,
+        Table.of_entries(table.names or [], numbers, rows, np.array(columns, np.int64), texts),
+    )
+    table.inputs, table.label = declared.inputs, declared.label
+    for j, column in enumerate(table.columns):
+        if j in nominal or _QUOTE.search("".join(column)):
+            gaps = _GAPS if j in nominal else ()
+            meanings = {cell: "" if cell in gaps else _unquoted(cell) for cell in set(column)}
+            table.columns[j] = [meanings[cell] for cell in column]
     # Sparse files declare their words as {0, 1}, and such a column is its own encoding.
     table.categorical = {j for j in nominal if not (sparse and nominal[j] == ["0", "1"])}
-    table.typed = set(range(width))
     zeros = [nominal[j][0] if j in nominal else "0" for j in range(width)]
     filled = [j for j, zero in enumerate(zeros) if zero != "0" or not sparse]
     check_size(len(numbers), len(filled))
@@ -108,12 +120,12 @@ def _sparse_row(content: str, width: int, line: int) -> dict[int, str]:
         raise InputError(f"line {line}: the sparse row lacks its closing brace")
     cells: dict[int, str] = {}
     for entry in filter(None, _cells(content[1:-1], line)):
-        index, value = (*entry.split(maxsplit=1), "")[:2]
-        if not (value and index.isdecimal() and len(index) < 9 and int(index) < width):
+        index, *value = entry.split(None, 1)
+        if not (value and index.isdecimal() and len(index) < 9 and (j := int(index)) < width):
             raise InputError(f"line {line}: {quoted(entry)} is no index below {width} with a value")
-        if int(index) in cells:
+        if j in cells:
             raise InputError(f"line {line}: index {index} appears twice")
-        cells[int(index)] = value
+        cells[j] = value[0]
     return cells
 
 

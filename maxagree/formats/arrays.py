@@ -57,11 +57,17 @@ def read_rows(rows: Any) -> Table:
 
 
 def _table(columns: list[Any]) -> Table:
-    values = list(map(_values, columns))
-    with np.printoptions(legacy=False):
-        cells = [["" if _is_missing(value) else str(value) for value in each] for each in values]
-    typed = {j for j, each in enumerate(values) if not any(isinstance(x, str) for x in each)}
-    return Table(cells, values=values, typed=typed)
+    table = Table([], values=(values := list(map(_values, columns))))
+    for j, (column, each) in enumerate(zip(map(np.asarray, columns), values, strict=True)):
+        kinds = set(map(type, each))
+        if column.dtype.kind in "iuf" and np.isfinite(column).all():
+            table.columns.append(_texts(column))
+        else:
+            with np.printoptions(legacy=False):
+                table.columns.append(["" if _is_missing(value) else str(value) for value in each])
+        if not any(issubclass(kind, str) for kind in kinds):
+            table.typed.add(j)
+    return table
 
 
 def _values(column: Any) -> list[Any]:
@@ -90,6 +96,8 @@ def by_frame_names(options: Options, frame: Any) -> Options:
 
 def _texts(column: np.ndarray) -> list[str]:
     """The text of a float is its shortest decimal, unless the user's print options round it."""
+    if column.dtype == np.float64 or column.dtype.kind in "iu":  # Python is the quicker at these.
+        return list(map(repr, column.tolist()))
     with np.printoptions(legacy=False):
         return column.astype(str).tolist()
 

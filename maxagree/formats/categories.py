@@ -10,7 +10,7 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.formats.cells import MISSING_NUMBERS, TRUTH_VALUES, looks_numeric, ordinary
+from maxagree.formats.cells import MISSING_NUMBERS, TRUTH_VALUES, looks_numeric, ordinary, unusual
 from maxagree.formats.classes import class_keys
 from maxagree.formats.table import Table
 from maxagree.problems.columns import word
@@ -32,6 +32,8 @@ def find_text(table: Table, columns: Iterable[int], truth_values: bool) -> set[i
     """The columns that hold text. `truth_values` says whether true and false count as text."""
     found = set()
     for j in (j for j in columns if not ordinary(table.columns[j])):
+        if all(category(cell).casefold() in MISSING_NUMBERS for cell in unusual(table.columns[j])):
+            continue
         cells = set(map(category, set(table.columns[j])))
         cells = {cell for cell in cells if cell.casefold() not in MISSING_NUMBERS}
         if truth_values and cells and all(cell.casefold() in TRUTH_VALUES for cell in cells):

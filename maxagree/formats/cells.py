@@ -3,10 +3,11 @@
 import json
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain
+from itertools import accumulate, chain, filterfalse, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ MISSING_WORDS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", 
 MISSING_NUMBERS = MISSING_WORDS | {"-", ".", "none"}  # These three are also names of classes.
 TRUTH_VALUES = {"false": "0", "true": "1"}
 
+Ratios = tuple[np.ndarray, np.ndarray]
+"""Numerators, and their positive denominators."""
+
 _CHUNK = 8192  # The characters of this many numbers stay in the processor's cache.
 _SHORT_CELL = 16  # characters, with the comma
 _PLAIN_DIGITS = (
@@ -29,6 +33,8 @@ _PLAIN_DIGITS = (
 _ORDINARY = re.compile(
     r"(?:[+-]?+(?:[0-9]{1,99}+(?:\.[0-9]{0,99}+)?+|\.[0-9]{1,99}+)(?:[eE][+-]?[0-9]{1,2}+)?+,)*+"
 )
+_BARE = re.compile(r"-?+[0-9]++(?:[.,][0-9]++)?+")
+_INTEGERS = re.compile(r"(?:[+-]?+[0-9]{1,40}+,)++")
 _NUMBER_LIKE = re.compile(
     r"[+-]?(?:[.,]?\d++(?:[.,]\d++)*+\.?(?:e[+-]?\d++|/\d++)?|inf|infinity)|true|false", re.I
 )
@@ -54,11 +60,16 @@ def ordinary(cells: Sequence[str]) -> bool:
     return _are_ordinary(",".join(cells) + ",", len(cells))
 
 
+def unusual(cells: Sequence[str]) -> list[str]:
+    """The distinct cells, in order, that are no bare digits with at most one point or comma."""
+    return list(dict.fromkeys(filterfalse(_BARE.fullmatch, cells)))
+
+
 def _are_ordinary(joined: str, cells: int) -> bool:
     return joined.count(",") == cells and bool(_ORDINARY.fullmatch(joined))
 
 
-def ratios(cells: Sequence[str], place: Callable[[int], str]) -> tuple[np.ndarray, np.ndarray]:
+def ratios(cells: Sequence[str], place: Callable[[int], str]) -> Ratios:
     """A column's numerators and denominators. `place(i)` names cell i in an error."""
     if _are_ordinary(joined := ",".join(cells) + ",", len(cells)):  # An empty column is not.
         return _decimals(joined)
@@ -67,7 +78,32 @@ def ratios(cells: Sequence[str], place: Callable[[int], str]) -> tuple[np.ndarra
     return narrow(flat[0::2]), narrow(flat[1::2])
 
 
-def _decimals(joined: str) -> tuple[np.ndarray, np.ndarray]:
+def column_ratios(
+    columns: Sequence[Sequence[str]], place: Callable[[int, int], str]
+) -> list[Ratios]:
+    """`ratios` of each column. `place(i, j)` names cell i of column j in an error.
+
+    Short columns are converted together, since a wide table has thousands of them.
+    """
+    starts = [0, *accumulate(map(len, columns))]
+
+    def convert(first: int, end: int) -> list[Ratios]:
+        def place_in_batch(k: int) -> str:
+            j = bisect_right(starts, starts[first] + k) - 1
+            return place(starts[first] + k - starts[j], j)
+
+        cells = columns[first] if end == first + 1 else [*chain.from_iterable(columns[first:end])]
+        above, below = ratios(cells, place_in_batch)
+        spans = pairwise(start - starts[first] for start in starts[first : end + 1])
+        return [(above[a:b], below[a:b]) for a, b in spans]
+
+    converted: list[Ratios] = []
+    while (first := len(converted)) < len(columns):
+        converted += convert(first, bisect_left(starts, starts[first] + _CHUNK, hi=len(columns)))
+    return converted
+
+
+def _decimals(joined: str) -> Ratios:
     """Ordinary decimals, each followed by a comma, over one denominator.
 
     Without its point a decimal is an integer, and numpy reads a whole text of those at once.
@@ -92,6 +128,14 @@ def _decimals(joined: str) -> tuple[np.ndarray, np.ndarray]:
     if common > 1:
         above = (above if common < 2**62 else above.astype(object)) // common
     return narrow(above), narrow(np.array([below // common], dtype=object)).repeat(len(above))
+
+
+def leading_integers(words: Sequence[str]) -> np.ndarray:
+    """The values of these words, up to the first that is no integer of at most 40 digits."""
+    # A comma inside a word must not pass for the end of one.
+    joined = (" ".join(words) + " ").replace(",", "?").replace(" ", ",")
+    valid = _INTEGERS.match(joined)
+    return _integers(valid[0]) if valid else np.zeros(0, np.int64)
 
 
 def _integers(joined: str) -> np.ndarray:

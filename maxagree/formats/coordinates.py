@@ -1,24 +1,25 @@
 """From the cells of a table to exact points. Training rows and new rows take the same path."""
 
+import math
 from collections import defaultdict
-from functools import cache, partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.matrix import Matrix
+from maxagree.exact.matrix import SPARSE_SHARE, Matrix
 from maxagree.exact.numbers import quoted, whole_number
 from maxagree.formats.categories import category_codes, find_categories, find_text
 from maxagree.formats.cells import (
     MISSING_NUMBERS,
     MISSING_WORDS,
     TRUTH_VALUES,
+    Ratios,
+    column_ratios,
     looks_numeric,
     ordinary,
-    ratios,
     untypeset,
+    unusual,
 )
 from maxagree.formats.gaps import (
     Gaps,
@@ -34,7 +35,8 @@ from maxagree.formats.roles import Roles
 from maxagree.formats.source import check_size
 from maxagree.formats.table import Table
 from maxagree.formats.thresholds import at_most, find_cuts
-from maxagree.limits import MAX_COLUMNS
+from maxagree.limits import MAX_CELLS, MAX_COLUMNS
+from maxagree.problems import item_weights
 from maxagree.problems.columns import AT_MOST, EQUALS, IS_MISSING, Encoding, Feature
 
 
@@ -59,11 +61,9 @@ def read_numbers(table: Table, roles: Roles, options: Options) -> Numbers:
     table.fill_all(text)
     numeric = [j for j in used if j not in text and j != roles.label]
     spellings = _gap_spellings(table, roles, text, missing is None)
-    for j in numeric:
-        if table.columns[j] and not ordinary(table.columns[j]):
-            _clean(table, j)
-            spellings[j] = MISSING_NUMBERS
-    found = {j: places for j in spellings if (places := find_gaps(table, j, spellings[j]))}
+    found = {j: find_gaps(table, j, spellings[j]) for j in spellings}
+    found |= {j: _clean(table, j) for j in numeric if table.columns[j]}
+    found = {j: places for j, places in found.items() if places}
     gaps = _settle_gaps(table, found, roles, text, options, keep=thresholds is not None)
     for j in gaps:  # A gap passes no test, so any number can stand in for it.
         overwrite(table, j, gaps[j], "" if j in text else "0")
@@ -71,8 +71,11 @@ def read_numbers(table: Table, roles: Roles, options: Options) -> Numbers:
     mark = settle_decimal_mark(
         table, numeric, options.decimal, trained.decimal if trained else None
     )
-    weights = None if roles.weight is None else _weights(table, roles.weight)
-    cells = _Cells(table, gaps)
+    converted = column_ratios(
+        [table.columns[j] for j in numeric], lambda k, i: table.place(k, numeric[i])
+    )
+    cells = _Cells(table, gaps, dict(zip(numeric, converted, strict=True)))
+    weights = None if roles.weight is None else _weights(cells, roles.weight)
     features = roles.features or _choose_features(cells, roles.inputs, text, thresholds, weights)
     encoding = trained or Encoding(
         columns=tuple(map(table.name, range(len(table.columns)))),
@@ -155,30 +158,49 @@ def _starts_with_units(table: Table, gaps: Gaps, roles: Roles) -> bool:
     return {table.columns[j][0].strip() for j in roles.inputs} - {""} == {"-"}
 
 
-def _clean(table: Table, j: int) -> None:
-    """Clear a numeric column of padding, typographic minus signs and truth values."""
-    cells = [untypeset(cell) for cell in table.columns[j]]
-    present = [cell for cell in dict.fromkeys(cells) if cell.casefold() not in MISSING_NUMBERS]
-    if present and all(cell.casefold() in TRUTH_VALUES for cell in present):
+def _clean(table: Table, j: int) -> list[int]:
+    """Clear a numeric column of padding, typographic signs and truth values; return its gaps."""
+    cells = table.columns[j]
+    if ordinary(cells):
+        return []
+    clean = {cell: untypeset(cell) for cell in unusual(cells)}
+    present = {old: new for old, new in clean.items() if new.casefold() not in MISSING_NUMBERS}
+    first, is_all_unusual = next(iter(present), None), all(map(clean.__contains__, cells))
+    if present and is_all_unusual and all(x.casefold() in TRUTH_VALUES for x in present.values()):
         if table.values is None:
             table.notes.append(f"{table.column(j)}: read true as 1 and false as 0")
-        cells = [TRUTH_VALUES.get(cell.casefold(), cell) for cell in cells]
-    elif present and not any(map(looks_numeric, present)):
+        clean |= {old: TRUTH_VALUES[new.casefold()] for old, new in present.items()}
+    elif first is not None and is_all_unusual and not any(map(looks_numeric, present)):
         raise InputError(
-            f"{table.place(cells.index(present[0]), j)}: {quoted(present[0])} is not a number, nor "
+            f"{table.place(cells.index(first), j)}: {quoted(clean[first])} is not a number, nor "
             "is anything else in the column; name it with --label, encode it with --one-hot, "
             "or leave it out of --columns with --skip"
         )
-    elif table.names is None and cells[0] in present[:1] and not looks_numeric(cells[0]):
+    elif table.names is None and cells[0] == first and not looks_numeric(cells[0]):
         raise InputError(
-            f"{table.place(0, j)}: {quoted(cells[0])} is not a number; "
+            f"{table.place(0, j)}: {quoted(clean[cells[0]])} is not a number; "
             "if this row names the columns, give --header"
         )
-    table.columns[j] = cells
+    table.columns[j] = list(map(clean.get, cells, cells))
+    absent = clean.keys() - present.keys()
+    return [k for k, cell in enumerate(cells) if cell in absent] if absent else []
 
 
-def _weights(table: Table, j: int) -> np.ndarray:
-    above, below = ratios(table.columns[j], partial(table.place, j=j))
+class _Cells(NamedTuple):
+    """A table whose cells are clean, with the numbers of its numeric columns."""
+
+    table: Table
+    gaps: Gaps
+    numbers: dict[int, Ratios]
+
+    def present(self, j: int) -> np.ndarray:
+        mask = np.ones(len(self.table), dtype=bool)
+        mask[self.gaps.get(j, [])] = False
+        return mask
+
+
+def _weights(cells: _Cells, j: int) -> np.ndarray:
+    table, (above, below) = cells.table, cells.numbers[j]
     bad = (above <= 0) | (above % below != 0)
     if bad.any():
         i = int(bad.argmax())
@@ -186,20 +208,7 @@ def _weights(table: Table, j: int) -> np.ndarray:
             f"{table.place(i, j)}: the weight {quoted(table.columns[j][i])} is not a positive "
             "integer; scale the weights, or leave them out with --skip"
         )
-    return above // below
-
-
-class _Cells:
-    """A table whose cells are clean, with the numbers in each column converted only once."""
-
-    def __init__(self, table: Table, gaps: Gaps) -> None:
-        self.table, self.gaps = table, gaps
-        self.numbers = cache(lambda j: ratios(table.columns[j], partial(table.place, j=j)))
-
-    def present(self, j: int) -> np.ndarray:
-        mask = np.ones(len(self.table), dtype=bool)
-        mask[self.gaps.get(j, [])] = False
-        return mask
+    return item_weights((above // below).tolist(), len(table))
 
 
 def _choose_features(
@@ -218,7 +227,7 @@ def _choose_features(
         elif thresholds is None:
             features.append(Feature(j))
         else:
-            (above, below), present = cells.numbers(j), cells.present(j)
+            (above, below), present = cells.numbers[j], cells.present(j)
             cuts = find_cuts(above[present], below[present], weights[present], thresholds)
             features += [Feature(j, AT_MOST, cut) for cut in cuts]
         if 0 < len(cells.gaps.get(j, ())) < rows:
@@ -230,25 +239,28 @@ def _choose_features(
 
 
 def _points(cells: _Cells, features: list[Feature]) -> Matrix:
-    table = cells.table
-    if not any(test or j in table.support for j, test, _ in features):
-        return Matrix.of_ratios([cells.numbers(j) for j, _, _ in features])
-    # A sparse table has thousands of short columns, so all its cells are converted in one go.
-    plain = [(k, j) for k, (j, test, _) in enumerate(features) if not test]
-    starts = np.cumsum([0, *(len(table.columns[j]) for _, j in plain)])
-
-    def place(position: int) -> str:
-        owner = int(np.searchsorted(starts, position, side="right")) - 1
-        return table.place(position - starts[owner], plain[owner][1])
-
-    above, below = ratios(list(chain.from_iterable(table.columns[j] for _, j in plain)), place)
-    rows = {k: np.array(table.support.get(j, range(len(table))), np.int64) for k, j in plain}
-    rows |= _rows_that_pass(cells, features)
-    owners = np.repeat(list(rows), list(map(len, rows.values())))
-    ones = np.ones(len(owners) - len(above), dtype=np.int64)
-    values = np.concatenate([above, ones]), np.concatenate([below, ones])
+    table, passed = cells.table, _rows_that_pass(cells, features)
+    plain = {k: j for k, (j, test, _) in enumerate(features) if not test}
     shape = len(table), len(features)
-    return Matrix.of_entries(shape, (np.concatenate(list(rows.values())), owners), values)
+    entries = sum(map(len, passed.values())) + sum(len(table.columns[j]) for j in plain.values())
+    is_dense = SPARSE_SHARE * math.prod(shape) < entries and math.prod(shape) <= MAX_CELLS
+    if is_dense and table.support.keys().isdisjoint(plain.values()):
+        ones, marks = np.ones(len(table), np.int8), np.zeros(shape[::-1], np.int8)
+        for k, rows in passed.items():
+            marks[k, rows] = 1
+        return Matrix.of_ratios(
+            [cells.numbers[plain[k]] if k in plain else (marks[k], ones) for k in range(shape[1])]
+        )
+    plain = {k: j for k, j in plain.items() if table.columns[j]}
+    places = {
+        k: np.array(table.support.get(j, range(len(table)))) for k, j in plain.items()
+    } | passed
+    rows = np.concatenate([np.zeros(0, np.int64), *places.values()])
+    owners = np.array(list(places), np.int64).repeat(list(map(len, places.values())))
+    ones = np.ones(sum(map(len, passed.values())), np.int64)
+    parts = zip(*(cells.numbers[j] for j in plain.values()), (ones, ones), strict=True)
+    above, below = map(np.concatenate, parts)
+    return Matrix.of_entries(shape, (rows, owners), (above, below))
 
 
 def _rows_that_pass(cells: _Cells, features: list[Feature]) -> dict[int, np.ndarray]:
@@ -260,7 +272,7 @@ def _rows_that_pass(cells: _Cells, features: list[Feature]) -> dict[int, np.ndar
             categories[j][k] = value
         elif test:
             present = cells.present(j)
-            passed = present & at_most(*cells.numbers(j), value) if test == AT_MOST else ~present
+            passed = present & at_most(*cells.numbers[j], value) if test == AT_MOST else ~present
             rows[k] = np.flatnonzero(passed)
             check_size(len(table), len(features), entries := entries + len(rows[k]))
     for j, names in categories.items():
@@ -271,8 +283,9 @@ def _rows_that_pass(cells: _Cells, features: list[Feature]) -> dict[int, np.ndar
         if len(new := unmatched[cells.present(j)[unmatched]]):
             cause = f"the category {quoted(table.columns[j][new[0]].strip())} is new"
             _note(table, j, new.tolist(), f"{cause}, and counts as none of the known")
+    unmarked = {f.column for f in features} - {f.column for f in features if f.test == IS_MISSING}
     for j, places in cells.gaps.items():
-        if Feature(j, IS_MISSING) not in features and any(f.column == j for f in features):
+        if j in unmarked:
             cause = "the value is missing, as none was in training"
             _note(table, j, places, f"{cause}, and meets no condition")
     return rows

@@ -1,22 +1,23 @@
 """DIMACS CNF, and WCNF both with a `p wcnf` header and in the headerless form of 2022."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from maxagree import limits
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
+from maxagree.formats.cells import leading_integers
 from maxagree.formats.options import Reading
-from maxagree.formats.source import split_lines
-from maxagree.problems import MaxE2Sat
-from maxagree.problems.base import Provenance
+from maxagree.formats.source import first_words, words_by_line
+from maxagree.problems import MaxE2Sat, Provenance
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import Required, decline
 
-_INTEGER = re.compile(r"[+-]?[0-9]{1,40}")
-
-Line = tuple[int, list[str]]
+_COMMENT = re.compile(r"^[^\S\n]*+c.*", re.M)
+_CLOSING = re.compile(r"^[^\S\n]*+%[^\S\n]*+$", re.M)
+_BEYOND_CLOSING = re.compile(r"^[^\S\n]*+(?![0%][^\S\n]*+$)\S", re.M)
 
 
 class _Header(NamedTuple):
@@ -28,57 +29,53 @@ class _Header(NamedTuple):
     """The weight from which a clause is hard. Without it, all clauses are soft."""
 
 
-class _Clause(NamedTuple):
-    line: int
-    weight: int | None
-    """None for a hard clause."""
-    literals: tuple[int, ...]
+class _Clauses(NamedTuple):
+    """Each array has one entry for each clause."""
+
+    lines: np.ndarray
+    hard: np.ndarray
+    weights: np.ndarray
+    """0 for a hard clause."""
+    literals: np.ndarray
+    """Rows of two. A unit clause repeats its literal, and an empty one has zeros."""
 
 
 def read_dimacs(text: str, *, headerless: bool = False, soften: bool = False) -> Reading:
     """Read a formula. `headerless` allows the 2022 form, which looks like a CNF without header."""
-    lines = _lines(text)
-    first = next(lines, None)
-    if first is None:
+    text = _up_to_closing(_COMMENT.sub("", text))
+    line, first = first_words(text)
+    if not first:
         raise InputError("there are no clauses")
-    header = None
-    if first[1][0] == "p":
-        header = _header(*first)
-    elif headerless or first[1][0] == "h":
-        lines = _lines(text)
-    else:
+    header = _header(line, first) if first[0] == "p" else None
+    if not header and not headerless and first[0] != "h":
         raise InputError(
-            f"line {first[0]}: expected 'p cnf VARIABLES CLAUSES', not {quoted(' '.join(first[1]))}"
+            f"line {line}: expected 'p cnf VARIABLES CLAUSES', not {quoted(' '.join(first))}"
             "; for WCNF without a header, give --input-format wcnf"
         )
-    clauses = list(_clauses(lines, header))
-    if header and len(clauses) < header.clauses:
+    if text.count(" 0\n") > limits.MAX_ROWS:  # This is far quicker than to read them.
+        raise InputError(f"there are more clauses than the limit of {limits.MAX_ROWS}")
+    words, lines, widths = words_by_line(text)
+    skipped = len(first) if header else 0
+    clauses = _clauses(words[skipped:], lines.repeat(widths)[skipped:], header)
+    if header and len(clauses.lines) < header.clauses:
         raise InputError(
             f"line {header.line}: the header announces {header.clauses} clauses, "
-            f"but there are {len(clauses)}"
+            f"but there are {len(clauses.lines)}"
         )
-    if not any(clause.literals or clause.weight is None for clause in clauses):
-        raise InputError(
-            "there are no clauses but empty ones" if clauses else "there are no clauses"
-        )
-    used = (abs(literal) for clause in clauses for literal in clause.literals)
-    n = header.variables if header else max(used, default=1)
+    if not clauses.literals.any() and not clauses.hard.any():
+        raise InputError("there are no clauses but empty ones")
+    n = header.variables if header else max(int(abs(clauses.literals).max()), 1)
     return _formula(n, clauses, soften)
 
 
-def _lines(text: str) -> Iterator[Line]:
-    """The tokens of each line that is no comment, up to SATLIB's closing `%` and `0`."""
-    ended = False
-    for line, content in enumerate(split_lines(text), start=1):
-        tokens = content.split()
-        if not tokens or tokens[0][0] == "c":
-            continue
-        if tokens == ["%"]:
-            ended = True
-        elif not ended:
-            yield line, tokens
-        elif tokens != ["0"]:
-            raise InputError(f"line {line}: the formula goes on after the closing '%'")
+def _up_to_closing(text: str) -> str:
+    """SATLIB's files end in the lines `%` and `0`."""
+    if "%" not in text or not (closing := _CLOSING.search(text)):
+        return text
+    if more := _BEYOND_CLOSING.search(text, closing.end()):
+        line = text.count("\n", 0, more.start()) + 1
+        raise InputError(f"line {line}: the formula goes on after the closing '%'")
+    return text[: closing.start()]
 
 
 def _header(line: int, tokens: list[str]) -> _Header:
@@ -87,7 +84,9 @@ def _header(line: int, tokens: list[str]) -> _Header:
             f"line {line}: expected 'p cnf VARIABLES CLAUSES' or 'p wcnf VARIABLES CLAUSES [TOP]', "
             f"not {quoted(' '.join(tokens))}"
         )
-    variables, clauses, *top = (_integer(token, line) for token in tokens[2:])
+    if len(numbers := leading_integers(tokens[2:]).tolist()) < len(tokens) - 2:
+        raise InputError(f"line {line}: {_no_integer(tokens[2 + len(numbers)])}")
+    variables, clauses, *top = numbers
     for count, limit, what in (
         (variables, limits.MAX_VARIABLES, "variables"),
         (clauses, limits.MAX_ROWS, "clauses"),
@@ -102,102 +101,108 @@ def _header(line: int, tokens: list[str]) -> _Header:
     return _Header(line, tokens[1] == "wcnf", variables, clauses, top[0] if top else None)
 
 
-def _integer(token: str, line: int) -> int:
-    if not _INTEGER.fullmatch(token):
-        raise InputError(f"line {line}: {quoted(token)} is not an integer of at most 40 digits")
-    return int(token)
+def _no_integer(word: str) -> str:
+    return f"{quoted(word)} is not an integer of at most 40 digits"
 
 
-def _clauses(lines: Iterator[Line], header: _Header | None) -> Iterator[_Clause]:
-    """A clause ends at its 0, wherever the lines break."""
-    tokens = ((line, token) for line, content in lines for token in content)
+def _clauses(words: np.ndarray, lines: np.ndarray, header: _Header | None) -> _Clauses:
+    """A clause ends at its 0, wherever the lines break. `lines` has the line of each word."""
+    weighted = header is None or header.weighted
+    is_h = words == "h"
+    values = leading_integers(np.where(is_h, "1", words).tolist())
+    is_start, is_end = _starts_and_ends(values == 0, weighted)
+    starts, owners = np.flatnonzero(is_start), np.cumsum(is_start) - 1
+    is_weight = is_start & weighted
+    is_literal = ~is_end & ~is_weight
+
+    # The first literal of each clause, and the first that differs from it.
+    literals = np.zeros((len(starts), 2), dtype=values.dtype)
+    unseen = is_literal.copy()
+    for column in literals.T:
+        clauses, firsts = np.unique(owners[unseen], return_index=True)
+        column[clauses] = values[unseen][firsts]
+        unseen &= values != column[owners]
+    literals[:, 1] = np.where(literals[:, 1], literals[:, 1], literals[:, 0])
+
     most = header.clauses if header else limits.MAX_ROWS
     variables = header.variables if header else limits.MAX_VARIABLES
     source = "the header's" if header else "the limit of"
-    for count, (start, token) in enumerate(tokens, start=1):
-        if token == "p":
-            raise InputError(f"line {start}: a header must come once, before the clauses")
-        if count > most:
-            raise InputError(f"line {start}: there are more clauses than {source} {most}")
-        line = start
-        weight: int | None = 1
-        if header is None or header.weighted:
-            weight = _weight(token, start, header)
-            line, token = next(tokens, (start, ""))
-        literals: list[int] = []
-        while token and (literal := _integer(token, line)):
-            if abs(literal) > variables:
-                raise InputError(
-                    f"line {line}: variable {abs(literal)} is past {source} {variables} variables"
-                )
-            if literal not in literals:
-                literals.append(literal)
-            if len(literals) > 2:
-                raise InputError(
-                    f"line {start}: the clause has more than two literals, or lacks its closing 0"
-                )
-            line, token = next(tokens, (line, ""))
-        if not token:
-            raise InputError(f"line {start}: the file ends before the clause's closing 0")
-        yield _Clause(start, weight, tuple(literals))
+    surplus, past = owners >= most, is_literal & (abs(values) > variables)
+    misplaced, negative = is_h[: len(values)] & ~is_weight, is_weight & (values < 0)
+    # Of all faults, the first in the file is named, as it may have caused the others.
+    k = np.append(surplus | past | misplaced | negative | unseen, True).argmax()
+    if k < len(words):
+        line = lines[k]
+        if words[k] == "p":
+            cause = "a header must come once, before the clauses"
+        elif k == len(values) or misplaced[k]:
+            cause = _no_integer(words[k])
+        elif surplus[k]:
+            cause = f"there are more clauses than {source} {most}"
+        elif negative[k]:
+            cause = f"the weight {values[k]} is negative"
+        elif past[k]:
+            cause = f"variable {abs(values[k])} is past {source} {variables} variables"
+        else:
+            line = lines[starts[owners[k]]]
+            cause = "the clause has more than two literals, or lacks its closing 0"
+        raise InputError(f"line {line}: {cause}")
+    if len(starts) and not is_end[-1]:
+        raise InputError(f"line {lines[starts[-1]]}: the file ends before the clause's closing 0")
+
+    weights = values[starts] if weighted else np.ones(len(starts), dtype=np.int64)
+    hard = is_h[starts] | (weights >= header.top if header and header.top else False)
+    return _Clauses(lines[starts], hard, np.where(hard, 0, weights), literals.astype(np.int64))
 
 
-def _weight(token: str, line: int, header: _Header | None) -> int | None:
-    if token == "h":
-        return None
-    weight = _integer(token, line)
-    if weight < 0:
-        raise InputError(f"line {line}: the weight {weight} is negative")
-    return None if header and header.top and weight >= header.top else weight
+def _starts_and_ends(is_zero: np.ndarray, weighted: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the first and the last number of each clause."""
+    is_end = is_zero
+    if weighted:  # A weight may be 0 too, so in a run of zeros only every other one ends a clause.
+        places = np.arange(len(is_zero))
+        last_nonzero = np.maximum.accumulate(np.where(is_zero, -2, places))
+        is_end = (places - last_nonzero) % 2 == 1
+    return np.append(True, is_end)[:-1], is_end
 
 
-def _formula(n: int, clauses: list[_Clause], soften: bool) -> Reading:
+def _formula(n: int, clauses: _Clauses, soften: bool) -> Reading:
     """A hard clause is a required one of weight 1, unless it is softened or always holds."""
-    numbers, kept = [], []
-    for number, clause in enumerate(clauses, start=1):
-        for item in _items(clause):
-            numbers.append(number)
-            kept.append(item)
+    lines, hard, weights, literals = clauses
+    empty = literals[:, 0] == 0
+    false, lost = empty & hard, empty & ~hard
+    counts = np.where(hard, literals.sum(axis=1) != 0, (weights > 0) & ~empty)
+    # A formula's own clauses are never empty. Every assignment breaks exactly one of 1 and -1.
+    kept = np.arange(len(lines)).repeat(counts + 2 * false)
+    rows = literals[kept]
+    rows[false[kept]] = np.tile([[1], [-1]], (false.sum(), 1))
     notes = []
-    if false := [clause for clause in clauses if not clause.literals and clause.weight is None]:
+    if false.any():
         notes.append(
-            f"line {false[0].line}: an empty hard clause is never true, so it is read as the two "
+            f"line {lines[false][0]}: an empty hard clause is never true, so it is read as the two "
             "hard clauses 1 and -1"
         )
-    empty = [c.weight for c in clauses if not c.literals and c.weight is not None]
-    if idle := len(clauses) - len(set(numbers)) - len(empty):
+    if idle := (~counts & ~empty).sum():
         notes.append(f"clauses skipped for having weight 0, or being hard and always true: {idle}")
-    hard = [i for i, clause in enumerate(kept) if clause.weight is None]
-    top = 1 + sum(clause.weight or 0 for clause in kept) if soften else 1
-    if hard and soften:
+    required, kept_weights = np.flatnonzero(hard[kept]), weights[kept].astype(object)
+    kept_weights[required] = top = 1 + kept_weights.sum() if soften else 1
+    if len(required) and soften:
         notes.append(
-            f"each hard clause has weight {top}: all {len(hard)} hold exactly when the count is at "
-            f"least {top * len(hard)}, and the rest of the count is the satisfied soft weight"
+            f"each hard clause has weight {top}: all {len(required)} hold exactly when the count "
+            f"is at least {top * len(required)}, and the rest of the count is the satisfied soft "
+            "weight"
         )
-    total = 0
-    for clause in kept:
-        total += clause.weight or top
-        if total > limits.MAX_TOTAL_WEIGHT:
-            raise InputError(
-                f"line {clause.line}: the weights add up to more than the limit of "
-                f"{limits.MAX_TOTAL_WEIGHT}"
-            )
-    weights = [clause.weight or top for clause in kept]
-    problem = MaxE2Sat(n, [clause.literals for clause in kept], weights, lost_weight=sum(empty))
-    if hard and not soften:
-        problem = problem.subject_to(Required(tuple(hard)))
-    elif hard:
+    if (too_heavy := kept_weights.cumsum() > limits.MAX_TOTAL_WEIGHT).any():
+        raise InputError(
+            f"line {lines[kept[too_heavy][0]]}: the weights add up to more than the limit of "
+            f"{limits.MAX_TOTAL_WEIGHT}"
+        )
+    lost_weight = sum(weights[lost].tolist())
+    problem = MaxE2Sat(n, rows, kept_weights.astype(np.int64), lost_weight=lost_weight)
+    if len(required) and not soften:
+        problem = problem.subject_to(Required(required.tolist()))
+    elif len(required):
         problem._set(_provenance=Provenance(hard_weight=top))
-    return Reading(problem, numbers if false or len(kept) < len(clauses) else None, notes)
-
-
-def _items(clause: _Clause) -> list[_Clause]:
-    """What stands for a clause in the formula, whose own clauses are never empty."""
-    if clause.weight is not None:
-        return [clause] if clause.weight and clause.literals else []
-    if not clause.literals:  # Every assignment breaks exactly one of these.
-        return [clause._replace(literals=(1,)), clause._replace(literals=(-1,))]
-    return [clause] if sum(clause.literals) else []
+    return Reading(problem, None if counts.all() else (kept + 1).tolist(), notes)
 
 
 def dimacs_text(problem: MaxE2Sat, form: str) -> str:

@@ -6,19 +6,21 @@ and then lines `e u v`. All number the vertices from 1.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from maxagree import limits
 from maxagree.errors import InputError
-from maxagree.exact.numbers import quoted, to_fraction
+from maxagree.exact.numbers import quoted
+from maxagree.formats.cells import leading_integers, ratios
 from maxagree.formats.options import Reading
-from maxagree.formats.source import split_lines
+from maxagree.formats.source import first_words, words_by_line
 from maxagree.problems import QUBO, MaxCut
-from maxagree.problems.graphs import Edge
+from maxagree.problems.signed_weights import Entries
 
-_COMMENT = re.compile(r"[#%].*|^\s*c(?:\s.*)?$")
+_COMMENT, _COMMENT_LINE = re.compile(r"[#%].*"), re.compile(r"^[^\S\n]*+c(?!\S).*", re.M)
+_VERTEX_WEIGHTS = "the weights of vertices (lines that start with n) play no part in a cut"
 _WHOLE = re.compile(r"[+-]?[0-9]{1,18}")
 _DIMACS_HEADER = re.compile(r"^[ \t]*p[ \t]+(?:edges?|col)\b", re.M)
 _DIAGONAL = re.compile(r"^[ \t]*+(\d++)[ \t]++\1[ \t]++[-+.\d]", re.M)
@@ -48,59 +50,74 @@ def advice_on_edge_list(text: str) -> str:
 class _Listing(NamedTuple):
     n: int
     announced: int
-    edges: list[Edge]
-    lines: list[int]
+    edges: Entries
+    lines: np.ndarray
     weighted: bool
     notes: list[str]
 
 
 def _listing(text: str, dimacs: bool) -> _Listing:
-    lines = _fields(text)
-    if (first := next(lines, None)) is None:
+    text = _COMMENT_LINE.sub("", _COMMENT.sub("", text))
+    if not text.strip():
         raise InputError("the file is empty")
-    n, announced = _header(*first, dimacs)
-    edges, numbers, notes, weighted = [], [], [], False
-    for number, fields in lines:
-        if dimacs and fields[0] == "n":
-            notes = ["the weights of vertices (lines that start with n) play no part in a cut"]
-            continue
-        edges.append(_edge(number, fields, n, dimacs))
-        numbers.append(number)
-        weighted |= len(fields) > 2 + dimacs
-        if len(edges) > limits.MAX_ROWS:
-            raise InputError(f"there are more edges than the limit of {limits.MAX_ROWS}")
-    return _Listing(n, announced, edges, numbers, weighted, notes)
+    n, announced = _header(*first_words(text), dimacs)
+    words, lines, widths = words_by_line(text)
+    starts = np.cumsum(widths) - widths
+    is_edge = (words[starts] != "n") | (not dimacs)
+    notes = [] if is_edge.all() else [_VERTEX_WEIGHTS]
+    lines, starts, widths = (part[is_edge][1:] for part in (lines, starts, widths))
+    if len(lines) > limits.MAX_ROWS:
+        raise InputError(f"there are more edges than the limit of {limits.MAX_ROWS}")
+    fits = np.isin(widths - dimacs, (2, 3)) & ((words[starts] == "e") | (not dimacs))
+    if not fits.all():
+        k, form = fits.argmin(), "e u v" if dimacs else "u v weight"
+        found = quoted(" ".join(words[starts[k] : starts[k] + widths[k]]))
+        raise InputError(f"line {lines[k]}: expected `{form}`, found {found}")
+    ends = words[(starts + dimacs)[:, None] + [0, 1]].ravel()
+    vertices = leading_integers(ends.tolist())
+    is_vertex = np.append((vertices >= 1) & (vertices <= n), False)
+    if (k := is_vertex.argmin()) < len(ends):
+        raise InputError(
+            f"line {lines[k // 2]}: {quoted(ends[k])} is not one of the vertices 1 to {n}"
+        )
+    has_weight = widths > 2 + dimacs
+    weights = np.where(has_weight, words[starts + widths - 1], "1").tolist()
+    pairs = vertices.astype(np.int64).reshape(-1, 2) - 1
+    edges = Entries.of_ratios(pairs, *ratios(weights, lambda k: f"line {lines[k]}"))
+    return _Listing(n, announced, edges, lines, bool(has_weight.any()), notes)
 
 
 def read_graph(text: str, *, loops: bool = False) -> Reading:
     """A graph in either format. `loops` says that entries on the diagonal do not mean a QUBO."""
     dimacs = is_dimacs_graph(text)
     n, announced, edges, lines, weighted, notes = _listing(text, dimacs)
-    diagonal = next((k for k, (u, v, weight) in enumerate(edges) if u == v and weight), None)
-    if diagonal is not None and weighted and not dimacs and not loops:
+    counts = edges.numerators != 0
+    diagonal = counts & (edges.pairs[:, 0] == edges.pairs[:, 1])
+    if diagonal.any() and weighted and not dimacs and not loops:
         raise InputError(
-            f"line {lines[diagonal]}: an entry on the diagonal belongs to a QUBO, so give "
+            f"line {lines[diagonal][0]}: an entry on the diagonal belongs to a QUBO, so give "
             "--problem qubo; for a graph with loops, give --input-format graph"
         )
     if dimacs and not weighted:  # Such a graph is simple, however often it lists an edge.
         copies, effect = _repeats(edges), "each counts once"
     else:
         copies, effect = _mirror_images(edges), "an edge and its mirror image are one"
-    distinct = len(edges) - len(copies)
+    distinct = len(lines) - copies.sum()
     # The headers of DIMACS graphs count an edge once or twice, however it is listed.
-    if announced not in (len(edges), distinct, 2 * distinct if dimacs else distinct):
-        cause = f"the header announces {announced} edges, but there are {len(edges)}"
-        if not dimacs or announced > len(edges):
+    if announced not in (len(lines), distinct, 2 * distinct if dimacs else distinct):
+        cause = f"the header announces {announced} edges, but there are {len(lines)}"
+        if not dimacs or announced > len(lines):
             raise InputError(f"{cause}; the file is cut short, or its header is wrong or missing")
         notes.append(cause)
-    if copies:
-        notes.append(f"some edges are listed again, from line {lines[min(copies)]}: {effect}")
-    kept = [k for k, (_, _, weight) in enumerate(edges) if weight and k not in copies]
-    if parallel := _repeats([edges[k] for k in kept]):
-        line = lines[kept[min(parallel)]]
-        notes.append(f"some edges are parallel, from line {line}: their weights add up")
-    graph = MaxCut.of_edges(range(1, n + 1), [edges[k] for k in kept])
-    return Reading(graph, [k + 1 for k in kept] if len(kept) < len(edges) else None, notes)
+    if copies.any():
+        notes.append(f"some edges are listed again, from line {lines[copies][0]}: {effect}")
+    kept = np.flatnonzero(counts & ~copies)
+    if len(parallel := kept[_repeats(edges.take(kept))]):
+        notes.append(
+            f"some edges are parallel, from line {lines[parallel[0]]}: their weights add up"
+        )
+    graph = MaxCut.of_edges(range(1, n + 1), edges.take(kept))
+    return Reading(graph, (kept + 1).tolist() if len(kept) < len(lines) else None, notes)
 
 
 def read_qubo(text: str) -> Reading:
@@ -109,47 +126,45 @@ def read_qubo(text: str) -> Reading:
         raise InputError("this is a DIMACS graph, which cannot be read as qubo")
     n, announced, entries, lines, _, notes = _listing(text, dimacs=False)
     copies = _mirror_images(entries)
-    kept = [k for k in range(len(entries)) if k not in copies]
-    if announced not in (len(entries), len(kept)):
+    kept = np.flatnonzero(~copies)
+    if announced not in (len(lines), len(kept)):
         raise InputError(
-            f"the header announces {announced} entries, but there are {len(entries)}; "
+            f"the header announces {announced} entries, but there are {len(lines)}; "
             "the file is cut short, or its header is wrong or missing"
         )
-    if repeats := _repeats([entries[k] for k in kept]):
-        k = kept[min(repeats)]
+    if len(again := kept[_repeats(entries.take(kept))]):
+        i, j = entries.pairs[again[0]] + 1
         raise InputError(
-            f"line {lines[k]}: the pair {entries[k][0] + 1} {entries[k][1] + 1} is listed again; "
+            f"line {lines[again[0]]}: the pair {i} {j} is listed again; "
             "Q is symmetric, so give each pair one value"
         )
-    if copies:
-        notes.append(f"from line {lines[min(copies)]}, an entry and its mirror image are one pair")
-    return Reading(QUBO.of_entries(n, [entries[k] for k in kept]), None, notes)
+    if copies.any():
+        notes.append(f"from line {lines[copies][0]}, an entry and its mirror image are one pair")
+    return Reading(QUBO.of_entries(n, entries.take(kept)), None, notes)
 
 
-def _mirror_images(edges: list[Edge]) -> set[int]:
-    """The positions of the edges that list an earlier one backwards, with the same weight."""
-    unpaired: Counter[Edge] = Counter()
-    images = set()
-    for k, (u, v, weight) in enumerate(edges):
-        if u != v and unpaired[v, u, weight]:
-            unpaired[v, u, weight] -= 1
-            images.add(k)
-        else:
-            unpaired[u, v, weight] += 1
+def _mirror_images(edges: Entries) -> np.ndarray:
+    """A mask of the edges that list an earlier one backwards, with the same weight."""
+    numbers = edges.pair_numbers()
+    order = np.lexsort((edges.numerators, numbers))
+    numbers, weights = numbers[order], edges.numerators[order]
+    is_new = np.ones(len(order), dtype=bool)
+    is_new[1:] = (numbers[1:] != numbers[:-1]) | (weights[1:] != weights[:-1])
+    # Among equal edges, count one direction as 1 and the other as -1. An edge is a mirror image
+    # if the sum before it has the opposite sign.
+    directions = np.sign(np.diff(edges.pairs[order]).ravel())
+    before = np.cumsum(directions) - directions
+    before -= before[is_new][np.cumsum(is_new) - 1]
+    images = np.empty(len(order), dtype=bool)
+    images[order] = before * directions < 0
     return images
 
 
-def _repeats(edges: list[Edge]) -> set[int]:
-    """The positions of the edges that have the ends of an earlier one."""
-    first: dict[tuple[int, int], int] = {}
-    pairs = ((min(u, v), max(u, v)) for u, v, _ in edges)
-    return {k for k, pair in enumerate(pairs) if first.setdefault(pair, k) != k}
-
-
-def _fields(text: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(split_lines(text), start=1):
-        if fields := _COMMENT.sub("", line).split():
-            yield number, fields
+def _repeats(edges: Entries) -> np.ndarray:
+    """A mask of the edges that have the ends of an earlier one."""
+    repeats = np.ones(len(edges.pairs), dtype=bool)
+    repeats[np.unique(edges.pair_numbers(), return_index=True)[1]] = False
+    return repeats
 
 
 def _header(number: int, fields: list[str], dimacs: bool) -> tuple[int, int]:
@@ -157,21 +172,12 @@ def _header(number: int, fields: list[str], dimacs: bool) -> tuple[int, int]:
     if len(counts) != 2 or not all(_WHOLE.fullmatch(x) and int(x) >= 0 for x in counts):
         form = "p edge vertices edges" if dimacs else "vertices edges"
         raise InputError(f"line {number}: expected `{form}`, found {quoted(' '.join(fields))}")
-    if int(counts[0]) > limits.MAX_VARIABLES:
-        raise InputError(
-            f"line {number}: there are more vertices than the limit of {limits.MAX_VARIABLES}"
-        )
-    return int(counts[0]), int(counts[1])
-
-
-def _edge(number: int, fields: list[str], n: int, dimacs: bool) -> Edge:
-    values = fields[dimacs:]
-    if len(values) not in (2, 3) or (dimacs and fields[0] != "e"):
-        form = "e u v" if dimacs else "u v weight"
-        raise InputError(f"line {number}: expected `{form}`, found {quoted(' '.join(fields))}")
-    for end in values[:2]:
-        if not _WHOLE.fullmatch(end) or not 1 <= int(end) <= n:
-            raise InputError(f"line {number}: {quoted(end)} is not one of the vertices 1 to {n}")
-    weight: Any = values[2] if values[2:] else "1"
-    weight = int(weight) if _WHOLE.fullmatch(weight) else to_fraction(weight, f"line {number}")
-    return int(values[0]) - 1, int(values[1]) - 1, weight
+    n, announced = map(int, counts)
+    edges = announced // 2 if dimacs else announced  # A DIMACS header may count each edge twice.
+    for count, limit, what in (
+        (n, limits.MAX_VARIABLES, "vertices"),
+        (edges, limits.MAX_ROWS, "edges"),
+    ):
+        if count > limit:
+            raise InputError(f"line {number}: there are more {what} than the limit of {limit}")
+    return n, announced

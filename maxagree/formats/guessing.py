@@ -70,7 +70,7 @@ def holds_names(table: Table, j: int) -> bool:
     """Whether a column of text has a category for each row, with which any labels can be fitted."""
     if ordinary(table.columns[j]):
         return False
-    cells = [cell for cell in map(str.strip, table.columns[j]) if cell]
+    cells = list(filter(None, map(str.strip, table.columns[j])))
     if len(cells) < _FEW_ROWS or len(set(cells)) < len(cells) - len(cells) // _MANY_ROWS * 2:
         return False
     if 2 * sum(map(looks_numeric, cells)) > len(cells):

@@ -1,7 +1,7 @@
 """Instances as versioned JSON. Exact numbers are strings."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import singledispatch
@@ -11,10 +11,10 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.matrix import Matrix, times
-from maxagree.exact.numbers import quoted, to_fraction
+from maxagree.exact.numbers import quoted, to_fraction, whole_number
 from maxagree.exact.sparse import SparseRows
 from maxagree.formats import own_data
-from maxagree.formats.cells import ratios, rows_json, spell, spell_rows
+from maxagree.formats.cells import column_ratios, ratios, rows_json, spell, spell_rows
 from maxagree.formats.constraints import constraint_from_dict, constraint_to_dict
 from maxagree.formats.encodings import encoding_in, encoding_to_dict
 from maxagree.formats.json_objects import (
@@ -26,6 +26,7 @@ from maxagree.formats.json_objects import (
 )
 from maxagree.formats.source import check_size
 from maxagree.formats.sparse_points import sparse_json, sparse_matrix
+from maxagree.limits import MAX_VARIABLES
 from maxagree.problems import (
     DOB,
     PROBLEMS,
@@ -35,11 +36,13 @@ from maxagree.problems import (
     MaxCut,
     MaxE2Sat,
     Problem,
+    Provenance,
+    item_weights,
     known_class,
     problem_class,
 )
-from maxagree.problems.base import Provenance, item_weights
 from maxagree.problems.constraints import Constraint
+from maxagree.problems.signed_weights import Entries, matrix_place
 
 
 def constraints_in(document: Mapping[str, Any]) -> tuple[Constraint, ...]:
@@ -114,6 +117,7 @@ def _build(kind: Any, document: Mapping[str, Any], weights: Any) -> Problem:
 
 @_data.register
 def _points_data(problem: GeometricProblem) -> Document:
+    check_size(*problem.points.shape, len(problem.points.entries))  # It could not be read back.
     document: Document = {"columns": list(problem.columns)}
     if isinstance(problem.points.stored, SparseRows):
         return document | {"sparse_points": sparse_json(problem.points)}
@@ -168,6 +172,7 @@ def _build_labelled(kind: Any, document: Mapping[str, Any], weights: Any) -> Pro
 
 @_data.register
 def _formula_data(problem: MaxE2Sat) -> Document:
+    whole_number(problem.n, "the number of variables", 1, MAX_VARIABLES)  # To be read back.
     clauses = [[a] if a == b else [a, b] for a, b in problem.clauses.tolist()]
     document = {"variables": problem.n, "clauses": clauses}
     extra = {"lost_weight": problem.lost_weight, "hard_weight": problem._provenance.hard_weight}
@@ -202,7 +207,10 @@ def _build_qubo(kind: Any, document: Mapping[str, Any], weights: Any) -> Problem
 
 @_data.register
 def _graph_data(problem: MaxCut) -> Document:
-    document = {"nodes": name_to_json(problem.nodes), "edges": problem.edges.tolist()}
+    nodes = problem.nodes
+    is_numbered = isinstance(nodes, range) and nodes.step == 1
+    names = {"first": nodes[0], "count": len(nodes)} if is_numbered else name_to_json(tuple(nodes))
+    document = {"nodes": names, "edges": problem.edges.tolist()}
     if problem.is_plain:
         return document
     return document | {"signs": problem.edge_signs.tolist(), "denominator": problem.denominator}
@@ -228,41 +236,43 @@ def _points(rows: list[Any]) -> Matrix:
         if len(row) != len(rows[0]):
             raise InputError(f"row {i + 1} has {len(row)} values, but row 1 has {len(rows[0])}")
     check_size(len(rows), len(rows[0]))
-
-    def column(j: int) -> tuple[np.ndarray, np.ndarray]:
-        return ratios([str(row[j]) for row in rows], lambda i: f"row {i + 1}, column {j + 1}")
-
-    return Matrix.of_ratios([column(j) for j in range(len(rows[0]))])
+    columns = [list(map(str, column)) for column in zip(*rows, strict=True)]
+    return Matrix.of_ratios(column_ratios(columns, matrix_place))
 
 
 @_build.register(MaxCut)
 def _build_graph(kind: Any, document: Mapping[str, Any], weights: Any) -> Problem:
-    nodes, ends = name_from_json(member(document, "nodes", list)), member(document, "edges", list)
-    if len(set(nodes)) < len(nodes):
-        raise InputError("two nodes have the same name")
+    nodes, ends = _nodes(document), member(document, "edges", list)
     if weights is not None and len(weights) != len(ends):
         raise InputError(f"there are {len(weights)} weights for {len(ends)} edges")
-    edges = []
     for i, pair in enumerate(ends):
-        is_pair = isinstance(pair, list) and len(pair) == 2
-        if not is_pair or not all(type(end) is int and 0 <= end < len(nodes) for end in pair):
-            raise InputError(f"edge {i + 1}: {quoted(pair)} is not two positions in 'nodes'")
-        edges.append((pair[0], pair[1], weights[i] if weights else 1))
+        match pair:
+            case [int(u), int(v)] if 0 <= u < len(nodes) and 0 <= v < len(nodes):
+                continue
+        raise InputError(f"edge {i + 1}: {quoted(pair)} is not two positions in 'nodes'")
     signs = member(document, "signs", list, [1] * len(ends))
     if len(signs) != len(ends) or not all(type(s) is int and abs(s) == 1 for s in signs):
         raise InputError(f"'signs' must hold 1 or -1 for each of the {len(ends)} edges")
     if (denominator := member(document, "denominator", int, 1)) < 1:
         raise InputError(f"'denominator' must be positive, not {denominator}")
-    signed = [
-        (u, v, sign * to_fraction(weight, f"edge {i + 1}") / denominator)
-        for i, ((u, v, weight), sign) in enumerate(zip(edges, signs, strict=True))
-    ]
-    graph = kind.of_edges(nodes, signed)
+    above, below = ratios(list(map(str, weights or [1] * len(ends))), lambda i: f"edge {i + 1}")
+    pairs, signed = np.array(ends, np.int64).reshape(-1, 2), above * np.array(signs, np.int64)
+    graph = kind.of_edges(nodes, Entries.of_ratios(pairs, signed, times(below, denominator)))
     # A part of a graph keeps the denominator of the whole, and a saved count is in those units.
     factor = max(denominator // graph.denominator, 1)
     scaled = times(graph.weights, factor) if factor > 1 else graph.weights
     graph._set(weights=scaled, denominator=graph.denominator * factor)
     return graph
+
+
+def _nodes(document: Mapping[str, Any]) -> Sequence[Any]:
+    if isinstance(numbered := document.get("nodes"), dict):
+        first, count = member(numbered, "first", int), member(numbered, "count", int)
+        return range(first, first + whole_number(count, "the count of nodes", 1, MAX_VARIABLES))
+    nodes = name_from_json(member(document, "nodes", list))
+    if len(set(nodes)) < len(nodes):
+        raise InputError("two nodes have the same name")
+    return nodes
 
 
 def name_to_json(name: Any) -> Any:

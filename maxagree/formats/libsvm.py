@@ -1,56 +1,52 @@
 """LIBSVM's sparse rows: `label index:value index:value ...`, where an absent value is 0."""
 
 import re
-from collections import defaultdict
+
+import numpy as np
 
 from maxagree import limits
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
+from maxagree.formats.cells import leading_integers
 from maxagree.formats.source import check_size, split_lines
 from maxagree.formats.table import LABEL, Table
 
-_ENTRY = re.compile(r"([0-9]{1,18}):([^:,]+)")
+_QUERY = re.compile(r"\sqid:\S*")
+_ENTRIES = re.compile(r"(?:\s*+[0-9]{1,18}+:[^:,\s]++(?!\S))*+")
 
 
 def read_libsvm(text: str) -> Table:
     """Indices start at 1, unless the file uses index 0. A query number, `qid:`, is no feature."""
-    labels: list[str] = []
-    lines: list[int] = []
-    cells: dict[int, list[str]] = defaultdict(list)
-    support: dict[int, list[int]] = defaultdict(list)
-    entries = 0
+    labels, lines, listed = [], [], []
     for line, content in enumerate(split_lines(text), start=1):
-        if not (tokens := content.partition("#")[0].split()):
+        if not (parts := _QUERY.sub("", content.partition("#")[0].strip()).split(maxsplit=1)):
             continue
-        if ":" in tokens[0] or "," in tokens[0]:
-            raise InputError(f"line {line}: {quoted(tokens[0])} is not a single label")
-        row, entries = len(labels), entries + len(tokens)
-        check_size(row + 1, 1, entries)
-        for token in tokens[1:]:
-            if not (entry := _ENTRY.fullmatch(token)):
-                if token.startswith("qid:"):
-                    continue
-                raise InputError(f"line {line}: {quoted(token)} is not of the form index:value")
-            index = int(entry[1])
-            if index >= limits.MAX_COLUMNS:
-                raise InputError(
-                    f"line {line}: index {index} is past the limit of {limits.MAX_COLUMNS} columns"
-                )
-            if support[index][-1:] == [row]:
-                raise InputError(f"line {line}: index {index} appears twice")
-            support[index].append(row)
-            cells[index].append(entry[2])
-        labels.append(tokens[0])
+        label, entries = (*parts, "")[:2]
+        if ":" in label or "," in label:
+            raise InputError(f"line {line}: {quoted(label)} is not a single label")
+        if rest := _ENTRIES.sub("", entries, count=1).split():
+            raise InputError(f"line {line}: {quoted(rest[0])} is not of the form index:value")
+        labels.append(label)
         lines.append(line)
+        listed.append(entries)
     if not labels:
         raise InputError("there are no rows")
-    indices = range(0 if 0 in cells else 1, max(cells, default=0) + 1)
-    return Table(
-        [*(cells[index] for index in indices), labels],
-        [*(f"x{index}" for index in indices), LABEL],
-        lines,
-        support={j: support[index] for j, index in enumerate(indices)},
-        typed=set(range(len(indices))),
-        positional=True,
-        open_ended=True,
-    )
+    sizes = [entries.count(":") for entries in listed]
+    check_size(len(labels), 1, len(labels) + sum(sizes))
+    words = " ".join(listed).replace(":", " ").split()
+    rows, indices = np.arange(len(labels)).repeat(sizes), leading_integers(words[::2])
+    if (past := indices >= limits.MAX_COLUMNS).any():
+        raise InputError(
+            f"line {lines[rows[past][0]]}: index {indices[past][0]} is past the limit of "
+            f"{limits.MAX_COLUMNS} columns"
+        )
+    places = np.sort(rows * limits.MAX_COLUMNS + indices)
+    if len(twice := places[1:][np.diff(places) == 0]):
+        row, index = divmod(twice[0], limits.MAX_COLUMNS)
+        raise InputError(f"line {lines[row]}: index {index} appears twice")
+    first = indices.min(initial=1)
+    names = [f"x{index}" for index in range(first, indices.max(initial=0) + 1)]
+    table = Table.of_entries(names, lines, rows, indices - first, words[1::2])
+    table.columns.append(labels)
+    table.names, table.positional, table.open_ended = [*names, LABEL], True, True
+    return table

@@ -6,7 +6,7 @@ from functools import partial
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.formats.cells import looks_numeric
+from maxagree.formats.cells import looks_numeric, unusual
 from maxagree.formats.table import Table
 
 _MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
@@ -122,5 +122,6 @@ def _with_points(table: Table, j: int, cells: list[str], mark: str) -> list[str]
         )
         cells = [cell.replace(other, "") for cell in cells]
     if mark == ",":
-        cells = [cell.replace(",", ".") if looks_numeric(cell) else cell for cell in cells]
+        words = {cell for cell in unusual(cells) if not looks_numeric(cell)}
+        cells = [cell if cell in words else cell.replace(",", ".") for cell in cells]
     return cells

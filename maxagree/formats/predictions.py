@@ -89,15 +89,12 @@ def _as_table(problem: Problem) -> Table:
         raise InputError(f"a {problem.name} instance has no points to predict")
     entries, width = problem.points.sparse(), problem.dimension
     texts = spell_entries(entries.values, problem.points.denominators[entries.rows])
-    table = Table([[] for _ in range(width)], list(problem.columns), range(1, len(problem) + 1))
-    table.support, table.typed = {j: [] for j in range(width)}, set(range(width))
+    lines = range(1, len(problem) + 1)
+    table = Table.of_entries(list(problem.columns), lines, entries.rows, entries.columns, texts)
     table.positional = not encoding_of(problem).named
-    for i, j, text in zip(entries.rows.tolist(), entries.columns.tolist(), texts, strict=True):
-        table.support[j].append(i)
-        table.columns[j].append(text)
     if isinstance(problem, LabelledProblem):
         names = class_names(problem.negative, problem.positive)
-        table.columns.append([str(name) for name in names[(problem.labels > 0).astype(int)]])
+        table.columns.append(names.astype(str)[(problem.labels > 0).astype(int)].tolist())
         table.names, table.label = [*problem.columns, "(label)"], width
     return table
 

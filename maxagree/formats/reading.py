@@ -160,7 +160,7 @@ def _format_of(text: str, options: Options) -> str:
 def _maximizing(problem: Problem) -> QUBO:
     if not isinstance(problem, QUBO):
         raise InputError(f"--maximize is for the problem qubo, not {problem.name}")
-    return QUBO.of_entries(problem.n, problem.entries(), "max")
+    return problem.maximizing()
 
 
 def _as_asked(problem: Problem, options: Options) -> Problem:

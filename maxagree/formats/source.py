@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from maxagree import limits
 from maxagree.display.wording import printable
 from maxagree.errors import InputError
@@ -158,6 +160,28 @@ def split_lines(text: str) -> list[str]:
     if len(longest := max(lines, key=len)) > limits.MAX_LINE_LENGTH:
         raise _long_line(lines.index(longest) + 1)
     return lines
+
+
+def first_words(text: str) -> tuple[int, list[str]]:
+    """The number and the words of the first line that has any. A header is checked on its own."""
+    found = re.search(r"\S.*", text)
+    return (text.count("\n", 0, found.start()) + 1, found[0].split()) if found else (0, [])
+
+
+class Words(NamedTuple):
+    """What stands between the white space of a text."""
+
+    words: np.ndarray
+    lines: np.ndarray
+    """The number, from 1, of each line that has words."""
+    widths: np.ndarray
+    """How many words each of those has."""
+
+
+def words_by_line(text: str) -> Words:
+    widths = np.fromiter(map(len, map(str.split, split_lines(text))), np.int64)
+    lines = np.flatnonzero(widths)
+    return Words(np.array(text.split(), dtype=object), lines + 1, widths[lines])
 
 
 def check_size(rows: int, columns: int, entries: int | None = None) -> None:

@@ -1,9 +1,14 @@
 """A table of text cells, which every reader of tables produces."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, pairwise
 from typing import Any
+
+import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
@@ -32,7 +37,7 @@ class Table:
     """The numbers, from 1, of the rows that remain, if any were dropped."""
     delimiter: str = ","
     notes: list[str] = field(default_factory=list)
-    support: dict[int, list[int]] = field(default_factory=dict)
+    support: dict[int, np.ndarray] = field(default_factory=dict)
     """For a sparse column, the row of each of its cells. Its other rows hold 0."""
     label: int | None = None
     """The label column, if the format declares one."""
@@ -51,6 +56,25 @@ class Table:
     values: list[list[Any]] | None = None
     """The objects that the cells spell, if they come from a data frame."""
 
+    @staticmethod
+    def of_entries(
+        names: list[str],
+        lines: Sequence[int],
+        rows: np.ndarray,
+        columns: np.ndarray,
+        cells: list[str],
+    ) -> Table:
+        """A sparse table of a format that fixes the decimal mark. The entries come row by row."""
+        order, sizes = (
+            np.argsort(columns, kind="stable"),
+            np.bincount(columns, minlength=len(names)),
+        )
+        rows, cells = rows[order], np.array(cells, dtype=object)[order].tolist()
+        spans = list(pairwise([0, *sizes.cumsum().tolist()]))
+        table = Table([cells[a:b] for a, b in spans], names, lines, typed=set(range(len(names))))
+        table.support = {j: rows[a:b] for j, (a, b) in enumerate(spans)}
+        return table
+
     def __len__(self) -> int:
         if self.rows is not None:
             return len(self.rows)
@@ -67,7 +91,7 @@ class Table:
 
     def row_of(self, k: int, j: int) -> int:
         """The row, from 0, of cell k of column j."""
-        return self.support[j][k] if j in self.support else k
+        return int(self.support[j][k]) if j in self.support else k
 
     def place(self, k: int, j: int) -> str:
         i = self.row_of(k, j)
@@ -78,10 +102,9 @@ class Table:
     def fill(self, j: int, zero: str = "0") -> None:
         """Write out the cells that a sparse column leaves out."""
         if j in self.support:
-            cells = [zero] * len(self)
-            for i, cell in zip(self.support.pop(j), self.columns[j], strict=True):
-                cells[i] = cell
-            self.columns[j] = cells
+            cells = np.full(len(self), zero, dtype=object)
+            cells[self.support.pop(j)] = np.array(self.columns[j], dtype=object)
+            self.columns[j] = cells.tolist()
 
     def fill_all(self, columns: Collection[int]) -> None:
         check_size(len(self), len(columns))
@@ -93,18 +116,17 @@ class Table:
         self.names = [*(self.names or [""] * len(self.columns)), *names]
         for j in range(len(self.columns), len(self.names)):
             self.columns.append([])
-            self.support[j] = []
+            self.support[j] = np.zeros(0, np.int64)
 
     def drop_rows(self, dropped: set[int]) -> None:
-        kept = [i for i in range(len(self)) if i not in dropped]
-        new_row = {old: new for new, old in enumerate(kept)}
+        is_kept = ~np.isin(np.arange(len(self)), list(dropped))
+        new_rows, kept = is_kept.cumsum() - 1, is_kept.tolist()
         for j, cells in enumerate(self.columns):
-            if j in self.support:
-                left = [k for k, i in enumerate(self.support[j]) if i in new_row]
-                self.support[j] = [new_row[self.support[j][k]] for k in left]
-            self.columns[j] = [cells[k] for k in (left if j in self.support else kept)]
-        self.values = self.values and [[column[i] for i in kept] for column in self.values]
-        self.rows = [i + 1 for i in kept]
+            left = is_kept[self.support[j]] if j in self.support else kept
+            self.columns[j] = list(compress(cells, left))
+        self.support = {j: new_rows[rows[is_kept[rows]]] for j, rows in self.support.items()}
+        self.values = self.values and [list(compress(column, kept)) for column in self.values]
+        self.rows = (np.flatnonzero(is_kept) + 1).tolist()
 
     def named(self, name: str) -> int | None:
         """The column with this name, in any letter case unless one has it exactly."""

@@ -20,21 +20,22 @@ def find_cuts(above: np.ndarray, below: np.ndarray, weights: np.ndarray, most: i
     denominator = int(below[0])
     if (below != denominator).any():
         above, denominator = np.array(list(map(Fraction, above.tolist(), below.tolist()))), 1
-    values, owners = np.unique(above, return_inverse=True)
-    chosen = np.arange(len(values) - 1)
-    if len(chosen) > most:
-        totals = np.zeros(len(values), dtype=object)
-        np.add.at(totals, owners, weights.astype(object))
-        reached = totals.cumsum()
-        ranks = [k * (reached[-1] - 1) // (most + 1) for k in range(1, most + 1)]
-        quantiles = np.searchsorted(reached, np.array(ranks, dtype=object), side="right")
+    order = np.argsort(above)
+    ascending = above[order]
+    values = ascending[:-1][ascending[:-1] != ascending[1:]]  # All but the greatest.
+    if len(values) > most:
+        reached = weights[order].cumsum()
+        ranks = [k * (int(reached[-1]) - 1) // (most + 1) for k in range(1, most + 1)]
+        quantiles = ascending[np.searchsorted(reached, ranks, side="right")]
         # No row is above the greatest value, so that one is split off from below.
-        chosen = np.unique(np.minimum(quantiles, chosen[-1]))
-    cuts = (Fraction(value, denominator) for value in values[chosen].tolist())
+        values = np.minimum(quantiles, values[-1:])
+    cuts = (Fraction(value, denominator) for value in dict.fromkeys(values.tolist()))
     return [spell(*cut.as_integer_ratio()) for cut in cuts]
 
 
 def at_most(above: np.ndarray, below: np.ndarray, cut: str) -> np.ndarray:
     """Where above / below <= cut, exactly."""
     numerator, denominator = to_ratio(cut)
+    if (below == below[0]).all():
+        return above <= numerator * int(below[0]) // denominator
     return np.asarray(times(above, denominator) <= times(below, numerator), dtype=bool)

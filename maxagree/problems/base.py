@@ -415,13 +415,14 @@ def item_weights(given: Any, items: int, most: int = MAX_TOTAL_WEIGHT) -> np.nda
     """Check the weights of a problem's items; no weights means all ones."""
     if given is None:
         return np.ones(items, dtype=np.int64)
-    plain = isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.ndim == 1
-    weights = given.tolist() if plain else to_fractions(given, "weights")
+    is_plain = isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.ndim == 1
+    is_plain |= type(given) is list and set(map(type, given)) == {int}
+    weights = np.array(given if is_plain else to_fractions(given, "weights"), dtype=object)
     if len(weights) != items:
         raise InputError(f"there are {len(weights)} weights for {items} rows")
-    for i, weight in enumerate(weights):
-        if weight <= 0 or weight.denominator != 1:
-            raise InputError(f"row {i + 1}: the weight {brief(weight)} is not a positive integer")
-    if sum(weights) > most:
+    if (bad := weights <= 0 if is_plain else (weights <= 0) | (weights % 1 != 0)).any():
+        i = bad.argmax()
+        raise InputError(f"row {i + 1}: the weight {brief(weights[i])} is not a positive integer")
+    if weights.sum() > most:
         raise InputError(f"the weights add up to more than the limit of {most}")
-    return np.array(weights, dtype=np.int64)
+    return weights.astype(np.int64)

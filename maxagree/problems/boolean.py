@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import chain, product
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -136,11 +136,20 @@ class MaxE2Sat(Formula):
 def _rows(clauses: Any, n: int, width: int) -> np.ndarray:
     if not np.iterable(clauses):
         raise InputError(f"the clauses must be a list of lists of literals, not {quoted(clauses)}")
-    if type(clauses) is np.ndarray and clauses.dtype.kind == "i" and clauses.shape[1:] == (width,):
-        table = np.array(clauses, dtype=np.int64, order="C")
-        if ((table != 0) & (-n <= table) & (table <= n)).all():
-            return table
+    if type(clauses) is list and set(map(type, clauses)) <= {list, tuple}:
+        is_plain = set(map(type, chain.from_iterable(clauses))) == {int}
+        if is_plain and set(map(len, clauses)) <= set(range(1, width + 1)):
+            table = np.array([c + c[-1:] * (width - len(c)) for c in clauses])
+            if _are_literals(table, n, width):
+                return table
+    if type(clauses) is np.ndarray and _are_literals(clauses, n, width):
+        return np.array(clauses, dtype=np.int64, order="C")
     return np.array([_row(c, i, n, width) for i, c in enumerate(clauses)], dtype=np.int64)
+
+
+def _are_literals(table: np.ndarray, n: int, width: int) -> bool:
+    fits = table.dtype.kind == "i" and table.shape[1:] == (width,)
+    return fits and bool(((table != 0) & (-n <= table) & (table <= n)).all())
 
 
 def _row(clause: Any, i: int, n: int, width: int) -> list[int]:

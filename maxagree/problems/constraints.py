@@ -49,14 +49,20 @@ class RowConstraint(Constraint):
         given: Any = self.rows
         if isinstance(given, str | bytes | Mapping) or not np.iterable(given):
             raise InputError(f"{self.name}: rows must be a list of numbers, not {quoted(given)}")
-        rows = given.tolist() if isinstance(given, np.ndarray) else list(given)
-        if rows and all(isinstance(row, bool | np.bool_) for row in rows):
+        rows = given if isinstance(given, np.ndarray) else list(given)
+        is_plain = isinstance(rows, np.ndarray) and rows.ndim == 1 and rows.dtype != object
+        kinds = set(map(type, rows[:1] if is_plain else rows))
+        if kinds and kinds <= {bool, np.bool_}:
             object.__setattr__(self, "_mask_length", len(rows))
-            rows = np.flatnonzero(rows).tolist()
-        for row in rows:
-            if isinstance(row, bool) or not isinstance(row, int | np.integer) or row < 0:
-                raise InputError(f"{self.name}: {quoted(row)} is not a row number, counted from 0")
-        object.__setattr__(self, "rows", tuple(sorted(set(map(int, rows)))))
+            rows = np.flatnonzero(rows)
+        elif not all(np.issubdtype(kind, np.integer) for kind in kinds) or np.any(np.less(rows, 0)):
+            for row in rows:
+                if isinstance(row, bool) or not isinstance(row, int | np.integer) or row < 0:
+                    raise InputError(
+                        f"{self.name}: {quoted(row)} is not a row number, counted from 0"
+                    )
+        numbers = rows.tolist() if isinstance(rows, np.ndarray) else map(int, rows)
+        object.__setattr__(self, "rows", tuple(sorted(set(numbers))))
 
     def check(self, problem: Any) -> None:
         there = f"there are {len(problem)} {problem.items}"
@@ -272,7 +278,7 @@ def class_cap(problem: Any, side: int, k: int) -> MaxErrors:
     """At most k false negatives if `side` is 1, and at most k false positives if it is -1."""
     if not hasattr(problem, "labels"):
         raise InputError(f"{type(problem).__name__} has no labels, so no class has errors to cap")
-    return MaxErrors(k, tuple(np.flatnonzero(problem.labels == side).tolist()))
+    return MaxErrors(k, np.flatnonzero(problem.labels == side))
 
 
 def parts_of(problem: Any, entries: Iterable[Mapping[str, Any]]) -> tuple[Constraint, ...]:

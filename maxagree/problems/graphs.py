@@ -9,14 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.numbers import brief, quoted, to_fraction
+from maxagree.exact.numbers import brief, quoted
 from maxagree.limits import MAX_TOTAL_WEIGHT
 from maxagree.problems.boolean import BooleanProblem, Formula
-from maxagree.problems.signed_weights import exact, matrix_entries, whole_weights
+from maxagree.problems.signed_weights import Entries, Triple, exact, matrix_entries, matrix_place
 from maxagree.problems.solutions import Assignment
 
-Edge = tuple[int, int, Any]
-"""The positions of two vertices, and a weight."""
+_MOST_SPELLED_OUT = 100_000  # vertices
 
 
 class MaxCut(BooleanProblem):
@@ -41,7 +40,8 @@ class MaxCut(BooleanProblem):
     objective_name = "cut"
     _per_item = ("edges", "weights", "edge_signs")
 
-    nodes: tuple[Any, ...]
+    nodes: Sequence[Any]
+    """A tuple. Very many numbered vertices stay a range, as few of them may have an edge."""
     edges: np.ndarray
     """One row for each edge: the positions of its two ends in `nodes`."""
     edge_signs: np.ndarray
@@ -53,32 +53,24 @@ class MaxCut(BooleanProblem):
         if callable(getattr(graph, "edges", None)):
             position = {node: i for i, node in enumerate(graph.nodes)}
             listed = graph.edges(data=weight, default=1)
-            self._fill(tuple(position), [(position[u], position[v], w) for u, v, w in listed])
+            edges = [(position[u], position[v], w) for u, v, w in listed]
+            self._fill(tuple(position), _named_edges(tuple(position), edges))
         else:
             self._fill(*_matrix_edges(graph))
 
     @classmethod
-    def of_edges(cls, nodes: Sequence[Any], edges: Sequence[Edge]) -> Self:
+    def of_edges(cls, nodes: Sequence[Any], edges: Sequence[Triple] | Entries) -> Self:
         """The graph with these edges, in order. Each is two positions in `nodes` and a weight."""
         graph = object.__new__(cls)
-        graph._fill(nodes, edges)
+        graph._fill(nodes, edges if isinstance(edges, Entries) else _named_edges(nodes, edges))
         return graph
 
-    def _fill(self, nodes: Sequence[Any], edges: Sequence[Edge]) -> None:
-        kept, values = [], []
-        for u, v, value in edges:
-            if type(value) is not int:
-                value = to_fraction(
-                    value, f"the edge from {quoted(nodes[u])} to {quoted(nodes[v])}"
-                )
-            if value:
-                kept.append((u, v))
-                values.append(value)
-        if not kept:
-            raise InputError(
-                "there are no edges whose weight is not 0" if edges else "there are no edges"
-            )
-        self._store(nodes, np.array(kept, dtype=np.int64), *whole_weights(values, MAX_TOTAL_WEIGHT))
+    def _fill(self, nodes: Sequence[Any], edges: Entries) -> None:
+        kept = edges.take(edges.numerators != 0)
+        if not len(kept.pairs):
+            which = " whose weight is not 0" if len(edges.pairs) else ""
+            raise InputError(f"there are no edges{which}")
+        self._store(nodes, kept.pairs, *kept.whole_weights(MAX_TOTAL_WEIGHT))
 
     @classmethod
     def of_arrays(
@@ -92,9 +84,10 @@ class MaxCut(BooleanProblem):
     def _store(
         self, nodes: Sequence[Any], edges: np.ndarray, weights: np.ndarray, denominator: int
     ) -> None:
+        is_long_range = isinstance(nodes, range) and len(nodes) > _MOST_SPELLED_OUT
         self._set(
             n=len(nodes),
-            nodes=tuple(nodes),
+            nodes=nodes if is_long_range else tuple(nodes),
             edges=edges,
             weights=np.abs(weights),
             edge_signs=np.sign(weights).astype(np.int64),
@@ -127,7 +120,7 @@ class MaxCut(BooleanProblem):
     def of_literals(cls, n: int, literals: Any, weights: Any = None) -> Self:
         pairs = Formula(n, literals, weights)
         signed = pairs.weights * np.sign(pairs.clauses).prod(axis=1)
-        return cls.of_edges(range(n), np.column_stack([abs(pairs.clauses) - 1, signed]).tolist())
+        return cls.of_edges(range(n), Entries(abs(pairs.clauses) - 1, signed, 1))
 
     def holds(self, *truths: bool) -> bool:
         return truths[0] != truths[1]
@@ -137,16 +130,25 @@ class MaxCut(BooleanProblem):
         return f"{len(self)} edges on {self.n} vertices"
 
 
-def _matrix_edges(matrix: Any) -> tuple[Sequence[Any], list[Edge]]:
+def _named_edges(nodes: Sequence[Any], edges: Sequence[Triple]) -> Entries:
+    return Entries.of(edges, lambda u, v: f"the edge from {quoted(nodes[u])} to {quoted(nodes[v])}")
+
+
+def _matrix_edges(matrix: Any) -> tuple[Sequence[Any], Entries]:
     """The vertices and the edges of an adjacency matrix. A data frame's columns name the former."""
     n, entries = matrix_entries(matrix, "a networkx graph or an adjacency matrix")
-    if any(i < j for i, j in entries) and any(i > j for i, j in entries):
-        for (i, j), weight in entries.items():
-            if entries.get((j, i)) != weight:
-                raise InputError(
-                    f"the adjacency matrix is not symmetric: row {i + 1}, column {j + 1} has "
-                    f"{brief(weight)}, but row {j + 1}, column {i + 1} has "
-                    f"{brief(entries.get((j, i), 0))}"
-                )
-    edges = {(min(pair), max(pair), weight) for pair, weight in entries.items()}
-    return list(getattr(matrix, "columns", range(n))), sorted(edges)
+    _, firsts, owners = np.unique(entries.pair_numbers(), return_index=True, return_inverse=True)
+    (rows, columns), weights = entries.pairs.T, entries.numerators
+    if (rows < columns).any() and (rows > columns).any():
+        sums = np.zeros(len(firsts), dtype=weights.dtype)
+        np.add.at(sums, owners, weights)
+        mirrored = sums[owners] - weights
+        if (differs := (mirrored != weights) & (rows != columns)).any():
+            k = differs.argmax()
+            own, other = (brief(exact(int(w[k]), entries.denominator)) for w in (weights, mirrored))
+            raise InputError(
+                f"the adjacency matrix is not symmetric: {matrix_place(rows[k], columns[k])} has "
+                f"{own}, but {matrix_place(columns[k], rows[k])} has {other}"
+            )
+    edges = entries._replace(pairs=np.sort(entries.pairs)).take(firsts)
+    return list(matrix.columns) if hasattr(matrix, "columns") else range(n), edges

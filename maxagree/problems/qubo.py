@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from random import Random
@@ -11,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from maxagree.errors import InputError
-from maxagree.exact.numbers import quoted, to_fraction, whole_number
+from maxagree.exact.numbers import quoted, whole_number
 from maxagree.limits import MAX_TOTAL_WEIGHT, MAX_VARIABLES
 from maxagree.problems.base import CountingProblem
 from maxagree.problems.constraints import Constraint
-from maxagree.problems.signed_weights import Number, exact, matrix_entries, whole_weights
+from maxagree.problems.signed_weights import Entries, Number, Triple, exact, matrix_entries
 from maxagree.problems.solutions import Assignment
 
 # The weights are at most twice the coefficients, and those of the graph 3/2 times the weights.
@@ -54,36 +53,36 @@ class QUBO(CountingProblem):
 
     def __init__(self, Q: Any, sense: str = "min") -> None:
         if isinstance(Q, Mapping):
-            entries = [(*_position(key, MAX_VARIABLES), q) for key, q in Q.items()]
-            n = 1 + max((max(i, j) for i, j, _ in entries), default=0)
+            entries = Entries.of([(*_position(key, MAX_VARIABLES), q) for key, q in Q.items()])
+            n = 1 + int(entries.pairs.max(initial=0))
         else:
-            n, nonzero = matrix_entries(Q, "a square matrix")
-            entries = [(i, j, q) for (i, j), q in nonzero.items()]
+            n, entries = matrix_entries(Q, "a square matrix")
         self._fill(n, entries, sense, copies=1)
 
     @classmethod
-    def of_entries(
-        cls, n: int, entries: Iterable[tuple[int, int, Any]], sense: str = "min"
-    ) -> Self:
+    def of_entries(cls, n: int, entries: Iterable[Triple] | Entries, sense: str = "min") -> Self:
         """From the entries (i, j, q) of a symmetric Q, with each pair listed once, as in a file."""
         n = whole_number(n, "the number of variables", 1, MAX_VARIABLES)
+        if not isinstance(entries, Entries):
+            entries = Entries.of([(*_position((i, j), n), q) for i, j, q in entries])
         qubo = object.__new__(cls)
-        qubo._fill(n, [(*_position((i, j), n), q) for i, j, q in entries], sense, copies=2)
+        qubo._fill(n, entries, sense, copies=2)
         return qubo
 
-    def _fill(self, n: int, entries: list[tuple[int, int, Any]], sense: str, copies: int) -> None:
+    def _fill(self, n: int, entries: Entries, sense: str, copies: int) -> None:
         """Each entry off the diagonal stands for this number of `copies` in the matrix."""
         if sense not in ("min", "max"):
             raise InputError(f"sense is 'min' or 'max', not {quoted(sense)}")
-        sums: dict[tuple[int, int], Number] = defaultdict(int)
-        for i, j, q in entries:
-            value = q if type(q) is int else to_fraction(q, f"row {i + 1}, column {j + 1}")
-            sums[min(i, j), max(i, j)] += value if i == j else copies * value
-        pairs = sorted(pair for pair, coefficient in sums.items() if coefficient)
-        if not pairs:
+        _, firsts, owners = np.unique(
+            entries.pair_numbers(), return_index=True, return_inverse=True
+        )
+        pairs, sums = np.sort(entries.pairs[firsts]), np.zeros(len(firsts), dtype=object)
+        np.add.at(sums, owners, entries.numerators.astype(object))
+        sums[pairs[:, 0] != pairs[:, 1]] *= copies
+        summed = Entries(pairs, sums, entries.denominator).take(sums != 0)
+        if not len(terms := summed.pairs):
             raise InputError("there are no terms: x'Qx is 0 for every x")
-        terms = np.array(pairs, dtype=np.int64)
-        whole, denominator = whole_weights([sums[pair] for pair in pairs], _MAX_TOTAL)
+        whole, denominator = summed.whole_weights(_MAX_TOTAL)
         if (whole[terms[:, 0] != terms[:, 1]] % 2).any():
             whole, denominator = 2 * whole, 2 * denominator
         direction = 1 if sense == "max" else -1
@@ -95,6 +94,12 @@ class QUBO(CountingProblem):
             denominator=denominator,
             _direction=direction,
         )
+
+    def maximizing(self) -> Self:
+        """The same Q, with the greatest x'Qx sought."""
+        qubo = self.unconstrained()
+        qubo._set(gain_signs=self._direction * self.gain_signs, _direction=1)
+        return qubo
 
     def entries(self) -> list[tuple[int, int, Number]]:
         """The entries of the symmetric Q that have i <= j: the inverse of `of_entries`."""
@@ -149,6 +154,6 @@ class QUBO(CountingProblem):
 
 def _position(key: Any, n: int) -> tuple[int, int]:
     is_pair = isinstance(key, tuple) and len(key) == 2
-    if not is_pair or not all(isinstance(k, int | np.integer) and 0 <= k < n for k in key):
+    if not is_pair or not all(isinstance(k, (int, np.integer)) and 0 <= k < n for k in key):
         raise InputError(f"{quoted(key)} is not a pair of positions from 0 to {n - 1}")
     return int(key[0]), int(key[1])

@@ -51,7 +51,7 @@ class Assignment:
             raise InputError(f"an assignment must be a list of truth values, not {quoted(values)}")
         if not (isinstance(values, np.ndarray) and values.dtype == bool and values.ndim == 1):
             values = values.tolist() if isinstance(values, np.ndarray) else list(values)
-            for i, value in enumerate(values):
+            for i, value in enumerate(() if set(map(type, values)) == {bool} else values):
                 if value not in (False, True):
                     raise InputError(f"assignment[{i}]: {quoted(value)} is neither true nor false")
         # A formula may declare millions of variables, and bytes convert far sooner than a tuple.

@@ -26,7 +26,15 @@ from maxagree.exact.matrix import Matrix, times
 from maxagree.exact.numbers import over_one_denominator, to_fractions
 from maxagree.exact.sparse import SparseRows
 from maxagree.limits import MAX_COLUMNS, MAX_GADGET_ENTRIES, MAX_REDUCED_WEIGHT
-from maxagree.problems import BSH, Assignment, BooleanProblem, DHem, Halfspace, item_weights
+from maxagree.problems import (
+    BSH,
+    Assignment,
+    BooleanProblem,
+    DHem,
+    Halfspace,
+    MaxE2Sat,
+    item_weights,
+)
 from maxagree.reductions.applied import Origin
 from maxagree.reductions.base import NotApplicable, Reduction
 from maxagree.reductions.guarantees import Term
@@ -131,18 +139,18 @@ class Gadget(Reduction):
 
     def forward(self, problem: Any, solution: Assignment, margin: Margin) -> Any:
         values = np.ones(self._variables(problem), dtype=bool)
-        values[: problem.n] = solution.values
+        values[: problem.n] = solution.as_array(problem.n)
         for kind, _, variables in self._groups(problem) if self.auxiliaries else ():
             first = max(map(abs, kind))
             own, auxiliary = variables[:, :first], variables[:, first : first + self.auxiliaries]
             values[auxiliary] = _best_auxiliaries(self, kind)[tuple(values[own].T.astype(int))]
-        return self._solution(values.tolist())
+        return self._solution(values)
 
     def back(self, problem: Any, solution: Any) -> Assignment:
         if not issubclass(self.target, BooleanProblem):
             return Assignment(weight > 0 for weight in solution.w[: problem.n])
-        true = solution.values[-1] if self.reference else True
-        return Assignment(value == true for value in solution.values[: problem.n])
+        values = solution.as_array(self._variables(problem))
+        return Assignment(values[: problem.n] == (values[-1] if self.reference else True))
 
     def _variables(self, problem: Any) -> int:
         return problem.n + self.auxiliaries * len(problem) + int(self.reference)
@@ -228,7 +236,11 @@ def _clauses(
     for group, gadget, places in zip(groups, gadgets, rows, strict=True):
         local = gadget.literals
         literals[places] = np.sign(local) * (group.variables[:, abs(local) - 1] + 1)
-    target = gadgets[0].of_literals(n, literals)
+    if type(gadgets[0]) is MaxE2Sat:  # Not checked again, as a QUBO's root may pass the limit on n.
+        target = gadgets[0].unconstrained()
+        target._set(n=n, clauses=literals)
+    else:
+        target = gadgets[0].of_literals(n, literals)
     target._set(weights=item_weights(weights, len(weights), MAX_REDUCED_WEIGHT))
     return target
 

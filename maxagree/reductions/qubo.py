@@ -21,13 +21,13 @@ def _graph(qubo: QUBO) -> MaxCut:
     joined = np.flatnonzero(to_root)
     edges = np.vstack([pairs, np.column_stack([joined, np.full_like(joined, qubo.n)])])
     weights = np.concatenate([-halves, to_root[joined]])
-    return MaxCut.of_arrays((*range(1, qubo.n + 1), 0), edges, weights, qubo.denominator)
+    return MaxCut.of_arrays(range(1, qubo.n + 2), edges, weights, qubo.denominator)
 
 
 def _offset(qubo: QUBO) -> int:
-    """The two counts differ by a constant, so any one solution shows it."""
-    zeros = [False] * qubo.n
-    return _graph(qubo).count(Assignment([*zeros, False])) - qubo.count(Assignment(zeros))
+    """The two counts differ by a constant. With all zeros, just the negative items are right."""
+    graph = _graph(qubo)
+    return int(graph.weights[graph.edge_signs < 0].sum() - qubo.weights[qubo.gain_signs < 0].sum())
 
 
 class RootVertex(Reduction):
@@ -45,7 +45,7 @@ class RootVertex(Reduction):
     construction = r"""
         To minimise, first negate every term. So let the aim be to maximise.
 
-        1. **The vertices.** Take a vertex for each variable, and the root, which is called $0$.
+        1. **The vertices.** Take a vertex for each variable, and a last one, the root.
         2. **The edges.** For a term $c\,x_i$, add $c$ to the weight of the edge from $i$ to the
            root. For a term $c\,x_i x_j$, add $c/2$ to the edges from $i$ and from $j$ to the root,
            and give the edge between $i$ and $j$ the weight $-c/2$.
@@ -77,8 +77,8 @@ class RootVertex(Reduction):
             yield Origin(first[i, j], "for all terms of this variable" if j == problem.n else "")
 
     def forward(self, problem: QUBO, solution: Assignment, margin: Margin) -> Assignment:
-        return Assignment([*solution.values, False])
+        return Assignment(np.append(solution.as_array(problem.n), False))
 
     def back(self, problem: QUBO, solution: Assignment) -> Assignment:
-        *sides, root = solution.values
-        return Assignment([side != root for side in sides])
+        sides = solution.as_array(problem.n + 1)
+        return Assignment(sides[:-1] != sides[-1])
