@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from maxagree.display.wording import clash_text, soft_weights
+from maxagree.display.wording import clash_text
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.numbers import fraction_text, quoted
@@ -44,6 +44,7 @@ from maxagree.problems import (
     Solution,
     shipped_class,
 )
+from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import parts_of
 from maxagree.problems.objective import is_feasible, plain_bound, sign
 from maxagree.problems.predicting import in_column_order
@@ -141,7 +142,9 @@ def result_to_dict(result: Result, row_numbers: Sequence[int] | None = None) -> 
     if isinstance(problem, DOB):
         document["radius"], document["rays"] = fraction_text(problem.radius), problem.of_rays
     if isinstance(problem, MaxE2Sat):
-        document["soft_weight"], document["soft_bound"], _ = soft_weights(result)
+        hard = int(problem.weights[ConstraintArrays.of(problem).required].sum())
+        for key, count in ("soft_weight", result.count), ("soft_bound", result.bound):
+            document[key] = None if count is None else int(count) - hard
     if isinstance(problem, MaxCut):
         document["cut"], document["cut_bound"] = map(exact_json, (result.cut, result.cut_bound))
     if "clash" in result.details:

@@ -210,6 +210,7 @@ class Problem(ABC):
         model: str | None = None,
         conflicts: Any = None,
         epsilon: Any = None,
+        time_limit: float | None = None,
     ) -> Any:
         """This problem as a `Formulation`: a model to print, change, export, solve and decode.
 
@@ -222,8 +223,9 @@ class Problem(ABC):
             epsilon: For the compact model: how far a point must clear the boundary. Without it, a
                 short search first finds a solution for the model to keep. If no compact model can
                 keep it, the default is the covering model.
+            time_limit: In seconds, for that search. Without it, 5 seconds, and 60 for conflicts.
         """
-        return hook("formulate")(self, margin, model, conflicts, epsilon)
+        return hook("formulate")(self, margin, model, conflicts, epsilon, time_limit)
 
     def solution_text(self, solution: Any) -> str:
         """A solution as one readable line, for summaries and lessons."""

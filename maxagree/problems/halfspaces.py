@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
-from maxagree.exact.matrix import times
+from maxagree.exact.matrix import Matrix, times
 from maxagree.exact.numbers import brief, over_one_denominator
 from maxagree.problems.base import GeometricProblem
 from maxagree.problems.labels import signs
 from maxagree.problems.solutions import Halfspace
+
+_FEW_ROWS = 200  # On these, exact arithmetic is as quick as floats.
 
 
 class HalfspaceProblem(GeometricProblem):
@@ -23,6 +26,7 @@ class HalfspaceProblem(GeometricProblem):
     """
 
     solution_type = Halfspace
+    _is_lifted = False  # Whether a row a has the point's denominator as one more entry.
 
     def inequalities(self) -> np.ndarray:
         """The integer row a of each point."""
@@ -47,12 +51,14 @@ class HalfspaceProblem(GeometricProblem):
 
     def satisfied(self, solution: Halfspace, margin: Any = 0) -> np.ndarray:
         normal = self.normal(solution)
-        return _with_margin(self._values(normal), self._squared_norms, normal, Margin.of(margin))
+        return _with_margin(self._values(normal), self.points, self._is_lifted, normal, margin)
 
     def margins(self, solution: Halfspace) -> np.ndarray:
         normal = self.normal(solution)
         values = self._values(normal).astype(object)
-        squares = self._squared_norms() * sum(entry * entry for entry in normal)
+        squares = _squared_norms(self.points, self._is_lifted) * sum(
+            entry * entry for entry in normal
+        )
         cosines = np.sqrt((values * values / np.maximum(squares, 1)).astype(np.float64))
         return np.where(values < 0, -cosines, cosines)
 
@@ -60,19 +66,33 @@ class HalfspaceProblem(GeometricProblem):
         """a·v for each point. The rows a are not built, as the points may be many or sparse."""
         return self.points.dot(normal)
 
-    def _squared_norms(self) -> np.ndarray:
-        return self.points.squared_norms
+
+def _squared_norms(points: Matrix, lifted: bool) -> np.ndarray:
+    return points.squared_norms + (points.denominators.astype(object) ** 2 if lifted else 0)
 
 
 def _with_margin(
-    values: np.ndarray, norms: Callable[[], np.ndarray], normal: Sequence[int], margin: Margin
+    values: np.ndarray, points: Matrix, lifted: bool, normal: Sequence[int], margin: Any
 ) -> np.ndarray:
     """Where value > 0 and value >= mu |row| |normal|; squared, so that no root is taken."""
     right = values > 0
-    if margin:
-        above, below = margin.squared.as_integer_ratio()
-        length = sum(entry * entry for entry in normal)
-        right &= values.astype(object) ** 2 * below >= norms() * (above * length)
+    if not (margin := Margin.of(margin)):
+        return right
+    above, below = (margin.squared * sum(entry * entry for entry in normal)).as_integer_ratio()
+    doubtful: Any = slice(None)
+    if len(points) > _FEW_ROWS and isinstance(points.stored, np.ndarray):
+        # Products and sums of whole numbers that are not negative can neither underflow nor cancel,
+        # so each side is off by under (d + 8) 2^-52 of itself. An overflow leaves a row doubtful.
+        with suppress(OverflowError), np.errstate(all="ignore"):
+            rows, last = points.stored.astype(float), points.denominators.astype(float) * lifted
+            has = values.astype(float) ** 2 * float(below)
+            needs = (np.einsum("ij,ij->i", rows, rows) + last**2) * float(above)
+            is_sure = np.abs(has - needs) > (len(normal) + 8) * 2.0**-50 * (has + needs)
+            right &= ~is_sure | (has > needs)
+            doubtful = np.flatnonzero(~is_sure & right)
+            points = points.take(doubtful)
+    squares = values[doubtful].astype(object) ** 2
+    right[doubtful] &= squares * below >= _squared_norms(points, lifted) * above
     return right
 
 
@@ -124,6 +144,7 @@ class BSH(LabelledProblem):
 
     name = "bsh"
     goal = "Find the hyperplane w·x = t with the most points on the side that their label names."
+    _is_lifted = True
 
     def inequalities(self) -> np.ndarray:
         return self.points.homogeneous() * self.labels[:, None]
@@ -131,9 +152,6 @@ class BSH(LabelledProblem):
     def _values(self, normal: Sequence[int]) -> np.ndarray:
         thresholds = times(self.points.denominators, normal[-1])
         return (self.points.dot(normal[:-1]) + thresholds) * self.labels
-
-    def _squared_norms(self) -> np.ndarray:
-        return self.points.squared_norms + self.points.denominators.astype(object) ** 2
 
     def halfspace(self, normal: Sequence[Any]) -> Halfspace:
         return Halfspace(normal[:-1], -normal[-1])
@@ -149,10 +167,8 @@ class BSH(LabelledProblem):
         """Which points are right. `literal` takes Definition 2.1's margin, |w·x - t| / |w||x|."""
         if not literal:
             return super().satisfied(solution, margin)
-        normal, mu = self.normal(solution), Margin.of(margin)
-        return _with_margin(
-            self._values(normal), lambda: self.points.squared_norms, normal[:-1], mu
-        )
+        normal = self.normal(solution)
+        return _with_margin(self._values(normal), self.points, False, normal[:-1], margin)
 
     def count(self, solution: Halfspace, margin: Any = 0, *, literal: bool = False) -> int:
         """The weight of the points that are right; `literal` is as in `satisfied`."""

@@ -92,3 +92,12 @@ def test_qubos_and_float_weights_are_saved_exactly(tmp_path, problem):
     ma.write(result := ma.solve(problem, "brute"), tmp_path / "r.json")
     again = ma.read_result(tmp_path / "r.json")
     assert (again.problem, again.objective) == (problem, result.objective)
+
+
+@pytest.mark.parametrize("problem", ["maxcut", "qubo"])
+def test_vertices_without_an_edge_take_no_room(tmp_path, problem):
+    instance = reading(tmp_path, "10000000 2\n1 2 3\n2 9999999 -1\n", problem=problem).problem
+    ma.write(instance, path := tmp_path / "saved.json")
+    assert path.stat().st_size < 500
+    assert ma.read(path) == instance
+    assert len(ma.reductions.chain(problem, "max2sat").apply(instance).target) <= 10

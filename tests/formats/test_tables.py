@@ -287,3 +287,10 @@ def test_any_text_gives_an_instance_or_one_line(rows, delimiter, options):
         assert 1 <= len(table_to_problem(read_delimited(text, options), options).problem) <= 5
     except ma.InputError as error:
         assert str(error).isprintable()
+
+
+def test_a_fault_among_many_short_columns_is_named_by_its_cell(refusal):
+    rows = [["1.5"] * 3000 + [str(i % 2)] for i in range(6)]
+    rows[4][2900] = "1.2.3"
+    text = "\n".join(map(",".join, rows))
+    assert "row 5 (line 5), column 2901: '1.2.3' is not a number" in refusal(text, "wide.csv")

@@ -194,3 +194,15 @@ def test_a_solution_prints_exactly_however_long_it_is():
     assert "radius 0.5 around x1 = 0.14, x2 = 1/3" in str(ball)
     huge = ma.Result(ma.BSH([[1]], [1]), ma.Halfspace([10**5000], -(10**5000)), 1, method="given")
     assert str(huge).count("0" * 5000) == repr(huge).count("0" * 5000) == 2
+
+
+@pytest.mark.parametrize("scale", [1, 10**9, 10**30, 10**170, 10**400])
+@pytest.mark.parametrize("kind", [ma.BSH, ma.BSHH])
+def test_a_margin_is_exact_on_many_rows_at_and_beside_a_tie(kind, scale):
+    nudges = np.random.default_rng(0).integers(-1, 2, (300, 2)).tolist()
+    rows = [[3 * scale + a, (4 - i % 7 // 5) * scale + b] for i, (a, b) in enumerate(nudges)]
+    lifted = kind is ma.BSH
+    expected = [25 * x * x >= 9 * (x * x + y * y + lifted) for x, y in rows]
+    right = kind(rows, [1] * 300).satisfied(ma.Halfspace([7, 0]), "3/5")
+    assert right.tolist() == expected
+    assert 0 < sum(expected) < 300

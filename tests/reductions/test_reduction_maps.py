@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import random
 import subprocess
 import sys
 from fractions import Fraction
@@ -211,3 +212,16 @@ def test_solving_does_not_pay_for_networkx():
 def test_a_direction_that_holds_no_ray_still_gives_a_centre():
     ball, loses_points = ball_towards([1], ma.DHem([[-1]]), ma.Margin.of(0))
     assert ball.center[0] > 0 and not loses_points
+
+
+@pytest.mark.parametrize("bits", [3, 25, 45, 61, 80])
+@pytest.mark.parametrize("heaviest", [1, 1000, 2**45])
+def test_standardised_columns_have_mean_0_and_variance_1(bits, heaviest):
+    rng = random.Random(bits)
+    rows = [[rng.randint(-(2**bits), 2**bits), 2**bits - rng.randint(0, 5)] for _ in range(30)]
+    weights = [rng.randint(1, heaviest) for _ in rows]
+    problem = ma.BSH(rows, [1] * 30, weights)
+    for column in zip(*ma.reductions.Standardise().instance(problem).points, strict=True):
+        moments = (sum(w * x**k for w, x in zip(weights, column, strict=True)) for k in (1, 2))
+        mean, square = (moment / sum(weights) for moment in moments)
+        assert abs(mean) < 0.001 and abs(square - 1) < 0.003
