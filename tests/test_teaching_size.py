@@ -64,7 +64,7 @@ def test_auto_on_few_points_agrees_with_the_conflict_search(seed, margin):
 
 def test_an_interpreted_kernel_gives_the_same_point():
     rows = np.random.default_rng(0).normal(size=(8, 5)) + 1
-    corrals = wolfe.new_corral(5), interpreted(wolfe.new_corral)(5)
+    corrals = wolfe.new_corral(5), wolfe.new_corral(5)
     for row in range(4):
         wolfe.admit(rows, row, corrals[0], False)
         interpreted(wolfe.admit)(rows, row, corrals[1], False)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, overload
 
-import numba
 from numba.core import event
 
 from maxagree.numerics.compile_clock import compile_clock, load_clock
 from maxagree.numerics.kernel_cache import KernelCache
+from maxagree.numerics.linking import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PARTS = {
     "proofs": "the certificate checker",
     "heuristics": "the heuristics",
+    "formulas": "the steps that all formulas take",
     "depth": "the depth algorithms",
     "margins": "the approximation schemes",
     "wolfe": "the widest-margin solver",
@@ -30,11 +31,12 @@ def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile on first use, cache on disk, and release the GIL while running.
 
-    Options such as `inline="always"` are passed on to numba.
+    Options are passed on to numba. A kernel that another one calls takes `fastmath` and `_nrt`
+    from its caller, unless it states them.
     """
 
     def declare(function: Any) -> Any:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        compiled = Kernel(function, {"nogil": True, "error_model": "numpy", **options})
         # numba raises this error if no folder is writable. Each process then compiles afresh.
         with suppress(RuntimeError):
             compiled._cache = KernelCache(function)
@@ -44,13 +46,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
 
 def inner(function: Function, /) -> Function:
-    """A step that only kernels call, and that allocates nothing.
+    """A step of other kernels that allocates nothing.
 
     It is inlined and counts no references, so handing it tuples of arrays costs nothing.
     """
-    return kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(
-        function
-    )
+    return kernel(_nrt=False, forceinline=True)(function)
 
 
 def _part(path: list[str]) -> str:

@@ -35,10 +35,8 @@ def max_margin(rows: np.ndarray, budget: float, stop: Callable[[], bool] = bool)
     """
     m, d = rows.shape
     rows = np.ascontiguousarray(rows)
-    start, cycle = new_corral, admit
-    if m <= _FEW_ROWS and d <= _FEW_COLUMNS:
-        start, cycle = interpreted(new_corral), interpreted(admit)
-    corral, entering = start(d), 0
+    cycle = interpreted(admit) if m <= _FEW_ROWS and d <= _FEW_COLUMNS else admit
+    corral, entering = new_corral(d, m), 0
     best, margin, before = None, 0.0, np.inf
     while budget > 0 and not stop():
         with np.errstate(all="ignore"):  # As in compiled code.

@@ -9,6 +9,7 @@ from maxagree.numerics.kernels import inner
 
 NUMBER_BYTES = 21
 """The most that one number takes: a space, a sign and 19 digits."""
+_SPACE, _ZERO = b" 0"
 
 
 class Transcript(NamedTuple):
@@ -53,8 +54,8 @@ def write_number(transcript: Transcript, number: int) -> None:
     end, rest = start + 1, number // 10
     while rest:
         end, rest = end + 1, rest // 10
-    transcript.text[start] = ord(" ")
+    transcript.text[start] = _SPACE
     for place in range(end, start, -1):
-        transcript.text[place] = ord("0") + number % 10
+        transcript.text[place] = _ZERO + number % 10
         number //= 10
     transcript.used[0] = end + 1

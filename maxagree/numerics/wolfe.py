@@ -4,13 +4,12 @@ The method keeps a *corral*: affinely independent rows whose best affine combina
 major cycle adds the most violated row, and minor cycles drop rows until the set is a corral again.
 
 The answers are guesses. `exact.convex` runs the same method exactly, and can start from them.
-Every function is a kernel, callable from Python or from other kernels, on C-contiguous float64
-points and int64 row numbers.
+The kernels take C-contiguous float64 points and int64 row numbers, from Python or other kernels.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +19,7 @@ from maxagree.numerics.kernels import inner, kernel
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
-NO_ROW: Any = np.int64(-1)
-"""With a plain -1, numba would compile each callee a second time, for that literal."""
+NO_ROW = -1
 
 DEPENDENT = 1e-11
 """An edge is dependent if less than this share of its length is outside the span of the others."""
@@ -42,10 +40,12 @@ class Corral(NamedTuple):
     step: Floats  # This is workspace for a change of weights.
 
 
-@kernel
-def new_corral(dimension: int) -> Corral:
-    """An empty corral. One corral serves any number of runs, so that they allocate nothing."""
-    most = dimension + 2
+def new_corral(dimension: int, rows: int | None = None) -> Corral:
+    """An empty corral. One corral serves any number of runs, so that they allocate nothing.
+
+    Given the number of `rows`, it takes less memory on a wide table.
+    """
+    most = min(dimension, rows or dimension) + 2
     return Corral(
         np.zeros(1, np.int64),
         np.zeros(most, np.int64),
@@ -64,11 +64,11 @@ def nearest_point(points: Floats, rows: Indices, corral: Corral) -> float:
     The answer is left in the corral. One that is not empty is a warm start, and its members count
     as rows.
     """
-    return extremum(points, rows, corral, np.bool_(False))
+    return extremum(points, rows, corral, False)
 
 
 @kernel(_nrt=False)
-def extremum(points: Floats, rows: Indices, corral: Corral, ball: bool | np.bool_) -> float:
+def extremum(points: Floats, rows: Indices, corral: Corral, ball: bool) -> float:
     """`nearest_point`, or if ``ball`` the squared radius of the smallest enclosing ball."""
     if corral.size[0] == 0:
         admit(points, rows[0], corral, ball)
@@ -88,7 +88,7 @@ def extremum(points: Floats, rows: Indices, corral: Corral, ball: bool | np.bool
 
 
 @kernel(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
-def violation(points: Floats, i: int, z: Floats, ball: bool | np.bool_) -> float:
+def violation(points: Floats, i: int, z: Floats, ball: bool) -> float:
     """How far row i is from being right: |row - z|^2 for a ball, and otherwise -row.z."""
     total = 0.0
     if ball:
@@ -101,7 +101,7 @@ def violation(points: Floats, i: int, z: Floats, ball: bool | np.bool_) -> float
 
 
 @kernel(_nrt=False)
-def corral_value(points: Floats, corral: Corral, ball: bool | np.bool_) -> float:
+def corral_value(points: Floats, corral: Corral, ball: bool) -> float:
     """The corral's squared radius if ``ball``, else its squared distance from the origin."""
     if ball:
         return violation(points, corral.support[0], corral.point, ball)
@@ -112,7 +112,7 @@ def corral_value(points: Floats, corral: Corral, ball: bool | np.bool_) -> float
 
 
 @kernel(_nrt=False)
-def admit(points: Floats, i: int, corral: Corral, ball: bool | np.bool_) -> None:
+def admit(points: Floats, i: int, corral: Corral, ball: bool) -> None:
     """One major cycle: add the violated row i, and drop the rows whose weights fall to zero."""
     size = corral.size[0]
     corral.support[size] = i
@@ -157,7 +157,7 @@ def _factor_edge(points: Floats, corral: Corral, k: int) -> bool:
 
 
 @inner
-def _find_step(points: Floats, corral: Corral, factored: int, ball: bool | np.bool_) -> float:
+def _find_step(points: Floats, corral: Corral, factored: int, ball: bool) -> float:
     """Point ``corral.step`` at the best affine weights; return the longest useful step."""
     size, step, triangle = corral.size[0], corral.step, corral.triangle
     dependent = factored < size
@@ -218,18 +218,16 @@ def _remove_edge(corral: Corral, place: int, factored: int) -> int:
     for k in range(place, factored - 1):
         length = np.hypot(triangle[k, k], triangle[k, k + 1])
         cos, sin = triangle[k, k] / length, triangle[k, k + 1] / length
-        _rotate(triangle[k : factored - 1, k], triangle[k : factored - 1, k + 1], cos, sin)
-        _rotate(basis[k], basis[k + 1], cos, sin)
+        for j in range(k, factored - 1):
+            a, b = triangle[j, k], triangle[j, k + 1]
+            triangle[j, k], triangle[j, k + 1] = cos * a + sin * b, cos * b - sin * a
+        for c in range(basis.shape[1]):
+            a, b = basis[k, c], basis[k + 1, c]
+            basis[k, c], basis[k + 1, c] = cos * a + sin * b, cos * b - sin * a
     return factored - 1
 
 
-@inner
-def _rotate(a: Floats, b: Floats, cos: float, sin: float) -> None:
-    for c in range(len(a)):
-        a[c], b[c] = cos * a[c] + sin * b[c], cos * b[c] - sin * a[c]
-
-
-@kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
+@kernel(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for c in range(len(a)):

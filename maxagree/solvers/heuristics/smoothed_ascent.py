@@ -62,7 +62,7 @@ def ascend(
 
 
 # Sums may be taken in any order, which lets them use vector instructions.
-@kernel(fastmath={"reassoc", "contract"}, _nrt=False, no_cfunc_wrapper=True)
+@kernel(fastmath={"reassoc", "contract"}, _nrt=False)
 def _climb(
     columns: Singles,
     weights: Singles,

@@ -56,7 +56,7 @@ def start_at(w: Floats, columns: Floats, weights: Floats) -> Tableau:
     )
 
 
-@kernel(_nrt=False, no_cfunc_wrapper=True)
+@kernel(_nrt=False)
 def walk(vertex: Tableau, w: Floats, temperature: float, uniform: Floats) -> None:
     """Make a move for each line of random numbers in [0, 1); leave the best vertex seen in w."""
     m, edges = len(vertex.weights), len(vertex.tight)
