@@ -16,6 +16,9 @@ from maxagree.exact.numbers import brief, over_one_denominator, to_fraction
 from maxagree.problems.base import GeometricProblem
 from maxagree.problems.solutions import Ball
 
+_FEW_POINTS = 200
+"""Fewer points are counted in integers as soon as in floats."""
+
 
 class DOB(GeometricProblem):
     """Densest Open Ball: find the centre z with the most points at distance below `radius`.
@@ -57,21 +60,19 @@ class DOB(GeometricProblem):
         self._expect(solution)
         self._expect_dimension(solution.center)
         margin = Margin.of(margin)
-        measure = self._slack_of_rays if self.of_rays else self._slack_of_points
-        slack = measure(solution.center, margin.inner_squared * self.radius**2)
+        center, squared_radius = solution.center, margin.inner_squared * self.radius**2
+        if self.of_rays:
+            signs = self._slack_of_rays(center, squared_radius)
+        elif len(self) < _FEW_POINTS or not isinstance(self.points.stored, np.ndarray):
+            signs = _slack(self.points, center, squared_radius)
+        else:
+            signs = _certain_signs(self.points, center, squared_radius)
+            if len(doubtful := np.flatnonzero(signs == 0)):
+                signs[doubtful] = np.sign(
+                    _slack(self.points.take(doubtful), center, squared_radius)
+                )
         # The ball is open, but a margin of exactly mu counts.
-        return slack >= 0 if margin else slack > 0
-
-    def _slack_of_points(self, center: Sequence[Fraction], squared_radius: Fraction) -> np.ndarray:
-        """Integers with the sign of r^2 - |x - z|^2 = (r^2 - |z|^2) + (2 x·z - |x|^2).
-
-        The differences x - z are not built, as the points may be sparse.
-        """
-        z, z_below = over_one_denominator(center)
-        points, x_below = self.points, self.points.denominators
-        room = (squared_radius - Fraction(sum(entry * entry for entry in z), z_below**2)) * z_below
-        gain = times(times(x_below, 2), points.dot(z)) - points.squared_norms * z_below
-        return times(times(x_below, x_below), room.numerator) + gain * room.denominator
+        return signs >= 0 if margin else signs > 0
 
     def _slack_of_rays(self, center: Sequence[Fraction], squared_radius: Fraction) -> np.ndarray:
         """Integers with the sign of r^2 - |p/|p| - z|^2 = 2 p·z/|p| - (|z|^2 + 1 - r^2)."""
@@ -94,3 +95,30 @@ class DOB(GeometricProblem):
     def instance_text(self) -> str:
         items = "rays" if self.of_rays else "points"
         return f"{len(self)} {items} in dimension {self.dimension}, radius {brief(self.radius)}"
+
+
+def _slack(points: Matrix, center: Sequence[Fraction], squared_radius: Fraction) -> np.ndarray:
+    """Integers with the sign of r^2 - |x - z|^2 = (r^2 - |z|^2) + (2 x·z - |x|^2).
+
+    The differences x - z are not built, as the points may be sparse.
+    """
+    z, z_below = over_one_denominator(center)
+    x_below = points.denominators
+    room = (squared_radius - Fraction(sum(entry * entry for entry in z), z_below**2)) * z_below
+    gain = times(times(x_below, 2), points.dot(z)) - points.squared_norms * z_below
+    return times(times(x_below, x_below), room.numerator) + gain * room.denominator
+
+
+def _certain_signs(
+    points: Matrix, center: Sequence[Fraction], squared_radius: Fraction
+) -> np.ndarray:
+    """The sign of r - |x - z| where floats are sure of it, and otherwise 0."""
+    z, radius = Matrix.of([center]).rounded[0], np.sqrt(Matrix.of([squared_radius]).rounded.item())
+    with np.errstate(all="ignore"):  # A distance that overflows is far beyond a moderate radius.
+        squares = np.square(points.rounded - z).sum(axis=1)
+        # Only a point about r from z is in doubt, and its entries are at most r + |z|.
+        error = (len(z) + 8) * 2.0**-49 * (radius + np.abs(z).sum()) + 1e-140
+        is_inside = squares < np.maximum(radius - error, 0) ** 2
+        is_outside = squares > (radius + error) ** 2
+    signs = is_inside.astype(np.int8) - is_outside
+    return signs if radius + error < 1e140 else np.zeros_like(signs)

@@ -12,8 +12,8 @@ import maxagree as ma
 from maxagree.errors import InputError
 from maxagree.proofs.checking import check_certificate
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.boxes.centres.frames import Cloud
-from maxagree.solvers.engines.boxes.centres.search import BoxSearch, center_of
+from maxagree.solvers.engines.boxes.centres.cloud import Cloud, center_of
+from maxagree.solvers.engines.boxes.centres.search import BoxSearch
 
 import oracle
 
@@ -60,12 +60,12 @@ def test_small_lattices_agree_with_the_brute_force(proved, margin):
 def test_the_tree_alone_finds_the_optimum_in_tiny_slices():
     for seed in range(54, 90):
         problem = ma.DOB(*small(seed))
-        cloud = Cloud.of(problem, problem.radius**2, False, lambda: None)
+        cloud = Cloud.of(problem, ma.Margin.of(0))
         search = pickle.loads(pickle.dumps(BoxSearch(cloud, 0)))
         jobs, best = search.roots(), np.array([0])
         while jobs:
             step = search.work(jobs.pop(), best, 0.02, False)
-            if step.found:
+            if step.found.witness:
                 assert problem.count(ma.Ball(center_of(step.found))) >= step.found.count
                 best[0] = max(best[0], step.found.count)
             jobs += [job for job in step.open if job.bound > best[0]]

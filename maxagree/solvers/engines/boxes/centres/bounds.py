@@ -10,7 +10,6 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner
 from maxagree.numerics.transcript import Transcript, write_byte, write_number
-from maxagree.solvers.engines.boxes.centres.frames import Quadrics
 
 MOST_ROWS = 4096
 """With more undecided points than this, splitting is cheaper than bounding."""
@@ -20,6 +19,35 @@ _PRIMAL_DUAL_STEPS = 8
 """The dual bound gives up after this many steps, since splitting is cheap."""
 _LARGEST_MULTIPLIER = 99_999
 """Multipliers are rounded to five digits, which keeps certificates short."""
+
+
+class Quadrics(NamedTuple):
+    """Row i has f(t) = constant[i] + linear[i].t + curvature.t^2, times a positive scale."""
+
+    constant: np.ndarray
+    linear: np.ndarray
+    curvature: np.ndarray
+    weights: np.ndarray
+    first_row: np.ndarray
+    guard: float
+    """This far exceeds the rounding error of any value of f that a kernel computes."""
+    axes: np.ndarray
+    """The axis that is halved at each depth: always the widest."""
+    halves: np.ndarray
+    """The half widths of a box at each depth, in t."""
+    small: int
+    """From this depth on, a box is small compared with the ball."""
+    patience: int
+    """A small box has stalled after this many splits that decide no point."""
+    lattice: np.ndarray
+    """The points as small integers, or no rows if they have no such form."""
+    conflict_distance: int
+    """No ball holds two rows of the lattice that are at this squared distance or more."""
+    far_pairs: np.ndarray
+    """Without a lattice, this marks the pairs that just fail to fit one ball, if rows are few."""
+    cap_weights: np.ndarray
+    needs: np.ndarray
+    """A ball meets cap k if the `cap_weights[k]` of its points add up to at least `needs[k]`."""
 
 
 class LocalQuadrics(NamedTuple):

@@ -12,11 +12,12 @@ import numpy as np
 from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.problems import DHem
+from maxagree.problems.constraints import MaxErrors
 from maxagree.proofs.stream import line
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
 from maxagree.solvers.engines import cones
-from maxagree.solvers.engines.boxes.centres.frames import Cloud
+from maxagree.solvers.engines.boxes.centres.cloud import Cloud
 from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
 from maxagree.solvers.race import run_alone
 from maxagree.solvers.runtime.draft import Excerpt
@@ -33,15 +34,19 @@ class Sphere(NamedTuple):
 
 
 def solve_sphere(cloud: Cloud, center: tuple[Fraction, ...], proving: bool, poll: Poll) -> Sphere:
-    excess = cloud.compare(np.arange(len(cloud.weights)), center, cloud.squared_radius, poll)
-    tied = np.flatnonzero(excess == 0)
+    """The cloud's rows are in order and unmerged, as a cap may have only some at one point."""
+    excess = cloud.compare(np.arange(len(cloud)), center, cloud.squared_radius, poll)
+    inside, tied = np.flatnonzero(excess < 0), np.flatnonzero(excess == 0)
+    spare = cloud.lines[1:, excess <= 0].sum(axis=1) - cloud.needs
+    caps = [
+        MaxErrors(most, np.flatnonzero(weights).tolist())
+        for most, weights in zip(spare.tolist(), cloud.lines[1:, tied], strict=True)
+        if weights.any()
+    ]
+    rim = cloud.take(tied) if caps else cloud.take(tied).merged(poll)
     middle, unit = over_one_denominator(center)
-    caps, weights = cloud.caps, cloud.weights[tied]
-    on_sphere = excess[caps.point] == 0
-    if constraints := caps.on_rows(on_sphere, excess[caps.point] > 0):
-        tied, weights = caps.point[on_sphere], caps.row_weights[on_sphere]
-    problem = DHem(Matrix.of_integers(cloud.offsets(tied, middle, unit)), weights)
-    problem = problem.subject_to(*constraints)
+    rays = Matrix.of_integers(rim.offsets(np.arange(len(rim)), middle, unit))
+    problem = DHem(rays, rim.weights).subject_to(*caps)
     proof = Excerpt() if proving else None
     outcome = run_alone(cones.ENGINE, problem, Options(proof=proof), _Polled(poll))
     poll()  # Presolve catches a stop, and returns early.
@@ -49,9 +54,9 @@ def solve_sphere(cloud: Cloud, center: tuple[Fraction, ...], proving: bool, poll
     if outcome.bound < 0:
         return Sphere(-1, center, lines)
     assert problem.count(outcome.solution) == outcome.bound, "only the poll stops this search"
-    right = list(dict.fromkeys(tied[problem.satisfied(outcome.solution)].tolist()))
-    held = np.array(right + np.flatnonzero(excess < 0).tolist())
-    return Sphere(int(cloud.weights[held].sum()), smallest_ball(cloud, held, poll).point, lines)
+    right = cloud.first_row.searchsorted(rim.first_row[problem.satisfied(outcome.solution)])
+    ball = smallest_ball(cloud, np.concatenate([right, inside]), poll)
+    return Sphere(outcome.bound + int(cloud.weights[inside].sum()), ball.point, lines)
 
 
 class _Polled(Budget):

@@ -11,11 +11,11 @@ from maxagree.solvers.engines.boxes.centres.bounds import (
     MOST_ROWS,
     PAIRED_PER_AXIS,
     LocalQuadrics,
+    Quadrics,
     dual_closes,
     least_on_axis,
     pairs_close,
 )
-from maxagree.solvers.engines.boxes.centres.frames import Quadrics
 
 DEPTH, SIDE, UNDECIDED, INSIDE, BOUND, IDLE, CAPS = range(7)
 """The fields of a box. UNDECIDED is a number of rows, INSIDE the weight that is right throughout,

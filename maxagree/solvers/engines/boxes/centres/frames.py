@@ -16,96 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxagree.exact.duplicates import chunks, merge_equal
-from maxagree.exact.matrix import Matrix, magnitude, times
-from maxagree.exact.numbers import over_one_denominator
-from maxagree.problems import DOB
-from maxagree.solvers.engines.boxes.centres.caps import Caps
+from maxagree.exact.duplicates import chunks
+from maxagree.exact.matrix import Matrix, times
+from maxagree.solvers.engines.boxes.centres.bounds import Quadrics
+from maxagree.solvers.engines.boxes.centres.cloud import Cloud
 from maxagree.stopping import Poll
 
 ZOOM = 2**16
 """Squared distances shrink by 2^32 within a frame, which leaves them well above the guard."""
-_MOST_PAIRED_EXACTLY = 150
-"""The table of far pairs takes quadratic work, which pays only for a frame with few points."""
-
-
-@dataclass(frozen=True)
-class Cloud:
-    """The distinct points of a problem, and the ball that is to hold them."""
-
-    points: Matrix
-    weights: np.ndarray
-    first_row: np.ndarray
-    """For each point, its first row in the problem."""
-    squared_radius: Fraction
-    closed: bool
-    """Whether a point at exactly the radius is right, as it is with a margin."""
-    caps: Caps
-
-    @classmethod
-    def of(cls, problem: DOB, squared_radius: Fraction, closed: bool, poll: Poll) -> Cloud:
-        firsts, weights, first_of = merge_equal(problem.points.homogeneous(), problem.weights, poll)
-        number = np.empty(len(problem), np.int64)
-        number[firsts] = np.arange(len(firsts))
-        caps = Caps.of(problem, number[first_of], len(firsts))
-        return cls(problem.points.take(firsts), weights, firsts, squared_radius, closed, caps)
-
-    def lattice(self, rows: np.ndarray) -> tuple[np.ndarray, int]:
-        """`Quadrics.lattice` and `Quadrics.conflict_distance` for these rows."""
-        above, below = self.points.numerators[rows], self.points.denominators[rows]
-        if len(rows) and (below == below[0]).all():
-            above = above - above[0]
-            diameter = 4 * self.squared_radius * int(below[0]) ** 2
-            conflict_distance = math.floor(diameter) + 1 if self.closed else math.ceil(diameter)
-            if max(4 * above.shape[1] * magnitude(above) ** 2, conflict_distance) < 2**62:
-                return above.astype(np.int64), conflict_distance
-        return np.empty((0, above.shape[1]), np.int64), 0
-
-    def far_pairs(self, rows: np.ndarray) -> np.ndarray:
-        """`Quadrics.far_pairs` for these rows. Floats pick the pairs that are tested exactly."""
-        if not 0 < len(rows) <= _MOST_PAIRED_EXACTLY:
-            return np.zeros((0, 0), bool)
-        above, below = (
-            part[rows].astype(object) for part in (self.points.numerators, self.points.denominators)
-        )
-        top, bottom = self.squared_radius.as_integer_ratio()
-        # These are the points in radii from the first one. The root is taken to 60 extra bits.
-        radii = (below * below[0] * max(math.isqrt(top * bottom << 120), 1))[:, None]
-        offsets = (above * below[0] - np.outer(below, above[0])) * (bottom << 60)
-        x = (np.clip(offsets, -radii << 40, radii << 40) / radii).astype(float)
-        i, k = np.nonzero(np.abs(np.square(x[:, None] - x).sum(axis=2) - 4) < 1e-9)
-        chords = above[i] * below[k, None] - above[k] * below[i, None]
-        excess = (chords * chords).sum(axis=1) * bottom - 4 * top * (below[i] * below[k]) ** 2
-        table = np.zeros((len(rows), len(rows)), bool)
-        table[i, k] = excess > 0 if self.closed else excess >= 0
-        return table
-
-    def compare(
-        self, rows: np.ndarray, center: Sequence[Fraction], squared_radius: Fraction, poll: Poll
-    ) -> np.ndarray:
-        """Integers with the sign of |x - center|^2 - squared_radius."""
-        middle, unit = over_one_denominator(center)
-        pieces = [
-            self.excess(chunk, self.offsets(chunk, middle, unit), unit, squared_radius)
-            for chunk in chunks(rows, poll, len(middle))
-        ]
-        return np.concatenate(pieces)
-
-    def offsets(self, rows: np.ndarray, center: Sequence[int], unit: int) -> np.ndarray:
-        """x - center / unit, times the unit and the row's denominator: Python integers."""
-        above = self.points.numerators[rows].astype(object)
-        below = self.points.denominators[rows].astype(object)
-        return above * unit - np.outer(below, np.array(center, dtype=object))
-
-    def excess(
-        self, rows: np.ndarray, offsets: np.ndarray, unit: int, squared_radius: Fraction
-    ) -> np.ndarray:
-        """|x - center|^2 - R^2, times (unit * the row's denominator)^2 and R^2's denominator."""
-        below = self.points.denominators[rows].astype(object)
-        squares = (offsets * offsets).sum(axis=1)
-        return squares * squared_radius.denominator - below * below * (
-            squared_radius.numerator * unit**2
-        )
 
 
 class Box(NamedTuple):
@@ -138,35 +56,6 @@ class Box(NamedTuple):
             (middle + half * Fraction(x)) / self.unit
             for middle, half, x in zip(self.middle, self.half, t, strict=True)
         )
-
-
-class Quadrics(NamedTuple):
-    """Row i has f(t) = constant[i] + linear[i].t + curvature.t^2, times a positive scale."""
-
-    constant: np.ndarray
-    linear: np.ndarray
-    curvature: np.ndarray
-    weights: np.ndarray
-    first_row: np.ndarray
-    guard: float
-    """This far exceeds the rounding error of any value of f that a kernel computes."""
-    axes: np.ndarray
-    """The axis that is halved at each depth: always the widest."""
-    halves: np.ndarray
-    """The half widths of a box at each depth, in t."""
-    small: int
-    """From this depth on, a box is small compared with the ball."""
-    patience: int
-    """A small box has stalled after this many splits that decide no point."""
-    lattice: np.ndarray
-    """The points as small integers, or no rows if they have no such form."""
-    conflict_distance: int
-    """No ball holds two rows of the lattice that are at this squared distance or more."""
-    far_pairs: np.ndarray
-    """Without a lattice, this marks the pairs that just fail to fit one ball, if rows are few."""
-    cap_weights: np.ndarray
-    needs: np.ndarray
-    """These two are the `Caps`, with the cap_weights of the frame's rows only."""
 
 
 @dataclass(frozen=True)
@@ -217,8 +106,8 @@ class Frame:
             lattice,
             conflict_distance,
             far_pairs,
-            np.ascontiguousarray(cloud.caps.cap_weights[:, rows]),
-            cloud.caps.needs,
+            np.ascontiguousarray(cloud.lines[1:, rows]),
+            cloud.needs,
         )
         return cls(box, rows, inside, quadrics)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxagree.solvers.engines.boxes.centres.frames import Quadrics
+from maxagree.solvers.engines.boxes.centres.bounds import Quadrics
 
 _SAMPLE = 5000
 """A climb sees at most this many points, because every step sorts them."""

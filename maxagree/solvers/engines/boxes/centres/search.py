@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from maxagree.exact.convex import primitive
-from maxagree.exact.numbers import over_one_denominator
 from maxagree.numerics.transcript import Transcript
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.boxes.centres import depth_first
+from maxagree.solvers.engines.boxes.centres.cloud import Cloud, found_at
 from maxagree.solvers.engines.boxes.centres.cospherical import Sphere, solve_sphere
 from maxagree.solvers.engines.boxes.centres.depth_first import BOUND, DEPTH, HEIGHT, SIDE, Descent
-from maxagree.solvers.engines.boxes.centres.frames import Box, Cloud, Frame
+from maxagree.solvers.engines.boxes.centres.frames import Box, Frame
 from maxagree.solvers.engines.boxes.centres.hill_climbing import best_climb
 from maxagree.solvers.engines.boxes.centres.slabs import Slab, find_slabs
 from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
@@ -32,24 +32,15 @@ _FLAT = 2
 Path = tuple[int, ...]
 
 
-def found_at(count: int, center: Sequence[Fraction]) -> Found:
-    numerators, unit = over_one_denominator(center)
-    return Found(int(count), (unit, *numerators))
-
-
-def center_of(found: Found) -> tuple[Fraction, ...]:
-    unit, *numerators = found.witness
-    return tuple(Fraction(x, unit) for x in numerators)
-
-
 class BoxSearch:
     """A node is a tuple of steps: a half (0 or 1), `_FLAT`, or ``~i`` to give up point i."""
 
     checkpoint_key = "BoxSearch"
 
     def __init__(self, cloud: Cloud, seed: int, poll: Poll = never) -> None:
-        self.cloud, self.seed, self.poll = cloud, seed, poll
-        rows = np.arange(len(cloud.weights))
+        self.unmerged, self.seed, self.poll = cloud, seed, poll
+        self.cloud = cloud = cloud.merged(poll)
+        rows = np.arange(len(cloud))
         self.root = Frame.of(cloud, Box.around(cloud.points), rows, rows[:0], poll)
         self.spheres: dict[tuple[Fraction, ...], Sphere] = {}
         self.conflicts: list[frozenset[int]] = []
@@ -61,10 +52,7 @@ class BoxSearch:
         return {**vars(self), "poll": never, "spheres": {}, "_frames": {}}
 
     def identity(self) -> Sequence[Any]:
-        cloud = self.cloud
-        ball = cloud.squared_radius.numerator, cloud.squared_radius.denominator, int(cloud.closed)
-        caps = (cloud.caps.cap_weights, cloud.caps.needs) if cloud.caps else ()
-        return cloud.points.homogeneous(), cloud.weights, ball, *caps
+        return self.cloud.identity()
 
     def roots(self) -> list[Job]:
         return [Job((), int(self.cloud.weights.sum()))]
@@ -73,11 +61,11 @@ class BoxSearch:
         try:
             return _Slice(self, job, proving).run(best, int(effort * WORK_PER_MILLISECOND))
         except Stop:
-            return SliceResult([job], None, 0)
+            return SliceResult([job], NOTHING, 0)
 
-    def improve(self, round: int, incumbent: Found, work: int = 10**7) -> Found | None:
+    def improve(self, round: int, incumbent: Found, work: int = 10**7) -> Found:
         count, t = best_climb(self.root.quadrics, work, np.random.default_rng([self.seed, round]))
-        return found_at(count, self.root.box.at(t)) if count > incumbent.count else None
+        return found_at(count, self.root.box.at(t)) if count > incumbent.count else NOTHING
 
     def locate(self, path: Path) -> tuple[Frame, int]:
         """The frame that a box belongs to, and the length of that frame's own path."""
@@ -118,13 +106,14 @@ class _Slice:
         order = np.flatnonzero(~np.isin(self.frame.rows, self.given_up))
         transcript = Transcript.of_size(2**21 if proving else 0)
         self.state = Descent.at(self.frame.quadrics, path[self.depth :], order, transcript)
-        self.held = np.setdiff1d(self.frame.inside, self.given_up, assume_unique=True)
-        self.state.stack[0, depth_first.INSIDE] = self.cloud.weights[self.held].sum()
-        self.state.stack[0, depth_first.CAPS :: 2] = self.cloud.caps.held_by(self.held)
+        inside = np.setdiff1d(self.frame.inside, self.given_up, assume_unique=True)
+        held = self.cloud.lines[:, inside].sum(axis=1)
+        self.state.stack[0, depth_first.INSIDE] = held[0]
+        self.state.stack[0, depth_first.CAPS :: 2] = held[1:]
         if job.node and job.node[-1] < 0:  # The parent had stalled in this very box.
             self.state.stack[0, depth_first.IDLE] = depth_first.FRESHLY_STALLED
         self.open: list[Job] = []
-        self.found: Found | None = None
+        self.found = NOTHING
         self.lines: list[bytes] = []
         self.spheres: dict[tuple[Fraction, ...], Sphere] = {}
         own = path[self.depth :]
@@ -195,16 +184,14 @@ class _Slice:
     def _resolve_exactly(self, undecided: np.ndarray, inside: np.ndarray) -> bool:
         """Ask whether all the points that are still possible fit one ball, wherever it may be."""
         cloud, rows = self.cloud, np.concatenate([undecided, inside])
-        if not cloud.caps.are_met_by(rows):
+        if not cloud.meets_caps(rows):
             self.lines.append(line("x"))
             return True
         few = len(undecided) <= 2 * cloud.points.shape[1] + 2
         if not few and any(map(set(rows.tolist()).issuperset, self.search.conflicts)):
             return False
         ball, bound = smallest_ball(cloud, rows, self.search.poll), int(cloud.weights[rows].sum())
-        if ball.squared < cloud.squared_radius or (
-            cloud.closed and ball.squared == cloud.squared_radius
-        ):
+        if cloud.fits(ball.squared):
             self._offer(bound, ball.point)
             self.lines.append(line("x"))
         elif few:
@@ -232,14 +219,14 @@ class _Slice:
     def _close_on_sphere(self, center: tuple[Fraction, ...]) -> None:
         sphere = self.spheres.get(center) or self.search.spheres.get(center)
         if sphere is None:
-            sphere = solve_sphere(self.cloud, center, self.proving, self.search.poll)
+            sphere = solve_sphere(self.search.unmerged, center, self.proving, self.search.poll)
             self.lines.append(sphere.proof)
             self.spheres[center] = sphere._replace(proof=b"")
         self._offer(sphere.weight, sphere.center)
         self.lines.append(line("t", found_at(0, center).witness))
 
     def _offer(self, count: Any, center: Sequence[Fraction]) -> None:
-        if count > (self.found or NOTHING).count:
+        if count > self.found.count:
             self.found = found_at(count, center)
             self.state.counters[depth_first.BEST] = count
 

@@ -18,7 +18,8 @@ import numpy as np
 from maxagree.exact.convex import primitive
 from maxagree.exact.matrix import Matrix, dot
 from maxagree.numerics.independence import independent_rows
-from maxagree.solvers.engines.boxes.centres.frames import Box, Cloud
+from maxagree.solvers.engines.boxes.centres.cloud import Cloud
+from maxagree.solvers.engines.boxes.centres.frames import Box
 from maxagree.stopping import Poll
 
 _FLAT = 0.02

@@ -1,0 +1,177 @@
+"""Dropping the points that no better ball holds, by counting on ever finer grids.
+
+A ball with its centre in one cell meets only the cells of a fixed *stencil* around that cell. If
+their weight does not beat the incumbent, or does not meet a cap, the cell is closed. A point that
+is in the stencil of no open cell is dropped. Few cells stay open when the ball is small.
+
+The cells are numbered modulo some size, so that far-flung points need no huge grid. That lays
+distant cells on top of each other, which can only raise a sum.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from maxagree.exact.matrix import times
+from maxagree.proofs.stream import line
+from maxagree.solvers.engines.boxes.centres.cloud import Cloud
+from maxagree.solvers.engines.boxes.centres.search import BoxSearch
+from maxagree.solvers.runtime import Found
+from maxagree.stopping import Poll
+
+_MOST_AXES = 3
+"""With more, a stencil is far larger than its ball on any grid that fits in memory."""
+_MOST_CELLS, _CHUNK = 2**23, 2**16
+"""The sums are made in chunks that stay in the processor's cache."""
+_WORK_PER_POINT = 3000
+"""A grid is made only if it takes this many additions for each point. Boxes then cost more."""
+_MOST_FINENESS = 64**2
+_PROMISING = 400
+"""The incumbent is sought among about this number of points, around the heaviest cells."""
+
+
+class Grid(NamedTuple):
+    side: Fraction
+    fineness: int
+    """The squared radius is at most this many squared sides."""
+    size: int
+    strides: tuple[int, ...]
+    """For each axis, what one step adds to a cell's number. An axis with 0 is not divided."""
+    overlap: float
+    """About the weight that distant cells add to a stencil's sum. It is 0 if none overlap."""
+
+    def cells(self, cloud: Cloud, floats: np.ndarray) -> np.ndarray:
+        """Each point's cell. Where floats put it near a face, exact numbers decide."""
+        cells = np.zeros(len(cloud), np.int64)
+        for axis in np.flatnonzero(self.strides):
+            scaled = floats[:, axis] / float(self.side)
+            whole = np.floor(scaled)
+            error = 2.0**-48 * (max(whole.max(), -whole.min()) + 1)
+            near = np.flatnonzero(np.abs(scaled - whole - 0.5) > 0.5 - error)
+            above = times(cloud.points.numerators[near, axis], self.side.denominator)
+            whole[near] = above // times(cloud.points.denominators[near], self.side.numerator)
+            cells += whole.astype(np.int64) * self.strides[axis]
+        return cells % self.size
+
+    def stencil(self) -> list[tuple[int, int]]:
+        """Its runs along the axis of stride 1, each as the first offset and that past the last."""
+        across, reach = [stride for stride in self.strides if stride > 1], _reach(self.fineness)
+        runs = []
+        for steps in product(range(-reach, reach + 1), repeat=len(across)):
+            if (room := self.fineness - sum(max(abs(step) - 1, 0) ** 2 for step in steps)) > 0:
+                middle = sum(step * stride for step, stride in zip(steps, across, strict=True))
+                runs.append((middle - _reach(room), middle + _reach(room) + 1))
+        return runs
+
+    def sums(self, values: np.ndarray, poll: Poll) -> np.ndarray:
+        """For each cell, the sum of the values in its stencil."""
+        runs = self.stencil()
+        pad = max(end for _, end in runs)
+        # Running totals may wrap around. Their differences are right, as they fit the type.
+        totals = np.concatenate([values[-pad:], values, values[:pad]]).cumsum(dtype=values.dtype)
+        sums = np.zeros_like(values)
+        for start in range(0, self.size, _CHUNK):
+            poll()
+            part, place = sums[start : start + _CHUNK], start + pad - 1
+            for first, end in runs:
+                part += totals[place + end :][: len(part)]
+                part -= totals[place + first :][: len(part)]
+        return sums
+
+
+def thin_by_grids(
+    cloud: Cloud, found: Found, few_points: int, poll: Poll
+) -> Iterator[tuple[Cloud, Found, bytes]]:
+    """After each grid: the points that are left, the incumbent, and a line for the certificate.
+
+    They depend on the cloud alone, so a resumed search is left with the same points.
+    """
+    floats, grid = cloud.points.rounded, None
+    while len(cloud) > few_points and (grid := _next_grid(cloud, floats, found, grid)):
+        cells = grid.cells(cloud, floats)
+        kind = np.int32 if cloud.weights.sum() < 2**31 else np.int64
+        bounds = _stencil_weights(grid, cells, cloud.weights.astype(kind), poll)
+        for weights, need in zip(cloud.lines[1:], cloud.needs, strict=True):
+            bounds[_stencil_weights(grid, cells, weights.astype(kind), poll) < need] = -1
+        found = max(found, _ball_near_heaviest(cloud, grid, cells, bounds, found, poll))
+        kept = np.flatnonzero(grid.sums((bounds > found.count).astype(np.int32), poll)[cells])
+        cloud, floats = cloud.take(kept), floats.T.take(kept, axis=1).T
+        numbers = *grid.side.as_integer_ratio(), grid.fineness, grid.size, *grid.strides
+        yield cloud, found, line("grid", [found.count, *numbers])
+
+
+def _next_grid(cloud: Cloud, floats: np.ndarray, found: Found, last: Grid | None) -> Grid | None:
+    """A grid with less overlap than the last, or else of half its side, if it is worth its work."""
+    low, high = floats.min(axis=0), floats.max(axis=0)
+    largest = max(high.max(), -low.min())
+    if not 1e-100 < largest < 1e100 or cloud.squared_radius > 1e200:
+        return None
+    radius = max(math.sqrt(cloud.squared_radius), largest * 2.0**-30)
+    axes = np.flatnonzero(high - low > radius).tolist()
+    if not 0 < len(axes) <= _MOST_AXES:
+        return None
+    widths, total = (high - low)[axes] / radius + 2, int(cloud.weights.sum())
+    harmless = max(found.count, 1) / 8
+
+    def grid_of(fineness: int) -> Grid | None:
+        span = 2 * _reach(fineness) + 1
+        work_per_cell = (30 + span ** (len(axes) - 1)) * len(cloud.lines)
+        most = min(_WORK_PER_POINT * max(len(cloud), 1000) / work_per_cell, _MOST_CELLS)
+        stencil = span ** len(axes)
+        wanted = min(total * stencil / harmless if last else 6 * len(cloud), most)
+        shape = np.ceil(widths * math.sqrt(fineness)) + span
+        share = min(wanted / shape.prod(), 1)
+        shape = np.maximum(shape * share ** (1 / len(axes)), span + 1)
+        *strides, size = np.cumprod([1, *shape.astype(np.int64)]).tolist()
+        overlap = total * stencil / size * (1 - share)
+        if fineness > _MOST_FINENESS or size > 1.5 * most or (last and overlap > 6 * harmless):
+            return None
+        # The factor outweighs the rounding, and takes the faces off the points of a lattice.
+        side = Fraction(radius / math.sqrt(fineness) * (1 + 2.0**-20))
+        on_axes = dict(zip(axes, strides, strict=True))
+        return Grid(
+            side, fineness, size, tuple(on_axes.get(j, 0) for j in range(len(low))), overlap
+        )
+
+    if last is None:
+        # This gives about two cells for each point, if the points fill their bounding box.
+        fineness = int((2 * len(cloud) / widths.prod()) ** (2 / len(axes))) + 1
+        return grid_of(min(fineness, _MOST_FINENESS // 8 ** (len(axes) - 1)))
+    again = grid_of(last.fineness) if last.overlap > 1.5 * harmless else None
+    return again if again and again.overlap < 0.7 * last.overlap else grid_of(4 * last.fineness)
+
+
+def _reach(room: int) -> int:
+    """The greatest offset whose gap, which is one cell less, has a square below `room`."""
+    return math.isqrt(room - 1) + 1
+
+
+def _stencil_weights(grid: Grid, cells: np.ndarray, weights: np.ndarray, poll: Poll) -> np.ndarray:
+    in_cells = np.zeros(grid.size, weights.dtype)
+    np.add.at(in_cells, cells, weights)
+    return grid.sums(in_cells, poll)
+
+
+def _ball_near_heaviest(
+    cloud: Cloud, grid: Grid, cells: np.ndarray, bounds: np.ndarray, found: Found, poll: Poll
+) -> Found:
+    """One slice of the box search, on the points around the cells with the greatest bounds."""
+    if (greatest := int(bounds.max())) <= found.count:
+        return found
+    heavy = np.flatnonzero(bounds >= max(greatest - 1 - greatest // 4, found.count + 1))
+    count = 1 + int(_PROMISING * cloud.weights.mean() / max(greatest, cloud.weights.mean()))
+    heavy = heavy[np.argsort(-bounds[heavy], kind="stable")[:count]]
+    offsets = np.concatenate([np.arange(*run) for run in grid.stencil()])
+    is_near = np.zeros(grid.size, bool)
+    is_near[(heavy[:, None] + offsets) % grid.size] = True
+    if not len(near := np.flatnonzero(is_near[cells])):
+        return found
+    search = BoxSearch(cloud.take(near), 0, poll)
+    effort = 1 + len(near) / 500
+    result = search.work(search.roots()[0], np.array([found.count]), effort, proving=False)
+    poll()  # A slice that was stopped has found less than it would have.
+    return result.found
