@@ -29,6 +29,7 @@ _KINDS = {
     "integer": ("rays",),
     "contingency": ("rays",),
     "boxes": ("points",),
+    "reach": ("points",),
     "clauses": ("clauses",),
 }
 
@@ -141,6 +142,8 @@ def _check_steps(
     kind: str, statement: Statement, lines: Lines, threads: int, reference: bool
 ) -> int:
     check: Callable[..., int] = import_module(f"maxagree.proofs.{kind}").check
+    if kind == "boxes":
+        return check(statement, lines, screened=not reference)
     if kind == "contingency" and not reference:  # Its file is short however long its check is.
         from maxagree.proofs.compiled.tables import passing_pairs
 
@@ -151,6 +154,10 @@ def _check_steps(
         from maxagree.proofs.compiled.margins import CompiledMarginTree
 
         return check(statement, lines, CompiledMarginTree)
+    if kind == "clauses":
+        from maxagree.proofs.compiled.chains import CompiledLoops
+
+        return check(statement, lines, CompiledLoops())
     from maxagree.proofs.compiled.tree import Tasks  # Only the imports in here need numba.
 
     with Tasks(threads) as tasks:

@@ -14,6 +14,7 @@ from maxagree.solvers.engines import (
     integer,
     milp,
     rc2,
+    reach,
     sdp,
     separable,
 )
@@ -23,6 +24,7 @@ ENGINES = {
     for engine in (
         brute.ENGINE,
         boxes.ENGINE,
+        reach.ENGINE,
         cones.ENGINE,
         conflicts.ENGINE,
         conflicts.COVERING,
