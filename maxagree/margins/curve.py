@@ -58,8 +58,9 @@ class MarginCurve(Shown):
     @property
     def complete(self) -> bool:
         """Whether opt_mu is settled at every margin but those within 1e-8 past a step's end."""
-        is_open = any(True for _ in self._tracer.open_steps(self.up_to))
-        return self.legal_margin is not None and not is_open
+        counts = (count for _, count, _ in self._tracer.known.reached)
+        is_open = (self._tracer.is_open(count, self.up_to) for count in counts)
+        return self.legal_margin is not None and not any(is_open)
 
     @property
     def interrupted(self) -> bool:

@@ -6,6 +6,7 @@ rays. Any other ball is scaled to radius 1.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from statistics import median_low
 from typing import NamedTuple
@@ -92,7 +93,7 @@ class Space:
             self.problem = DOB(Matrix(self.rows[:, :-1], self.rows[:, -1]), given.radius, weights)
             sample = self.problem.points.take(slice(None, None, 1 + self.size // 32))
             self._origin = [median_low(column) for column in zip(*sample, strict=True)]
-            parts = [self._in_radii(rows, given.radius) for rows in chunks(self.rows, poll)]
+            parts = [in_radii(rows, self._origin, given.radius) for rows in chunks(self.rows, poll)]
         else:
             self.problem = DHem(Matrix.of_integers(self.rows), weights)
             parts = [Matrix.of_integers(rows).directions() for rows in chunks(self.rows, poll)]
@@ -107,10 +108,11 @@ class Space:
             return Ball(o + radius * entry for o, entry in zip(self._origin, exact, strict=True))
         return Halfspace(exact)
 
-    def _in_radii(self, rows: np.ndarray, radius: Fraction) -> np.ndarray:
-        """(p - origin) / radius, rounded only once, so that an offset costs no accuracy."""
-        origin, below = over_one_denominator(self._origin)
-        x, x_below = rows[:, :-1].astype(object), rows[:, -1:].astype(object)
-        offsets = (x * below - x_below * np.array(origin, dtype=object)) * radius.denominator
-        scale = x_below * (below * radius.numerator)
-        return (np.clip(offsets, -_FAR * scale, _FAR * scale) / scale).astype(np.float64)
+
+def in_radii(rows: np.ndarray, origin: Sequence[Fraction], radius: Fraction) -> np.ndarray:
+    """(p - origin) / radius for homogeneous rows. It is rounded once, so offsets cost no digits."""
+    above, below = over_one_denominator(origin)
+    x, x_below = rows[:, :-1].astype(object), rows[:, -1:].astype(object)
+    offsets = (x * below - x_below * np.array(above, dtype=object)) * radius.denominator
+    scale = x_below * (below * radius.numerator)
+    return (np.clip(offsets, -_FAR * scale, _FAR * scale) / scale).astype(np.float64)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -113,19 +112,18 @@ class Tracer:
             with suppress(Stop):
                 self._sweep(grid, budget)
         tried: set[int] = set()
-        while counts := [count for count in self.open_steps(last) if count not in tried]:
+        while counts := [count for _, count, _ in self.known.reached if count not in tried]:
             for count in counts:
                 if not self.has_time(budget):
                     return
                 tried.add(count)
-                self._finish_step(count, budget, each, next_too=True)
+                if self.is_open(count, last):
+                    self._finish_step(count, budget, each, next_too=True)
 
-    def open_steps(self, last: Margin) -> Iterator[int]:
-        """The counts of the steps after whose ends opt_mu is not settled."""
-        for margin, count, _ in self.known.reached:
-            low, high = self.known.at(past := _just_past(margin))
-            if past < last and low < high:
-                yield count
+    def is_open(self, count: int, last: Margin) -> bool:
+        """Whether the step of this count ends before `last`, and opt_mu is not settled past it."""
+        low, high = self.known.at(past := _just_past(self.known.end_of(count).low))
+        return past < last and low < high
 
     def _finish_step(self, count: int, budget: Budget, each: float, *, next_too: bool) -> None:
         """Search just past a step's end, until that no longer moves it."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
+from maxagree.margins.space import in_radii
 from maxagree.numerics.wolfe import extremum, new_corral
 from maxagree.problems import DOB, Ball, GeometricProblem, Halfspace, HalfspaceProblem
 
@@ -49,8 +50,7 @@ def widened(
         points = Matrix.of_integers(rays[right]).directions()
     else:  # Floats would lose the digits of points that lie far from the origin.
         assert isinstance(problem, DOB) and isinstance(near, Ball)
-        offsets = np.array(problem.points.take(right)) - np.array(near.center, dtype=object)
-        points = (offsets / problem.radius).astype(np.float64)
+        points = in_radii(problem.points.homogeneous()[right], near.center, problem.radius)
     points, corral = np.ascontiguousarray(points), new_corral(points.shape[1])
     extremum(points, np.arange(len(points)), corral, rays is None)
     point = [Fraction(round(x * 2**60), 2**60) for x in corral.point.tolist()]
