@@ -57,8 +57,8 @@ def approximate(
         problem: A BSH, BSHH, BSHem, DHem or DOB.
         margin: The mu to guarantee.
         k: In place of a margin: run A_k, which tries every subset of at most k points.
-        method: `subsets` (A_k), `pruned`, `auto` (the cheaper of those two), or `paper` (through
-            the reductions to DOB, with the paper's k).
+        method: `subsets` (A_k), `pruned`, `auto` (the cheapest of those two and an exact
+            search), or `paper` (through the reductions to DOB, with the paper's k).
         standardize: For BSH: measure margins on columns of mean 0 and deviation 1.
         time_limit: In seconds. Like Ctrl-C, it gives the best so far, without the guarantee.
         progress: Called before the search and during it with a `Progress` that also has the
@@ -69,15 +69,15 @@ def approximate(
     >>> approximate(axes, k=2).count, approximate(axes, margin="sqrt(1/3)").count
     (2, 3)
     """
-    budget = Budget(time_limit)
+    budget, is_auto = Budget(time_limit), k is None and method == "auto"
     with budget.catching_ctrl_c():
         scheme = Scheme(Request(problem, margin, k, method, standardize), budget, progress)
         if not isinstance(problem, HalfspaceProblem):
-            return scheme.run().result()
-        task, is_auto = Task(problem, Margin.of(0), budget), k is None and method == "auto"
+            return scheme.run(shortcuts=is_auto).result()
+        task = Task(problem, Margin.of(0), budget)
 
         def search(_: Budget) -> Outcome:
-            scheme.run()
+            scheme.run(shortcuts=is_auto)
             # The heuristic must beat the search, and never replaces a finished one that was named.
             is_final = scheme.finished and not is_auto
             if is_final or task.count <= scheme.count:

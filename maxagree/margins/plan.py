@@ -33,8 +33,6 @@ class Plan:
         text = f"k = {k}: {subsets} subsets of {self.points} distinct points"
         if self.depth is not None:
             text += f"; the pruned search, of depth {self.depth}, usually needs far fewer"
-        if self.exact and self.subsets > 10**6:
-            text += "; this k gives the optimum, which solve finds faster"
         return text
 
 

@@ -29,7 +29,7 @@ from maxagree.margins.space import (
     tolerance,
 )
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.numerics.wolfe import Corral, extremum, violation
+from maxagree.numerics.wolfe import Corral, extremum, new_corral, violation
 from maxagree.problems import Ball, Halfspace
 
 _FULL, _UNBOUNDED = 3, 4
@@ -84,7 +84,7 @@ class Pruned:
             limit=limit,
             improving=improving,
         )
-        self._corral = _corral(*points.shape)
+        self._corral = new_corral(points.shape[1], len(points))
         self._double_depth()
 
     @property
@@ -142,20 +142,6 @@ class Pruned:
         path.remaining[level] = problem.weights[alive].sum()
         if path.improving and (count := problem.weights[right].sum()) > self.count:
             path.counters[_BEST], self._exact = count, solution
-
-
-def _corral(m: int, dimension: int) -> Corral:
-    """`new_corral`, but small when there are far fewer points than dimensions."""
-    most = min(m, dimension) + 2
-    return Corral(
-        size=np.zeros(1, np.int64),
-        support=np.zeros(most, np.int64),
-        weights=np.zeros(most),
-        point=np.zeros(dimension),
-        basis=np.zeros((most, dimension)),
-        triangle=np.zeros((most, most)),
-        step=np.zeros(most),
-    )
 
 
 @kernel(_nrt=False)

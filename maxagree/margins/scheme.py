@@ -15,6 +15,7 @@ from maxagree.exact.margin import Margin
 from maxagree.margins.plan import ASTRONOMICAL, Plan, count_text, margin_of_size, warm_up_margins
 from maxagree.margins.pruned import Pruned
 from maxagree.margins.request import Request, Target, trivial_count
+from maxagree.margins.shortcut import Shortcut
 from maxagree.margins.space import WORK_PER_CALL, Space
 from maxagree.margins.subsets import Subsets
 from maxagree.problems import BSH, DOB, Ball, Halfspace, Result
@@ -27,6 +28,9 @@ from maxagree.stopping import Stop
 
 _NODE, _EXACT_NODE = 3, 300
 """A node of the pruned search costs as much as this many subsets of A_k, in floats and exactly."""
+
+_FIRST_SHORTCUT = 100
+"""The milliseconds for the first `Shortcut`. The pruned search has had three times as many."""
 
 _QUICK_TO_RECOUNT = 20_000
 """With no more coordinates than this, a solution is shortened even after the time limit."""
@@ -52,7 +56,7 @@ class Scheme:
         self.finished = False
         self._target: Target | None = None
         self._plan: Plan | None = None
-        self._searches: list[Pruned | Subsets] = []
+        self._searches: list[Pruned | Subsets | Shortcut] = []
         self._pruned_margin: Margin | None = None  # The pruned search has finished this one.
         self._is_empty = self._interrupted = False
         self._next_report = 0.0
@@ -66,7 +70,9 @@ class Scheme:
     def _examined(self) -> int:
         return sum(search.examined for search in self._searches)
 
-    def run(self) -> Self:
+    def run(self, *, shortcuts: bool = False) -> Self:
+        """With `shortcuts`, an exact search may give the guarantee in the algorithm's place."""
+        self._next_shortcut = _FIRST_SHORTCUT if shortcuts else math.inf
         if self._obstacle() is None:
             self._target = Target(self._request)
             with suppress(Stop):
@@ -87,6 +93,8 @@ class Scheme:
         self._report(plan, 0.0)
         if space.size and not (plan.depth and self._prune(target, space, plan)):
             self._enumerate(space, plan)
+        elif not target.margin:
+            self.bound = self.count
         self.finished, self._next_report = True, 0.0
         try:
             self._report(plan, 1.0)
@@ -110,13 +118,23 @@ class Scheme:
                 if search.examined:
                     self.budget.poll()
                     self._report(plan, search.share if margin == target.margin else 0.0)
+                    if plan.exact and self._takes_a_shortcut(space, target.margin):
+                        return True
                 search.step(min(1 + (left - spent) // _NODE, WORK_PER_CALL))
                 spent = search.examined * _NODE + search.exact_nodes * _EXACT_NODE
             left -= spent
             self._pruned_margin = target.source_margin(margin)
-        if not target.margin:
-            self.bound = self.count
         return True
+
+    def _takes_a_shortcut(self, space: Space, margin: Margin) -> bool:
+        """Whether the next attempt is due, and reaches the guarantee."""
+        if self._examined * (space.floats.points.size + 2000) / 1e6 < 3 * self._next_shortcut:
+            return False
+        shortcut = Shortcut(space, margin, self.count, self.budget.child(work=self._next_shortcut))
+        self._next_shortcut *= 4
+        if shortcut.done:
+            self._searches.append(shortcut)
+        return shortcut.done
 
     def _try_single_points(self, space: Space) -> None:
         """Run a little of A_1, because the pruned search starts among the outliers."""

@@ -51,7 +51,7 @@ def widened(
     else:  # Floats would lose the digits of points that lie far from the origin.
         assert isinstance(problem, DOB) and isinstance(near, Ball)
         points = in_radii(problem.points.homogeneous()[right], near.center, problem.radius)
-    points, corral = np.ascontiguousarray(points), new_corral(points.shape[1])
+    points, corral = np.ascontiguousarray(points), new_corral(points.shape[1], len(points))
     extremum(points, np.arange(len(points)), corral, rays is None)
     point = [Fraction(round(x * 2**60), 2**60) for x in corral.point.tolist()]
     if isinstance(problem, HalfspaceProblem):
