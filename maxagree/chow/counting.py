@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from flint import fmpz_poly
 
 from maxagree.chow.functions import Array, integer_type
 from maxagree.chow.refusals import NEVER, TooLargeError, check_time
@@ -18,6 +19,10 @@ MIDDLE_LIMIT = 44
 # The dynamic programme may cost this many additions of 64-bit words, in a table of this length.
 TOTALS_LIMIT = 2 * 10**9
 TOTALS_LENGTH_LIMIT = 2 * 10**7
+# From this many variables on, counts outgrow machine integers.
+_LONG_FROM = 62
+# Counting then takes about this many seconds for each variable and each entry of the table.
+SECONDS_PER_BIT = 2e-8
 
 
 def count(weights: Sequence[int], threshold: int, budget: Budget = NEVER) -> tuple[int, ...]:
@@ -87,7 +92,7 @@ def _count_positive(weights: list[int], threshold: int, budget: Budget) -> tuple
 
 
 def _longest_table(n: int) -> int:
-    words = 1 if n < 62 else 4 + n // 256  # A Python integer is slower, and grows with n.
+    words = 1 if n < _LONG_FROM else 4  # Long integers are this much slower.
     return min(TOTALS_LIMIT // (n * words), TOTALS_LENGTH_LIMIT // words)
 
 
@@ -98,18 +103,30 @@ def _cost_of_totals(n: int, threshold: int) -> int:
 def _by_totals(weights: list[int], threshold: int, budget: Budget) -> tuple[int, list[int]]:
     """Dynamic programming: ways[s] is the coefficient of x^s in the product of the 1 + x^w."""
     n = len(weights)
-    ways: Array = np.zeros(threshold, dtype=integer_type(2**n))
-    ways[0], filled = 1, 1
-    for weight in weights:
-        check_time(budget)
-        filled = min(filled + weight, threshold)
-        ways[weight:filled] += ways[: max(filled - weight, 0)]  # NumPy copies where they overlap.
+    if n < _LONG_FROM:
+        ways: Array = np.zeros(threshold, dtype=np.int64)
+        ways[0], filled = 1, 1
+        for weight in weights:
+            check_time(budget)
+            filled = min(filled + weight, threshold)
+            ways[weight:filled] += ways[: max(filled - weight, 0)]  # NumPy copies an overlap.
+    else:
+        check_time(budget, needed=SECONDS_PER_BIT * n * threshold)
+        coefficients = _product(weights, threshold).coeffs()
+        ways = np.array(coefficients + [0] * (threshold - len(coefficients)), dtype=object)
     at_most = np.cumsum(ways)
     ones = {}
     for weight in set(weights):
         check_time(budget)
         ones[weight] = 2 ** (n - 1) - int(_losing_with(at_most, weight))
     return 2**n - int(at_most[-1]), [ones[weight] for weight in weights]
+
+
+def _product(weights: list[int], length: int) -> fmpz_poly:
+    """The first terms of the product of the 1 + x^w. Long factors multiply fast, by FFT."""
+    if len(weights) == 1:
+        return fmpz_poly([1]).left_shift(min(weights[0], length)) + 1
+    return _product(weights[::2], length).mul_low(_product(weights[1::2], length), length)
 
 
 def _losing_with(at_most: Array, weight: int) -> float:

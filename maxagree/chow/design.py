@@ -5,16 +5,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
 from maxagree.chow.best_vote import EXACT_LIMIT, best_vote, error_of, quota_at
-from maxagree.chow.counting import float_lifts
+from maxagree.chow.counting import SECONDS_PER_BIT, float_lifts
 from maxagree.chow.functions import Array
 from maxagree.chow.inverse import invert
 from maxagree.chow.measures import parameters
-from maxagree.chow.refusals import TooLargeError, UndecidedError, check_time
+from maxagree.chow.refusals import TooLargeError, UndecidedError, affordable, check_time
 from maxagree.chow.sampling import generator
 from maxagree.chow.voting import swings
 from maxagree.errors import InputError
@@ -25,8 +26,6 @@ VOTER_LIMIT = 1000
 _MAJORITIES = (0.5, 0.55, 0.6, 0.67, 0.75)
 # With more voters than this, power is so smooth in the weights that rescaling them is enough.
 _WALK_LIMIT = 30
-# The exact shares take about this many seconds for each voter and each unit of total weight.
-_COUNTING = 1.5e-8
 
 
 @dataclass(frozen=True)
@@ -105,9 +104,8 @@ class _Search:
     def __init__(self, target: Array, majority: Fraction | None, budget: Budget) -> None:
         self.target, self.majority, n = target, majority, len(target)
         # The exact shares are counted after the search. A short limit affords only small weights.
-        affordable = (0.15 + budget.remaining() / 2) / (n * _COUNTING)
-        self.total = int(min(max(400 * n, 2000), 100_000, affordable))
-        self.budget = budget.child(max(budget.remaining() - n * self.total * _COUNTING, 0))
+        total = min(max(400 * n, 2000), 100_000)
+        self.total, self.budget = affordable(total, n * SECONDS_PER_BIT / 2, budget)
         self.least, self.best = math.inf, self._game(target, 0.5)
 
     def rescale(self) -> list[tuple[float, Array, float]]:
@@ -160,13 +158,18 @@ class _Search:
 
 
 def _read_shares(shares: Any) -> list[Fraction]:
+    _check_voters(length_hint(shares))
     values = to_fractions(shares, "shares")
+    _check_voters(len(values))
     if not any(values) or min(values) < 0:
         raise InputError("the shares must not be negative, and one at least must be positive")
-    if len(values) > VOTER_LIMIT:
-        raise TooLargeError(
-            f"the limit is {VOTER_LIMIT:,} voters, not {len(values):,}; among that many small "
-            "voters, weights in proportion to the shares come close"
-        )
     total = sum(values)
     return [value / total for value in values]
+
+
+def _check_voters(n: int) -> None:
+    if n > VOTER_LIMIT:
+        raise TooLargeError(
+            f"the limit is {VOTER_LIMIT:,} voters, not {n:,}; among that many small "
+            "voters, weights in proportion to the shares come close"
+        )

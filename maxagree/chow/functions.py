@@ -117,8 +117,24 @@ class Perceptron(BooleanFunction):
         return weights, math.ceil(self.threshold * scale)
 
     def evaluate(self, vertices: ArrayLike) -> Array:
+        return np.asarray(self.surplus(self._rows(vertices)) >= 0, dtype=bool)
+
+    def surplus(self, vertices: Array) -> Array:
+        """w·v - t in the `integers`, exactly, for each row of 0s and 1s."""
+        limbs, places, threshold = self._limbs
+        return np.asarray((vertices @ limbs).astype(np.int64) @ places - threshold)
+
+    @cached_property
+    def _limbs(self) -> tuple[Array, Array, int]:
+        """The weights in pieces that floats add exactly, the pieces' place values, and t."""
         weights, threshold = self.integers
-        return np.asarray(weighted_sums(weights, self._rows(vertices)) >= threshold, dtype=bool)
+        shifts = range(0, max((w.bit_length() for w in weights), default=0), _LIMB)
+        limbs = [
+            [math.copysign((abs(w) >> k) % 2**_LIMB, -(w < 0)) for k in shifts] for w in weights
+        ]
+        kind = integer_type(sum(map(abs, weights)) + abs(threshold))
+        places = np.array([2**shift for shift in shifts], dtype=kind)
+        return np.reshape(limbs, (self.n, len(shifts))), places, threshold
 
     def table(self) -> Array:
         check_table_size(self.n)
@@ -183,17 +199,6 @@ def subset_sums(weights: Sequence[int]) -> Array:
     return sums
 
 
-def weighted_sums(weights: Sequence[int], vertices: Array) -> Array:
-    """w·v for each row, exactly. Long integers are cut into limbs that floats hold exactly."""
-    rows = vertices.astype(float)
-    kind = integer_type(sum(map(abs, weights)))
-    total: Array = np.zeros(len(rows), dtype=kind)
-    for shift in range(0, max((w.bit_length() for w in weights), default=0), _LIMB):
-        limb = [math.copysign((abs(w) >> shift) % 2**_LIMB, -(w < 0)) for w in weights]
-        total += (rows @ limb).astype(np.int64).astype(kind) * 2**shift
-    return total
-
-
 def _plain(value: Fraction) -> int | Fraction:
     return value.numerator if value.denominator == 1 else value
 
@@ -206,7 +211,12 @@ def _truth(value: object) -> bool:
 
 def _read_table(values: Any) -> Array:
     if isinstance(values, str):
-        values = [{"0": 0, "1": 1}.get(sign, sign) for sign in "".join(values.split())]
+        signs = "".join(values.split())
+        check_table_size(len(signs).bit_length() - 1)
+        if signs.strip("01"):
+            values = [{"0": 0, "1": 1}.get(sign, sign) for sign in signs]
+        else:
+            values = np.frombuffer(signs.encode(), np.uint8) == ord("1")
     table = np.asarray(values, dtype=None if isinstance(values, np.ndarray) else object)
     if table.ndim != 1 or table.size.bit_count() != 1:
         raise InputError(

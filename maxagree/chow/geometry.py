@@ -121,7 +121,7 @@ def observation_1(vertices: Any) -> AgreementCheck:
     d = n - _floor_log(1 / alpha) - 1
     masks = [sum(int(bit) << i for i, bit in enumerate(row)) for row in rows]
     choices = map(sum, itertools.combinations([1 << i for i in range(n)], d))
-    holds = all(len({mask & choice for mask in masks}) < len(masks) for choice in choices)
+    holds = all(_two_agree(masks, choice) for choice in choices)
     return AgreementCheck(alpha, d, math.comb(n, d), holds)
 
 
@@ -222,6 +222,15 @@ def read_epsilon(value: Any, name: str = "epsilon") -> Fraction:
         why = ": Theorem 4 is false as epsilon nears 1" if epsilon > 0 else ""
         raise InputError(f"{name} must be above 0 and at most 1/2, not {value}{why}")
     return epsilon
+
+
+def _two_agree(masks: list[int], choice: int) -> bool:
+    seen = set()
+    for mask in masks:
+        if mask & choice in seen:
+            return True
+        seen.add(mask & choice)
+    return False
 
 
 def _compare(epsilon: Fraction, found: float, log2_bound: float) -> DistanceCheck:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from maxagree.chow.census import CENSUS_LIMIT, census
+from maxagree.chow.census import CENSUS_LIMIT, Census, census
 from maxagree.chow.functions import Array, BooleanFunction, Perceptron, as_function
 from maxagree.chow.geometry import log2, log2_lemma_5, read_epsilon
 from maxagree.chow.measures import deviation, probabilities, to_probabilities
@@ -121,12 +121,13 @@ def learn(
     if (p := counts.estimates()[0]) < read_epsilon(epsilon) * 3 / 4:
         zero, stopped = Perceptron([0] * n, 1), not budget.remaining()
         return Hypothesis(zero, "constant", float(p), (p,), counts.drawn, stopped)
+    table = census(n) if n <= CENSUS_LIMIT else None
     # A fifth of the time is kept for step 4(e).
     drawing = budget.child(0.8 * budget.remaining())
     counts.collect(range(1, n + 1), (total - counts.drawn) // n, drawing)
     estimates, stopped = counts.estimates(), total - counts.drawn >= n
-    if n <= CENSUS_LIMIT:
-        best, residual = _arg_min(estimates)
+    if table:
+        best, residual = _arg_min(table, estimates)
         return Hypothesis(best, "exact", float(residual), estimates, counts.drawn, stopped)
     near = approximate_inverse(probabilities=estimates, time_limit=budget.remaining())
     return Hypothesis(
@@ -187,10 +188,9 @@ class _LabelCounts:
         self.positive[i] += int(labels.sum())
 
 
-def _arg_min(estimates: Sequence[Fraction]) -> tuple[Perceptron, Fraction]:
+def _arg_min(table: Census, estimates: Sequence[Fraction]) -> tuple[Perceptron, Fraction]:
     """Steps 4(c) to 4(e). Floats draw up a short list, and exact arithmetic picks from it."""
     n = len(estimates) - 1
-    table = census(n)
     scale = np.append(1, np.full(n, 2)) / 2**n
     gaps = np.abs(table.chow * scale - np.array(estimates, dtype=float))
     costs = np.where(table.chow[:, 0] > 0, gaps.max(axis=1), np.inf)

@@ -14,6 +14,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from maxagree.chow.counting import float_lifts
 from maxagree.chow.functions import Array, Perceptron
 from maxagree.chow.measures import to_probabilities
 from maxagree.chow.normal import Integers
-from maxagree.chow.refusals import TooLargeError, UndecidedError, check_time
+from maxagree.chow.refusals import TooLargeError, UndecidedError, affordable, check_time
 from maxagree.errors import InputError
 from maxagree.exact.numbers import to_fractions
 from maxagree.solvers.budget import Budget
@@ -31,6 +32,8 @@ NEWTON_LIMIT = 10_000
 _RIDGES = [10.0**-k for k in range(9)]
 # Once |u| passes this, the smoothing noise Z hardly matters, while the quadrature keeps growing.
 _LONG = 40
+# The residual takes about this many seconds for each variable and each unit of total weight.
+_RESIDUAL_SECONDS = 4e-10
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,14 @@ def approximate_inverse(
     They may be noisy, and need not belong to any function. This is a heuristic: judge it by the
     residual, which is computed for the very weights returned.
     """
-    target = _read_target(parameters, probabilities)
     budget = Budget(time_limit)
-    point = fit(target, budget)
-    stopped = not budget.remaining()
+    target = _read_target(parameters, probabilities)
     n = len(target) - 1
     # Rounding to this total weight changes few values, and keeps the residual cheap to compute.
-    total = min(max(2**12 * n, 2**16), 2**21, 2**32 // (n + 1))
+    finest = min(max(2**12 * n, 2**16), 2**21, 2**32 // (n + 1))
+    total, fitting = affordable(finest, (n + 1) * _RESIDUAL_SECONDS, budget)
+    point = fit(target, fitting)
+    stopped = total < finest or not fitting.remaining()
     weights, threshold = _integers(point * total / (np.abs(point).sum() or 1))
     p, lifts = float_lifts(weights, threshold)
     residual = float(np.abs(p + np.append(0, lifts) - np.array(target, dtype=float)).max())
@@ -171,11 +175,9 @@ def _read_target(parameters: Any, probabilities: Any) -> Sequence[Fraction]:
     if (parameters is None) == (probabilities is None):
         raise InputError("give either the parameters or the probabilities")
     scaled = parameters is None
-    values = (
-        to_fractions(probabilities, "probabilities")
-        if scaled
-        else to_fractions(parameters, "parameters")
-    )
+    given = probabilities if scaled else parameters
+    check_newton_size(length_hint(given) - 1)
+    values = to_fractions(given, "probabilities" if scaled else "parameters")
     if not values:
         raise InputError("a function of n variables has n + 1 parameters, so there is at least one")
     check_newton_size(len(values) - 1)

@@ -84,12 +84,18 @@ class Peeled:
     @classmethod
     def of(cls, chow: Sequence[int]) -> "Peeled":
         m, *ones = chow
-        vetoes = []
-        while 0 < m < (size := 2 ** len(ones)) and ones[0] in (m, size // 2):
-            vetoes.append(ones.pop(0) == m)
+        vetoes: list[bool] = []
+        removed = 0  # Every remaining a_i has lost this much.
+        for a in ones:
+            size = 1 << (len(ones) - len(vetoes))
+            if not 0 < m < size or a - removed not in (m, size // 2):
+                break
+            vetoes.append(a - removed == m)
             if not vetoes[-1]:
-                m, ones = m - size // 2, [a - size // 4 for a in ones]
-        if any(not 0 <= m - a <= a <= 2 ** len(ones) // 2 for a in ones):
+                m, removed = m - size // 2, removed + size // 4
+        ones = [a - removed for a in ones[len(vetoes) :]]
+        half = 2 ** len(ones) // 2
+        if any(not 0 <= m - a <= a <= half for a in ones):
             raise refusal(OUTSIDE)
         return cls((m, *ones), tuple(vetoes))
 

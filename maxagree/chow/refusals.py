@@ -6,7 +6,7 @@ from typing import Any
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import to_fraction
-from maxagree.solvers.budget import Budget
+from maxagree.solvers.budget import GRACE, Budget
 
 
 class TooLargeError(InputError):
@@ -21,9 +21,16 @@ class UndecidedError(RuntimeError):
     """A search stopped early. Nothing follows about whether an answer exists."""
 
 
-def check_time(budget: Budget) -> None:
-    if budget.should_stop():
+def check_time(budget: Budget, needed: float = 0) -> None:
+    """Give up at the time limit, or before a step of `needed` seconds that would overrun it."""
+    if budget.should_stop() or needed > budget.remaining() + GRACE:
         raise UndecidedError(f"the search ran out of time after {budget.time_limit:g} s")
+
+
+def affordable(size: int, seconds_each: float, budget: Budget) -> tuple[int, Budget]:
+    """The size of a last step, less if it would take over half the time, and the time before it."""
+    size = int(min(size, (GRACE + budget.remaining()) / 2 / seconds_each))
+    return size, budget.child(max(budget.remaining() - size * seconds_each, 0))
 
 
 NEVER = Budget()

@@ -13,7 +13,6 @@ from maxagree.chow.functions import (
     as_function,
     integer_type,
     same_cube,
-    weighted_sums,
 )
 from maxagree.chow.measures import disagreement
 from maxagree.chow.refusals import proportion, whole
@@ -70,14 +69,13 @@ def estimate_banzhaf(
     weights: Any, quota: Any, *, samples: int = 100_000, confidence: float = 0.95, seed: int = 0
 ) -> Estimate:
     """Estimate the absolute Banzhaf indices: each voter's chance to decide a random vote."""
-    votes, needed = as_game(weights, quota).integers
-    total = sum(votes)
-    needed = min(max(needed, 0), total + 1)
-    rising: Array = np.array(sorted(votes), dtype=integer_type(total))
+    game = as_game(weights, quota)
+    votes, needed = game.integers
+    rising: Array = np.array(sorted(votes), dtype=integer_type(sum(votes) + abs(needed)))
     rank = np.searchsorted(rising, np.array(votes, dtype=rising.dtype))
     frequencies = _Frequencies(len(votes), samples, confidence)
     for vertices in random_vertices(len(votes), samples, generator(seed)):
-        surplus = weighted_sums(votes, vertices) - needed
+        surplus = game.surplus(vertices)
         passed = surplus >= 0
         # A voter decides when on the side that won, with weight enough to undo the result.
         enough = np.searchsorted(rising, np.where(passed, surplus + 1, -surplus))

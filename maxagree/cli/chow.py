@@ -94,6 +94,10 @@ def _report(args: Args) -> int:
         args.perceptron = notation.read_perceptron(args.perceptron)
     if "numbers" in args:
         args.numbers = notation.read_numbers(*args.numbers)
+    if "points" in args:
+        args.points = list(map(notation.read_numbers, args.points))
+    if "sizes" in args:
+        args.sizes = notation.read_numbers(args.sizes)
     try:
         report = args.report(args)
     except ma.chow.UndecidedError as error:
@@ -212,9 +216,7 @@ def _learning_curve(args: Args) -> Report:
     """the learner's error against the number of examples"""
     from statistics import median
 
-    from maxagree.chow.notation import read_numbers
-
-    sizes = [size.numerator if size == int(size) else size for size in read_numbers(args.sizes)]
+    sizes = [size.numerator if size == int(size) else size for size in args.sizes]
     curve = ma.chow.learning_curve(
         args.function, sizes, trials=args.trials, epsilon=args.epsilon or "0.1", seed=args.seed
     )
@@ -240,17 +242,13 @@ def _birkendorf(args: Args) -> Report:
 @_command("lemma-1", "points", "0,0,0 1,1,0 0,0,1")
 def _lemma_1(args: Args) -> Report:
     """check that a subspace of dimension d holds at most 2^d vertices"""
-    from maxagree.chow.notation import read_numbers
-
-    return asdict(ma.chow.lemma_1([read_numbers(point) for point in args.points]))
+    return asdict(ma.chow.lemma_1(args.points))
 
 
 @_command("observation-1", "points", "0,0,0 0,1,1 1,0,1 1,1,0")
 def _observation_1(args: Args) -> Report:
     """check that among many vertices, two agree on any few coordinates"""
-    from maxagree.chow.notation import read_numbers
-
-    return asdict(ma.chow.observation_1([read_numbers(point) for point in args.points]))
+    return asdict(ma.chow.observation_1(args.points))
 
 
 @_command("theorem-2", "perceptron", "2:2,1,1,1")
