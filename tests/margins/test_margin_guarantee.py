@@ -11,6 +11,9 @@ import maxagree as ma
 from maxagree.exact.convex import enclosing_ball, nearest_point
 from maxagree.formulations.fitting import root_from_below
 from maxagree.instances import planted_margin, tight_ball, tight_hemisphere
+from maxagree.margins.shortcut import Shortcut
+from maxagree.margins.space import Space
+from maxagree.solvers.budget import Budget
 
 import oracle
 
@@ -192,3 +195,26 @@ def test_a_planted_margin_is_found_in_many_dimensions_from_few_subsets():
     assert result.count >= 180
     assert (result.method, result.details["guarantee_reached"]) == ("pruned", True)
     assert result.details["examined"] * 1000 < result.details["subsets"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_shortcut_is_done_only_with_opt_mu(seed):
+    rng, rows, radius, weights = ball_case(seed)
+    if seed % 2:
+        problem, mu = ma.DOB(rows, radius, weights), ma.Margin.of("1/3")
+        opt_mu = oracle.dob(rows, radius, weights, mu.rational)
+    else:
+        rows, weights = small_table(rng, 3)
+        rows[0][0] = 1
+        problem, mu = ma.DHem(rows, weights), ma.Margin.sqrt(rng.choice(SQUARES))
+        opt_mu = oracle.dhem(rows, weights, mu.squared)
+    for known in max(opt_mu - 1, 0), opt_mu:
+        shortcut = Shortcut(Space(problem), mu, known, Budget())
+        assert shortcut.done and max(shortcut.count, known) >= opt_mu
+
+
+def test_a_small_margin_in_few_dimensions_is_left_to_an_exact_search():
+    problem = ma.instances.gaussian_classes(400, 3, distance=1)
+    result = ma.approximate(problem, 0.01)
+    assert result.details["guarantee_reached"] and result.method not in SEARCHES
+    assert result.count >= ma.solve(problem, margin=0.01).bound
