@@ -106,7 +106,11 @@ def with_ties_restored(problem: Problem, tolerance: Any, version: int = 3) -> Pr
         points = moved_points(problem.points, share, affine, bool(problem.constraints))
     else:
         points = _on_lattices(problem, share, affine)
-    if points is problem.points or points == problem.points:
+    # The first rows mostly show a move, and comparing all takes as long as moving them.
+    some = slice(100)
+    if points is problem.points or (
+        points.take(some) == problem.points.take(some) and points == problem.points
+    ):
         return problem
     restored = copy.copy(problem)
     restored._set(points=points)
@@ -160,12 +164,10 @@ def _floats(points: Matrix, j: int) -> np.ndarray:
 def _floats_tell_apart(above: np.ndarray, below: np.ndarray, floats: np.ndarray) -> bool:
     """Values that differ past the last digit of a float do not differ by a float's rounding."""
     _, first, group = np.unique(floats, return_index=True, return_inverse=True)
-    return _are_equal(above, below, above[first][group], below[first][group])
-
-
-def _are_equal(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> bool:
-    """Whether a/b is c/d in every row."""
-    return np.array_equal(times(a, d), times(c, b))
+    twins = first[group]
+    if (below == below[0]).all():
+        return np.array_equal(above, above[twins])
+    return np.array_equal(times(above, below[twins]), times(above[twins], below))
 
 
 def _entry(points: Matrix, i: int, j: int) -> Fraction:

@@ -12,10 +12,12 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
-from flint import fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 
+from maxagree.exact.convex import primitive
 from maxagree.exact.duplicates import chunks, merge_rays
 from maxagree.exact.linear_hull import integer_array
 from maxagree.exact.matrix import Matrix, magnitude, narrow, size_bound
@@ -28,8 +30,8 @@ MOST_REDUCED_COLUMNS = 64
 _SAMPLE = 120
 """The lattice algorithms see about this many rows, and then any that miss the lattice found."""
 
-_MOST_LLL_WORK = 1_000_000
-"""LLL is skipped if columns cubed times bits exceeds this, which takes a fraction of a second."""
+_MOST_LLL_WORK, _MOST_HERMITE_WORK = 10**6, 10**7
+"""Each is skipped if the rank cubed times the bits exceeds this, as it could take seconds."""
 
 COMMON_SHARE = 0.2
 """A feature's commonest value is worth an axis if more than this share of the rows have it."""
@@ -125,8 +127,13 @@ def reduce_columns(rows: np.ndarray, poll: Poll) -> tuple[np.ndarray, np.ndarray
 
 
 def _hermite(sample: np.ndarray) -> np.ndarray:
-    """A basis, in echelon form, of the lattice that the rows generate."""
-    hermite, d = fmpz_mat(sample.tolist()).hnf(), sample.shape[1]
+    """A basis in echelon form of the rows' lattice or, if that takes long, of a finer one."""
+    matrix, bits = fmpz_mat(sample.tolist()), magnitude(sample).bit_length()
+    if min(sample.shape) ** 3 * bits > _MOST_HERMITE_WORK:
+        echelon, denominator, rank = matrix.rref()
+        if rank**3 * bits > _MOST_HERMITE_WORK:
+            return integer_array(echelon)[:rank] * Fraction(1, int(denominator))
+    hermite, d = matrix.hnf(), sample.shape[1]
     top = [[int(hermite[i, j]) for j in range(d)] for i in range(min(d, len(sample)))]
     return np.array([row for row in top if any(row)], dtype=object).reshape(-1, d)
 
@@ -136,7 +143,8 @@ def _lattice_axes(lattice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     d = lattice.shape[1]
     pivots = [next(j for j, x in enumerate(row) if x) for row in lattice]
     rest = [[int(i == j) for i in range(d)] for j in range(d) if j not in pivots]
-    inverse, denominator = fmpq_mat(lattice.tolist() + rest).inv().numer_denom()
+    own = [[fmpq(*x.as_integer_ratio()) for x in row] for row in lattice]
+    inverse, denominator = fmpq_mat(own + rest).inv().numer_denom()
     axes = integer_array(inverse).T
     common = np.gcd(np.gcd.reduce(axes, axis=1), np.array(int(denominator), dtype=object))
     return axes // common[:, None], int(denominator) // common
@@ -170,9 +178,7 @@ def _tied_axes(sample: np.ndarray, lattice: np.ndarray) -> list[list[int]]:
         ((value, times),) = Counter(feature).most_common(1)
         if COMMON_SHARE * len(sample) < times < len(sample):
             axes.append(lattice[:, j] * int(sizes[0, k]) - lattice[:, k] * value)
-    return [
-        (axis // math.gcd(*axis)).tolist() for axis in (*axes, lattice[:, k]) if axes and any(axis)
-    ]
+    return [list(primitive(axis)) for axis in (*axes, lattice[:, k]) if axes and any(axis)]
 
 
 def _reduced_axes(sample: np.ndarray, preferred: list[list[int]]) -> np.ndarray:
