@@ -62,8 +62,8 @@ from maxagree.proofs.stream import Lines
 _MOST_LENGTH_BITS = 2**12
 """Longer lengths in a damaged file could exhaust time or memory."""
 
-PRICE_STEPS = 2**12
-"""A cap's price is written as a whole number, which is divided by this."""
+DUAL_STEPS = 2**12
+"""A cap's dual variable is written as a whole number, which is divided by this."""
 CANCELLED_BITS = 28
 """No multiplier is derived for a row whose values have lost more bits than this by cancellation."""
 
@@ -269,26 +269,26 @@ class ConeTree(ConeWalk[FilteredCone]):
         A term is concave in the direction, at most 1, and negative where its row is right. That
         holds for any multipliers t_i >= 0, whether the line lists them or has them derived.
 
-        Each cap adds its price times its own weights to the rows' weights. A feasible direction
-        pays at most the price times the cap's slack for that, which is taken off again. Of two
+        Each cap adds its dual variable p times its own weights to the rows' weights. At a feasible
+        direction that adds at most p times the cap's slack, which is taken off again. Of two
         opposite rows one is wrong, so the lighter weight is sure, and comes off both.
         """
         d, caps, require = len(cone.generators), len(self.limits), self.lines.require
         require(d and not cone.free, "a misplaced line")
         require(min(numbers) >= 0, "a number is negative")
-        prices, numbers = np.array([PRICE_STEPS, *numbers[:caps]], dtype=object), numbers[caps:]
+        duals, numbers = np.array([DUAL_STEPS, *numbers[:caps]], dtype=object), numbers[caps:]
         read = self._derived_terms if tag == "m" else self._listed_terms
         rows, terms, shift = read(cone, numbers)
         clipped = np.minimum(terms, 1 << shift)
-        weights = dict(zip(rows, self.weights[rows].astype(object) @ prices, strict=True))
-        constant = -sum(map(mul, prices[1:], (self.limits - cone.errors[1:]).tolist()))
+        weights = dict(zip(rows, self.weights[rows].astype(object) @ duals, strict=True))
+        constant = -sum(map(mul, duals[1:], (self.limits - cone.errors[1:]).tolist()))
         for i in self.pairs.intersection(cone.rows.tolist()):  # Its opposite is undecided too.
-            lighter = min(self.weights[i : i + 2].astype(object) @ prices)
+            lighter = min(self.weights[i : i + 2].astype(object) @ duals)
             constant += lighter
             for row in weights.keys() & {i, i + 1}:
                 weights[row] -= lighter
         least = min(np.array(list(weights.values()), dtype=object) @ clipped) + (constant << shift)
-        return -(-least // (PRICE_STEPS << shift))  # Errors are whole, so round up.
+        return -(-least // (DUAL_STEPS << shift))  # Errors are whole, so round up.
 
     def _listed_terms(
         self, cone: FilteredCone, numbers: list[int]

@@ -40,7 +40,7 @@ are not zero come last. All are divided by their common factors, except the rows
 Cones have the lines of `proofs.cones`, with these changes:
 
     x                 The decided rows break a cap.
-    b E n... h ...    Each cap has the multiplier n / 4096, and so in an `m` line. Of two undecided
+    b E n... h ...    Each cap's dual variable is n / 4096, and so in an `m` line. Of two undecided
                       opposite rows that are numbered one after the other, the lighter weight counts
                       as errors and comes off both.
     c E i t k u ...   Rows that would break a cap cannot be the wrong one.
@@ -65,19 +65,24 @@ from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
 
 
-class _Subsets(NamedTuple):
+class Subsets(NamedTuple):
     """The subsets with the numbers from `first` up to, but not including, `end`."""
 
     first: int
     end: int
 
 
-_Part = _Subsets | tuple[ConeTree, FilteredCone]
+_Part = Subsets | tuple[ConeTree, FilteredCone]
 
 
-def check(statement: Statement, lines: Lines, make_tree: MakeTree = ConeTree) -> int:
+def check(
+    statement: Statement,
+    lines: Lines,
+    make_tree: MakeTree = ConeTree,
+    kind: type[Checker] | None = None,
+) -> int:
     """The upper bound on the count of a feasible solution that the lines prove; -1 for none."""
-    checker = Checker(statement, lines, make_tree)
+    checker = (kind or Checker)(statement, lines, make_tree)
     return check_jobs(lines, [checker.all_subsets()], checker.check_job)
 
 
@@ -118,7 +123,7 @@ class Checker:
         return order, [axis for _, *axis in columns]
 
     def all_subsets(self) -> _Part:
-        return _Subsets(0, math.comb(self.features, self.size))
+        return Subsets(0, math.comb(self.features, self.size))
 
     def root_on(self, features: Sequence[int]) -> _Part:
         """The node of all directions on these features. It reads the lines that give its axes."""
@@ -131,7 +136,7 @@ class Checker:
         left_open: list[_Part] = []
         while stack:
             node = stack.pop()
-            if not isinstance(node, _Subsets):
+            if not isinstance(node, Subsets):
                 tree, cone = node
                 own, cones = tree.check_job(cone)
                 bound = max(bound, own)
@@ -142,18 +147,25 @@ class Checker:
             elif lines.tag == "h":
                 middle = node.first + lines.take("h", 1)[0]
                 lines.require(node.first < middle < node.end, "a part of the range is empty")
-                stack += [_Subsets(node.first, middle), _Subsets(middle, node.end)]
+                stack += [Subsets(node.first, middle), Subsets(middle, node.end)]
             elif lines.tag == "d":
                 lines.take("d", 0)
                 bound = max(bound, self._bound_from_opposite_rows())
             else:
-                if node.first + 1 < node.end:
-                    stack.append(_Subsets(node.first + 1, node.end))
-                read = self._in_centred_axes if lines.tag == "u" else self._in_own_axes
-                stack.append(read(self._positions(node.first)))
+                closed, own = self.check_many(node)
+                bound, rest = max(bound, own), node.first + max(closed, 1)
+                if rest < node.end:
+                    stack.append(Subsets(rest, node.end))
+                if not closed:
+                    read = self._in_centred_axes if lines.tag == "u" else self._in_own_axes
+                    stack.append(read(self.positions(node.first)))
         return bound, left_open
 
-    def _positions(self, number: int) -> list[int]:
+    def check_many(self, subsets: Subsets) -> tuple[int, int]:
+        """How many of the first subsets the compiled checker closes at once, and their bound."""
+        return 0, -1
+
+    def positions(self, number: int) -> list[int]:
         """The threshold's position, if there is one, and those of the subset with this number.
 
         Positions p_1 < ... < p_k have the number C(p_1, 1) + ... + C(p_k, k).
@@ -189,9 +201,8 @@ class Checker:
             multipliers = combination(self.lines, self.lines.take(), range(len(inequalities)))
             terms = inequalities[list(multipliers)]
             total = np.array(list(multipliers.values()), dtype=object) @ terms
-            vanishes = rank_of([*equalities.tolist(), total.tolist()]) == rank_of(
-                equalities.tolist()
-            )
+            known = equalities.tolist()
+            vanishes = rank_of([*known, total.tolist()]) == rank_of(known)
             self.lines.require(vanishes, "these inequalities do not imply equalities")
             equalities = np.vstack([equalities, terms])
         rank, fixed = self.lines.take("rank", 2)
@@ -249,9 +260,8 @@ class Checker:
         if self._ceiling is None:
             _, _, errors = _merge(self.rows, self.weights, by_line=True)
             is_broken = (errors[1:] > self.limits).any()
-            self._ceiling = (
-                -1 if is_broken else self.unit * int(self.weights[:, 0].sum() - errors[0])
-            )
+            perfect = self.unit * int(self.weights[:, 0].sum() - errors[0])
+            self._ceiling = -1 if is_broken else perfect
         return self._ceiling
 
 
@@ -267,20 +277,24 @@ def _merge(
     unavoidable, rows, weights = weights[is_zero].sum(axis=0), rows[~is_zero], weights[~is_zero]
     if not len(rows):
         return rows, weights, unavoidable
-    # The rows of a group have one key, whose first entry that is not zero is positive.
-    is_negative = rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)] < 0
-    keys = np.where(is_negative[:, None], -rows, rows)
-    first_of: dict[tuple[int, ...], int] = {}
-    listed = map(tuple, (_primitive(keys) if by_line else keys).tolist())
-    firsts = np.array([first_of.setdefault(key, i) for i, key in enumerate(listed)])
+    firsts, signs = groups(rows, by_line)
     # Place 2i is for the ray of row i, and place 2i + 1 for its opposite, if i is a first row.
     totals = np.zeros((2 * len(rows), weights.shape[1]), np.int64)
-    np.add.at(totals, 2 * firsts + (is_negative != is_negative[firsts]), weights)
+    np.add.at(totals, 2 * firsts + (signs != signs[firsts]), weights)
     cancelled = np.minimum(totals[::2], totals[1::2])
     net = totals - cancelled.repeat(2, axis=0)
     kept = np.flatnonzero(net.any(axis=1))
     rays = np.where(kept[:, None] % 2, -rows[kept // 2], rows[kept // 2])
     return rays, net[kept], unavoidable + cancelled.sum(axis=0)
+
+
+def groups(rows: np.ndarray, by_line: bool) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the first row of its group, and the sign of its first nonzero entry."""
+    signs = np.sign(rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)]).astype(np.int64)
+    keys = rows * signs[:, None]
+    first_of: dict[tuple[int, ...], int] = {}
+    listed = map(tuple, (_primitive(keys) if by_line else keys).tolist())
+    return np.array([first_of.setdefault(key, i) for i, key in enumerate(listed)]), signs
 
 
 def _along(rows: np.ndarray, axes: list[list[int]]) -> np.ndarray:

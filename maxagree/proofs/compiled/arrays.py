@@ -62,11 +62,11 @@ class Rows(NamedTuple):
     norms: np.ndarray
     """For each depth, the sum of the magnitudes in each generator."""
     errors: np.ndarray
-    """For each depth, the weights of the rows that are wrong throughout the cone.
-
-    This and `norms` have one more line, at MOST_DEPTH, with what the root is given."""
+    """For each depth, the weights of the rows that are wrong throughout the cone."""
     extents: np.ndarray
-    """For each depth, where its block of `table` starts, and its rows: -1 if it has no block."""
+    """For each depth, where its block of `table` starts, and its rows: -1 if it has no block.
+
+    This, `norms` and `errors` have one more line, at MOST_DEPTH, with what the root is given."""
     table: np.ndarray
     """A block has a column of values for each generator, and one that says which rows these are."""
     columns: np.ndarray
@@ -76,8 +76,24 @@ class Rows(NamedTuple):
     words: np.ndarray
     """Scratch: the numbers of one line."""
 
-
-def table_size(size: int, d: int) -> int:
-    """Room for more blocks than a search has. Memory that is never touched costs nothing."""
-    block = size * (d + 1)
-    return min(MOST_DEPTH * block, max(8 * block, min((4 * d + 16) * block, 2**27)) + 2**18)
+    @staticmethod
+    def empty(size: int, d: int, kinds: int, most_listed: int) -> Rows:
+        """The table has more blocks than a search has. Memory that is never touched is free."""
+        block = size * (d + 1)
+        cells = min(MOST_DEPTH * block, max(8 * block, min((4 * d + 16) * block, 2**27)) + 2**18)
+        return Rows(
+            numbers=np.empty(size, np.int64),
+            weights=np.empty((size, kinds), np.int64),
+            totals=np.empty(kinds),
+            limits=np.empty(kinds - 1, np.int64),
+            scales=np.empty(size),
+            precedes_opposite=np.empty(size, np.bool_),
+            at_root=np.empty((2 * d, size)),
+            norms=np.empty((MOST_DEPTH + 1, d)),
+            errors=np.empty((MOST_DEPTH + 1, kinds), np.int64),
+            extents=np.full((MOST_DEPTH + 1, 2), size),
+            table=np.empty(cells),
+            columns=np.empty((d + 3, size)),
+            kept=np.empty(size, np.uint64),
+            words=np.empty(2 * (most_listed + d) + kinds + 1, np.int64),
+        )

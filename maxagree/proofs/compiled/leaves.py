@@ -12,7 +12,7 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner
 from maxagree.proofs.compiled.arrays import Rows
-from maxagree.proofs.cones import CANCELLED_BITS, PRICE_STEPS
+from maxagree.proofs.cones import CANCELLED_BITS, DUAL_STEPS
 
 # With lengths and multipliers up to 2^207, a shift up to this, and whole values up to about 2^500,
 # no product overflows or underflows.
@@ -39,16 +39,16 @@ def has_errors(rows: Rows, depth: int, numbers: np.ndarray, is_derived: bool) ->
         return lacking <= 0
     if len(numbers) < caps + d + 2:
         return False
-    prices, shift = numbers[1 : caps + 1], numbers[caps + 1]
+    duals, shift = numbers[1 : caps + 1], numbers[caps + 1]
     codes, rest = numbers[caps + 2 : caps + d + 2], numbers[caps + d + 2 :]
     if is_derived:  # Its lengths go by half octaves.
         for j in range(d):
             codes[j] *= 32
-    # Below this limit every priced weight, and every sum of them, is an exact whole number.
-    priced = PRICE_STEPS * (rows.totals[0] + numbers[0])
+    # Below this limit every combined weight, and every sum of them, is an exact whole number.
+    combined = DUAL_STEPS * (rows.totals[0] + numbers[0])
     for g in range(caps):
-        priced += prices[g] * rows.totals[g + 1]
-    if priced >= 2.0**52 or not _find_losses(rows, depth, codes):
+        combined += duals[g] * rows.totals[g + 1]
+    if combined >= 2.0**52 or not _find_losses(rows, depth, codes):
         return False
     if is_derived:
         is_read = _derive_multipliers(rows, depth, codes, rest, shift)
@@ -58,7 +58,7 @@ def has_errors(rows: Rows, depth: int, numbers: np.ndarray, is_derived: bool) ->
         return False
 
     # Errors are whole, so it is enough to exceed one fewer than are lacking.
-    to_exceed = PRICE_STEPS * (lacking - 1.0) - _weigh(rows, depth, prices)
+    to_exceed = DUAL_STEPS * (lacking - 1.0) - _weigh(rows, depth, duals)
     multipliers, weights, any_live = rows.columns[d], rows.columns[d + 1], False
     for j in range(d):
         losses, is_live = rows.columns[j], is_derived or codes[j] > 0
@@ -165,17 +165,17 @@ def _derive_multipliers(
 
 
 @inner
-def _weigh(rows: Rows, depth: int, prices: np.ndarray) -> float:
-    """Put the priced weights in a scratch line, and return the constant of the bound."""
+def _weigh(rows: Rows, depth: int, duals: np.ndarray) -> float:
+    """Put the combined weights in a scratch line, and return the constant of the bound."""
     size, last = rows.extents[depth, 1], 0
     weights, constant = rows.columns[rows.norms.shape[1] + 1], 0.0
-    for g in range(len(prices)):
-        constant -= prices[g] * float(rows.limits[g] - rows.errors[depth, g + 1])
+    for g in range(len(duals)):
+        constant -= duals[g] * float(rows.limits[g] - rows.errors[depth, g + 1])
     for i in range(size):
         row = _row(rows, depth, i)
-        weights[i] = PRICE_STEPS * float(rows.weights[row, 0])
-        for g in range(len(prices)):
-            weights[i] += prices[g] * float(rows.weights[row, g + 1])
+        weights[i] = DUAL_STEPS * float(rows.weights[row, 0])
+        for g in range(len(duals)):
+            weights[i] += duals[g] * float(rows.weights[row, g + 1])
         if i and rows.precedes_opposite[last] and rows.numbers[row] == rows.numbers[last] + 1:
             lighter = min(weights[i - 1], weights[i])
             weights[i - 1] -= lighter

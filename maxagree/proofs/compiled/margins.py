@@ -9,7 +9,7 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.proofs.compiled.text import BlockLines
-from maxagree.proofs.compiled.walking import NEWLINE, read_numbers
+from maxagree.proofs.compiled.walking import line_end, read_numbers
 from maxagree.proofs.margin_cones import BITS, CODE_BIAS, RIGHT, WRONG, MarginTree, MarkedCone
 
 _DOUBT = 2.0**-43
@@ -102,9 +102,7 @@ def _check_cone(
         errors += weights[i] if marks[i] & WRONG else 0
     if not len(text):
         return 0
-    end = 1
-    while end < len(text) and text[end] != NEWLINE:
-        end += 1
+    end = line_end(text, 1)
     count = read_numbers(text, 1, end, words) if end < len(text) else 0
     if count == 1:
         return end + 1 if errors >= words[0] else -1

@@ -16,8 +16,8 @@ _BLOCK = 2**20
 class BlockLines(Lines):
     """Lines that can also be looked at in bulk, and then skipped."""
 
-    def __init__(self, stream: io.BufferedIOBase) -> None:
-        self._blocks = _Blocks(stream)
+    def __init__(self, stream: io.BufferedIOBase, size: int = _BLOCK) -> None:
+        self._blocks = _Blocks(stream, size)
         super().__init__(self._blocks)  # type: ignore[arg-type]
 
     def ahead(self) -> np.ndarray:
@@ -35,9 +35,9 @@ class BlockLines(Lines):
 class _Blocks:
     """A stream's `readline`. The line that was read last is ``text[start:end]``."""
 
-    def __init__(self, stream: io.BufferedIOBase) -> None:
+    def __init__(self, stream: io.BufferedIOBase, size: int) -> None:
         self.text, self.start, self.end = b"", 0, 0
-        self._stream = stream
+        self._stream, self._size = stream, size
         self._damage: Exception | None = None
 
     def readline(self, limit: int) -> bytes:
@@ -51,9 +51,9 @@ class _Blocks:
     def _read_block(self) -> bool:
         """Whether there was more. Damage is reported only after the lines that precede it."""
         rest, parts = self.text[self.start :], []
-        wanted = max(_BLOCK, len(rest) // 2)  # So a long line is read in linear time.
+        wanted = max(self._size, len(rest) // 2)  # So a long line is read in linear time.
         try:
-            while wanted > 0 and not self._damage and (part := self._stream.read1(_BLOCK)):
+            while wanted > 0 and not self._damage and (part := self._stream.read1(self._size)):
                 parts.append(part)
                 wanted -= len(part)
         except (OSError, EOFError, zlib.error) as error:

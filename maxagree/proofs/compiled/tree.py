@@ -18,7 +18,7 @@ import numpy as np
 
 from maxagree.exact.matrix import magnitude
 from maxagree.proofs.compiled import arrays
-from maxagree.proofs.compiled.arrays import MOST_DEPTH, MOST_VALUE, Rows, Walk
+from maxagree.proofs.compiled.arrays import MOST_VALUE, Rows, Walk
 from maxagree.proofs.compiled.text import BlockLines
 from maxagree.proofs.compiled.walking import OPEN, PAUSED, STOPPED, UNDECIDED, outline, verify
 from maxagree.proofs.cone_walk import halves, replacing
@@ -145,27 +145,20 @@ class CompiledTree(ConeTree):
     def _arrays(self, root: FilteredCone, values: np.ndarray, errors: np.ndarray) -> Rows:
         d, size = len(root.generators), len(root.rows)
         if len(rough := np.flatnonzero((errors > _PRECISION * np.abs(values)).any(axis=0))):
-            rows = self.rows[root.rows[rough]]
-            exact = values_at(rows, magnitude(rows), _points(root)).T.astype(float)
+            some = self.rows[root.rows[rough]]
+            exact = values_at(some, magnitude(some), _points(root)).T.astype(float)
             values[:, rough] = exact
             errors[:, rough] = np.where(abs(exact) < 2.0**53, 0, np.ceil(abs(exact) * 2.0**-51))
-        weights, limits = self.weights[root.rows], self.limits.astype(np.int64)
-        return Rows(
-            numbers=root.rows.astype(np.int64),
-            weights=np.ascontiguousarray(weights, np.int64),
-            totals=root.errors + weights.sum(axis=0, dtype=float) + abs(np.append(0.0, limits)),
-            limits=limits,
-            scales=self._float_scales[root.rows],
-            precedes_opposite=self._precedes_opposite[root.rows],
-            at_root=values + errors,
-            norms=_below(np.abs(np.array(root.generators, np.float64)).sum(axis=1)),
-            errors=_below(root.errors.astype(np.int64)),
-            extents=np.empty((MOST_DEPTH, 2), np.int64),
-            table=np.empty(arrays.table_size(size, d)),
-            columns=np.empty((d + 3, size)),
-            kept=np.empty(size, np.uint64),
-            words=np.empty(2 * (len(self.rows) + d) + len(limits) + 2, np.int64),
-        )
+        rows = Rows.empty(size, d, self.weights.shape[1], len(self.rows))
+        rows.numbers[:], rows.weights[:] = root.rows, self.weights[root.rows]
+        rows.limits[:], rows.errors[-1] = self.limits, root.errors
+        rows.totals[:] = root.errors + rows.weights.sum(axis=0, dtype=float)
+        rows.totals[1:] += abs(rows.limits)
+        rows.scales[:] = self._float_scales[root.rows]
+        rows.precedes_opposite[:] = self._precedes_opposite[root.rows]
+        rows.at_root[: len(values)] = values + errors
+        rows.norms[-1] = np.abs(np.array(root.generators, np.float64)).sum(axis=1)
+        return rows
 
     @cached_property
     def _float_scales(self) -> np.ndarray:
@@ -179,13 +172,6 @@ class CompiledTree(ConeTree):
 def _points(cone: FilteredCone) -> list[list[int]]:
     """The generators, and then the opposites of those that take either sign."""
     return cone.generators + [[-x for x in g] for g in cone.generators[: cone.free]]
-
-
-def _below(given: np.ndarray) -> np.ndarray:
-    """A line for each depth, and below them a last one that holds what the root is given."""
-    lines = np.empty((MOST_DEPTH + 1, len(given)), given.dtype)
-    lines[MOST_DEPTH] = given
-    return lines
 
 
 class _Path:

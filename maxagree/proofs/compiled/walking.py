@@ -88,10 +88,7 @@ def _advance(walk: Walk) -> bool:
 def _read_step(walk: Walk, d: int) -> int:
     """Take the current cone's line. Of a leaf's numbers, this reads only the claim."""
     text, state = walk.text, walk.state
-    start = end = state[NEXT]
-    while end < len(text) and text[end] != NEWLINE:
-        end += 1
-    depth = state[DEPTH]
+    start, end, depth = state[NEXT], line_end(text, state[NEXT]), state[DEPTH]
     if end == len(text) or depth + 1 >= MOST_DEPTH:
         return STOPPED
     tag, is_bare, is_free = text[start], end == start + 1, depth < state[FREE]
@@ -154,6 +151,23 @@ def read_numbers(text: np.ndarray, at: int, end: int, numbers: np.ndarray) -> in
 
 
 @inner
+def read_line(walk: Walk, tag: int, numbers: np.ndarray) -> int:
+    """Take the next line if it is whole and has this tag, and count its numbers. Otherwise -1."""
+    start, end = walk.state[NEXT], line_end(walk.text, walk.state[NEXT])
+    if end == len(walk.text) or walk.text[start] != tag:
+        return -1
+    walk.state[NEXT], walk.state[LINE] = end + 1, walk.state[LINE] + 1
+    return read_numbers(walk.text, start + 1, end, numbers)
+
+
+@inner
+def line_end(text: np.ndarray, at: int) -> int:
+    while at < len(text) and text[at] != NEWLINE:
+        at += 1
+    return at
+
+
+@inner
 def _leaf_holds(walk: Walk, rows: Rows, depth: int) -> bool:
     start, end = walk.state[LAST], walk.state[NEXT] - 1
     tag, count = walk.text[start], read_numbers(walk.text, start + 1, end, rows.words)
@@ -172,7 +186,7 @@ def _enter(walk: Walk, rows: Rows, depth: int) -> int:
     if depth < free or (depth > free and rows.extents[depth - 1, 1] < 0):
         return 0
     if depth == free:  # The steps so far have only fixed signs, from the last free generator down.
-        end, size = 0, len(rows.numbers)
+        end, size = 0, rows.extents[MOST_DEPTH, 1]
         for j in range(d):
             is_negated = j < free and walk.steps[free - 1 - j, HALF] == 1
             _copy(rows.at_root[d + j if is_negated else j], columns[j], size)

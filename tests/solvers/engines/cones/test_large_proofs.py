@@ -43,6 +43,14 @@ def handed_back(monkeypatch):
     return lines
 
 
+def statement_of(problem):
+    return checking.Statement.of(problem, problem.exact_margin(0))
+
+
+def in_blocks(lines, *size):
+    return text.BlockLines(io.BytesIO("\n".join(lines).encode()), *size)
+
+
 def noisy(kind, rows=60, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, 2)) if kind == "floats" else rng.integers(0, 12, (rows, 2))
@@ -130,18 +138,24 @@ def test_values_stay_upper_bounds_and_exact_while_they_can():
 
 
 @pytest.mark.parametrize("block", [1, 300])
-def test_lines_may_straddle_blocks(block, prove, monkeypatch):
-    monkeypatch.setattr(text, "_BLOCK", block)
+def test_lines_may_straddle_blocks(block, prove):
     problem = noisy("lattice")
-    count, lines = prove(problem)
-    assert check(problem, lines, threads=2) == count
+    for each in (problem, problem.subject_to(MaxFeatures(1))):
+        count, lines = prove(each)
+        assert checking.proved_bound(statement_of(each), in_blocks(lines, block), 2) == count
 
 
-def test_cones_without_room_go_to_the_plain_checker(prove, monkeypatch, handed_back):
-    monkeypatch.setattr(arrays, "table_size", lambda size, d: size * (d + 1))
+def test_cones_without_room_go_to_the_plain_checker(prove, handed_back):
+    class Cramped(tree.CompiledTree):
+        tasks = tree.Tasks(1)
+
+        def _arrays(self, *arguments):
+            rows = super()._arrays(*arguments)
+            return rows._replace(table=rows.table[: len(rows.numbers) * 4])
+
     problem = noisy("lattice")
     count, lines = prove(problem)
-    assert check(problem, lines) == count
+    assert cones.check(statement_of(problem), in_blocks(lines), Cramped) == count
     assert len(handed_back) > 10
 
 
@@ -150,12 +164,10 @@ def test_a_tree_may_be_deeper_than_the_kernels_go_but_not_endless(prove):
     depth = 2 * arrays.MOST_DEPTH
     steps = [*QUADRANT, *["s 0 999 1 1"] * depth, *["b 0"] * (depth + 2), "f", "b 0", "b 0"]
     assert check(TRIANGLE, [header, *steps, "end 3"]) == 3
-    statement = checking.Statement.of(TRIANGLE, TRIANGLE.exact_margin(0))
     for kind in (cones.ConeTree, tree.CompiledTree):
         small = type("Small", (kind,), {"most_pending": 100})
-        lines = text.BlockLines(io.BytesIO("\n".join([header, *steps]).encode()))
         with pytest.raises(ProofError, match="too many unfinished cones"):
-            cones.check(statement, lines, small)
+            cones.check(statement_of(TRIANGLE), in_blocks([header, *steps]), small)
 
 
 def test_threads_name_the_first_false_line(prove):
@@ -167,37 +179,37 @@ def test_threads_name_the_first_false_line(prove):
         check(problem, [*lines[:-5], "nonsense"], threads=3)
 
 
-@pytest.fixture
-def always_compiled(monkeypatch):
-    monkeypatch.setattr(checking, "_LEAST_COMPILED_BYTES", 0)
-
-
 @pytest.mark.parametrize("kind", ["cones", "conflicts"])
-def test_a_released_certificate_checks_as_a_large_one_would(kind, always_compiled, handed_back):
+def test_a_released_certificate_checks_as_a_large_one_would(kind, handed_back):
     stored = Path(__file__).parents[3] / "stored" / "v1"
     result = ma.read_result(stored / f"{kind}.json")
-    proved = ma.check_certificate(result.problem, stored / f"{kind}.cert", margin=result.margin)
-    assert proved == result.count
+    statement = checking.Statement.of(result.problem, result.margin)
+    with gzip.open(stored / f"{kind}.cert") as stream:
+        assert checking.proved_bound(statement, text.BlockLines(stream)) == result.count
     assert not handed_back
 
 
-def test_a_file_cut_short_is_refused_alike(prove, tmp_path, always_compiled):
-    problem, path = noisy("floats"), tmp_path / "proof"
-    prove(problem)
-    path.write_bytes(path.read_bytes()[:-200])
+def large(prove, path):
+    """A problem whose certificate goes to the compiled checker, and its optimum."""
+    problem = noisy("floats", 900)
+    count, _ = prove(problem)
+    assert 2**14 < path.stat().st_size < 2**17
+    return problem, count
+
+
+def test_a_file_cut_short_is_refused_alike(prove, tmp_path):
+    problem, _ = large(prove, path := tmp_path / "proof")
+    path.write_bytes(path.read_bytes()[: 2**14 + 1])
     for reference in (True, False):
         with pytest.raises(ProofError, match="damaged or cut short"):
             ma.check_certificate(problem, path, reference=reference)
 
 
-def test_progress_rises_to_the_whole_and_can_stop(prove, tmp_path, always_compiled, monkeypatch):
+def test_progress_rises_to_the_whole_and_can_stop(prove, tmp_path):
     def stop(now):
-        if now.share:
-            raise ma.Stop
+        raise ma.Stop
 
-    monkeypatch.setattr(checking, "_PROGRESS_SECONDS", 0)
-    problem, seen = noisy("floats"), []
-    count, _ = prove(problem)
+    (problem, count), seen = large(prove, tmp_path / "proof"), []
     assert ma.check_certificate(problem, tmp_path / "proof", progress=seen.append) == count
     shares = [now.share for now in seen]
     assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1)
@@ -209,11 +221,11 @@ def test_progress_rises_to_the_whole_and_can_stop(prove, tmp_path, always_compil
             ma.check_certificate(problem, tmp_path / "proof", **wrong)
 
 
-def test_the_command_line_chooses_the_checker(tmp_path, capsys, always_compiled, monkeypatch):
+def test_the_command_line_chooses_the_checker(tmp_path, capsys, monkeypatch):
     used, tasks = [], tree.Tasks
     monkeypatch.setattr(tree, "Tasks", lambda threads: used.append(threads) or tasks(threads))
     proof, result = str(tmp_path / "proof"), tmp_path / "result.json"
-    assert main(["solve", "haberman", "--json", "--certificate", proof]) == 0
+    assert main(["solve", "haberman", "--method", "cones", "--json", "--certificate", proof]) == 0
     result.write_text(capsys.readouterr().out)
     for flags in (["--reference"], ["--threads", "2"]):
         assert main(["check", "haberman", str(result), "--certificate", proof, *flags]) == 0
