@@ -12,6 +12,7 @@ from maxagree.numerics.compile_clock import load_clock
 from maxagree.problems import BSH, HalfspaceProblem, LabelledProblem
 from maxagree.problems.constraint_arrays import Cap
 from maxagree.solvers.budget import Budget
+from maxagree.solvers.processing.shortening import scaled_to
 from maxagree.solvers.task import Task
 
 _DIGITS = (2, 3, 4, 6, 9, 12, 15)
@@ -100,12 +101,12 @@ def _short_integers(rows: Any, weights: np.ndarray, w: np.ndarray, margin: float
 
     wanted, places = count(w), np.ceil(np.log10(sizes)).clip(-290, 290).astype(np.int64)
     for digits in _DIGITS:
-        steps = np.rint(w * 10.0 ** (places + digits))
-        if count(steps / 10.0 ** (places + digits)) >= wanted:
+        steps = scaled_to(w * 10.0**places, 10.0**digits, size=1)
+        if count(steps.astype(float) / 10.0 ** (places + digits)) >= wanted:
             break
     most = int(places[steps != 0].max(initial=places.min()))
     integers = [
-        int(step) * 10 ** max(most - place, 0)
+        step * 10 ** max(most - place, 0)
         for step, place in zip(steps.tolist(), places.tolist(), strict=True)
     ]
     divisor = math.gcd(*integers) or 1

@@ -18,21 +18,16 @@ from maxagree.exact.convex import nearest_point, primitive
 from maxagree.exact.matrix import dot
 from maxagree.numerics.max_margin import max_margin, unit_rows
 from maxagree.problems import BSH, Halfspace, HalfspaceProblem
-from maxagree.solvers.budget import Budget
+from maxagree.solvers.budget import GRACE, Budget
 from maxagree.solvers.processing.region import Region
-from maxagree.solvers.processing.shortening import roundings, shorten
+from maxagree.solvers.processing.shortening import roundings, scaled_to, shorten
 from maxagree.stopping import Poll, Stop
-
-__all__ = ["postsolve"]
 
 WELL_INSIDE = 3
 """Rounding may divide the margin by at most this."""
 
 THIN = 1e-11
 """Floats cannot judge a margin below this."""
-
-GRACE = 0.25
-"""The seconds that postsolve may go on after the time limit or Ctrl-C."""
 
 MOST_EXACT_COLUMNS = 24
 """With more columns, the middle of a thin region takes too long to find exactly."""
@@ -64,7 +59,7 @@ def postsolve(problem: HalfspaceProblem, solution: Halfspace, budget: Budget) ->
         return shorten(solution, candidates, lambda _: True)  # Each has been tested exactly.
     # The middle of the cone may be infeasible. Plain rounding at least keeps zeros and signs.
     candidates = chain(candidates, roundings(solution, _PLAIN_SCALES))
-    right, grace = problem.satisfied(solution), budget.grace(GRACE)
+    right, grace = problem.satisfied(solution), budget.grace()
 
     def acceptable(candidate: Halfspace) -> bool:
         grace.poll()
@@ -77,7 +72,7 @@ def _short_halfspaces(
     problem: HalfspaceProblem, solution: Halfspace, budget: Budget
 ) -> Iterator[Halfspace]:
     """Halfspaces that keep the right rows: the shortest rounding of each guess at the middle."""
-    centring, rounding = budget.grace(GRACE / 2), budget.grace(GRACE)
+    centring, rounding = budget.grace(GRACE / 2), budget.grace()
     rows, given = problem.inequalities(), problem.normal(solution)
     rows = rows[dot(rows, given) > 0]
     affine = isinstance(problem, BSH)
@@ -224,7 +219,7 @@ class _Rounding:
                     yield primitive(steps.astype(np.int64).tolist())
         multiple = int(_MULTIPLES[-1])
         while multiple < self.size:
-            yield [round(Fraction(multiple * entry, self.size)) for entry in self.middle]
+            yield scaled_to(np.array(self.middle, dtype=object), Fraction(multiple)).tolist()
             multiple <<= 1 + multiple.bit_length() // 32
         yield self.middle
 

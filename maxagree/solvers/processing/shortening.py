@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from maxagree.exact.convex import primitive
 from maxagree.problems import Ball, Halfspace
@@ -41,6 +43,17 @@ def roundings(solution: Solution, scales: Iterable[int | Fraction]) -> Iterable[
         if isinstance(solution, Ball):
             yield type(solution)(round(entry * scale) / scale for entry in solution.center)
         else:
-            scale /= max(map(abs, solution.w)) or abs(solution.t) or 1
-            *w, t = primitive([round(entry * scale) for entry in (*solution.w, solution.t)])
+            normal = np.array([*solution.w, solution.t], dtype=object)
+            *w, t = primitive(scaled_to(normal, scale, max(map(abs, solution.w))))
             yield type(solution)(w, t)
+
+
+def scaled_to(direction: np.ndarray, scale: Any, size: Any = 0) -> np.ndarray:
+    """The nearest integers to the multiple of a direction whose largest entry is the scale.
+
+    If a `size` is given, then an entry of that size becomes the scale.
+
+    >>> scaled_to(np.array([0.5, -0.13]), 10).tolist()
+    [10, -3]
+    """
+    return np.frompyfunc(round, 1, 1)(direction * (scale / (size or abs(direction).max() or 1)))

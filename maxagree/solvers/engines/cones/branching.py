@@ -26,7 +26,9 @@ from maxagree.numerics.simd import (
 from maxagree.solvers.engines.cones.stack import (
     EXTRA_VECTORS,
     INVERSE_NORM,
+    MOST_RATIO,
     MULTIPLIER,
+    UNSEEN,
     WEIGHT,
     Stack,
 )
@@ -34,8 +36,6 @@ from maxagree.solvers.engines.cones.stack import (
 # A split may miss the ideal ratio by such a factor, which keeps the generators' integers small.
 # Where rows are tied the factor is larger, since they tend to meet at the simplest fractions.
 _RATIO_TOLERANCE, _TOLERANCE_AMONG_TIES = 1.1, 1.45
-# The terms of a split stay far below 2^53, so that they are exact in doubles.
-_MOST_RATIO = 2.0**40
 # After this number of splits that decide no row, the next one is put exactly on a row's hyperplane.
 _MOST_IDLE_SPLITS = 3
 # The choice of a split favours the rows and generators that the bound uses. These small terms
@@ -43,6 +43,24 @@ _MOST_IDLE_SPLITS = 3
 _BASE_MULTIPLIER, _BASE_SHARE, _BASE_USE = 0.075, 0.3, 0.1
 # A row's multiplier counts up to this size, relative to the row, when the crossings are averaged.
 _MOST_USE = 0.6
+
+
+@inner
+def enter_child(stack: Stack, depth: int) -> None:
+    """Begin a frame's next child, whose bound starts from the same lengths and mix."""
+    frame, child = stack.frames[depth], stack.frames[depth + 1]
+    frame.visits += 1
+    child.free, child.visits = max(frame.free - 1, 0), UNSEEN
+    for j in range(stack.lengths.shape[1]):
+        stack.lengths[depth + 1, j] = stack.lengths[depth, j]
+        stack.mixes[depth + 1, j] = stack.mixes[depth, j]
+
+
+@inner
+def length_on_edge(stack: Stack, depth: int) -> float:
+    """At this length the split point lies on the old edge, so the multipliers still fit."""
+    frame, lengths = stack.frames[depth], stack.lengths[depth]
+    return 1 / (frame.a / lengths[frame.p] + frame.b / lengths[frame.q])
 
 
 @inner
@@ -74,16 +92,16 @@ def filter_rows(stack: Stack, depth: int) -> None:
 
 
 @inner
-def choose_split(stack: Stack, depth: int) -> bool:
+def choose_split(stack: Stack, depth: int, idle: int) -> bool:
     """Pick an edge and a point on it, and work out the values there. False if there is none."""
     frame = stack.frames[depth]
-    if not (frame.idle >= _MOST_IDLE_SPLITS and _split_on_first_row(stack, depth)):
+    if not (idle >= _MOST_IDLE_SPLITS and _split_on_first_row(stack, depth)):
         if not _choose_edge(stack, depth, False):
             return False
         row, together, crossing = _common_crossing(stack, depth)
         # Fewer rows do not justify a badly placed split.
         if not (together >= 4 + crossing // 4 and _split_on_row(stack, depth, row)):
-            ratio = min(max(_mean_crossing(stack, depth), 1 / _MOST_RATIO), _MOST_RATIO)
+            ratio = min(max(_mean_crossing(stack, depth), 1 / MOST_RATIO), MOST_RATIO)
             tolerance = _TOLERANCE_AMONG_TIES if together > 1 else _RATIO_TOLERANCE
             frame.a, frame.b = _simplest_fraction(ratio / tolerance, ratio * tolerance)
     _evaluate_split_point(stack, depth)

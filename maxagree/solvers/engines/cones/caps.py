@@ -1,15 +1,15 @@
-"""Caps on errors in the compiled search: their slack in a cone, and their Lagrange multipliers.
+"""Caps on errors in the compiled search: their slack in a cone, and their dual variables.
 
 A cap has weights u_i of its own on the rows, and a limit on the errors in those weights. Its slack
-is the limit minus the rows that are wrong throughout the cone. Give it any price p >= 0. At a
-feasible direction the undecided rows have at most the slack as errors in u, so
+is the limit minus the rows that are wrong throughout the cone. At a feasible direction the
+undecided rows have at most the slack as errors in u. So for any dual variable p >= 0,
 
     errors in c  >=  errors in (c + p u)  -  p * slack,
 
 and `dual_bound` bounds the first term on the right. Required rows form a cap with the limit 0.
 
-Presolve cannot cancel two opposite rows if one is the heavier in c and the other in u. At given
-prices it is known which is the heavier, so they are cancelled here.
+Presolve cannot cancel two opposite rows if one is the heavier in c and the other in u. For a given
+p it is known which is the heavier, so they are cancelled here.
 """
 
 from __future__ import annotations
@@ -20,16 +20,16 @@ from maxagree.numerics.kernels import inner
 from maxagree.numerics.simd import WIDTH, load, most, single, store, total, where, zeros
 from maxagree.solvers.engines.cones.stack import EXTRA_VECTORS, FIRST_CAP, PLACE, WEIGHT, Stack
 
-PRICE_STEPS = 2**12
-"""A price is a whole number divided by this, so that a certificate can state it exactly."""
+DUAL_STEPS = 2**12
+"""A dual variable is a whole number divided by this, so that a certificate can state it exactly."""
 
-# A price changes by at most this share of itself in one round. It was tuned by counting cones.
-_PRICE_STEP = 0.5
-# This share of the usual price is added for that purpose, so that a price can rise from 0.
+# It changes by at most this share of itself in one round, which was tuned by counting cones.
+_DUAL_STEP = 0.5
+# This share of its usual value is added for that purpose, so that it can rise from 0.
 _REVIVAL = 0.25
-# At this many times the errors that are needed, a price already drowns the objective. A higher one
+# At this many times the errors that are needed, it already drowns the objective. A higher one
 # would only add to the rounding error. The second limit keeps its numerator within 53 bits.
-_MOST_PRICE_PER_ERROR, _MOST_PRICE = 4.0, 2.0**40
+_MOST_DUAL_PER_ERROR, _MOST_DUAL = 4.0, 2.0**40
 
 BROKEN, SLACK, BINDING = range(3)
 """In a cone, some cap is broken everywhere; or none can be broken; or neither is known."""
@@ -55,7 +55,7 @@ def charge_caps(stack: Stack, depth: int) -> int:
         for i in range(0, frame.size, WIDTH):
             undecided += load(table, frame.start + (d + FIRST_CAP + g) * frame.stride + i)
         cap.can_bind = total(undecided) > cap.slack
-        cap.price = _stated(stack.caps[depth - 1, g].price) if cap.can_bind else 0.0
+        cap.dual = _stated(stack.caps[depth - 1, g].dual) if cap.can_bind else 0.0
         state = BINDING if cap.can_bind else state
     if state == BINDING:
         _list_pairs(stack, depth)
@@ -78,7 +78,7 @@ def _list_pairs(stack: Stack, depth: int) -> None:
 def weigh_rows(stack: Stack, depth: int, markup: float) -> float:
     """Put c + p u in the single-precision weights, and return p times the slack, over all caps.
 
-    Each price is raised by `markup` times the usual one. These sums are made in double precision,
+    Each p is raised by `markup` times its usual value. These sums are made in double precision,
     so their rounding is far within what the bound allows for its own.
     """
     frame, d, table = stack.frames[depth], stack.lengths.shape[1], stack.table
@@ -89,14 +89,14 @@ def weigh_rows(stack: Stack, depth: int, markup: float) -> float:
             cap = stack.caps[depth, g]
             if cap.can_bind:
                 own = load(table, frame.start + (d + FIRST_CAP + g) * frame.stride + i)
-                weight += own * (cap.price + markup * cap.usual_price)
+                weight += own * (cap.dual + markup * cap.usual_dual)
         store(stack.singles, i * (d + EXTRA_VECTORS) + (d + WEIGHT) * WIDTH, single(weight))
         everything += weight
     frame.weight = max(total(everything), 1.0)  # The ascent divides by it.
-    priced_slack = 0.0
+    constant = 0.0
     for g in range(stack.caps.shape[1]):
-        priced_slack += stack.caps[depth, g].price * stack.caps[depth, g].slack
-    return priced_slack
+        constant += stack.caps[depth, g].dual * stack.caps[depth, g].slack
+    return constant
 
 
 @inner
@@ -105,7 +105,7 @@ def cancel_pairs(stack: Stack, depth: int) -> float:
     cancelled = 0.0
     for k in range(stack.frames[depth].pairs):
         i = stack.pairs[k]
-        first, second = _priced_weight(stack, depth, i), _priced_weight(stack, depth, i + 1)
+        first, second = _combined_weight(stack, depth, i), _combined_weight(stack, depth, i + 1)
         lighter = min(first, second)
         stack.singles[_weight_place(stack, i)] = first - lighter
         stack.singles[_weight_place(stack, i + 1)] = second - lighter
@@ -114,12 +114,12 @@ def cancel_pairs(stack: Stack, depth: int) -> float:
 
 
 @inner
-def _priced_weight(stack: Stack, depth: int, i: int) -> float:
+def _combined_weight(stack: Stack, depth: int, i: int) -> float:
     frame, d = stack.frames[depth], stack.lengths.shape[1]
     weight = stack.table[frame.start + (d + WEIGHT) * frame.stride + i]
     for g in range(stack.caps.shape[1]):
         own = stack.table[frame.start + (d + FIRST_CAP + g) * frame.stride + i]
-        weight += own * stack.caps[depth, g].price
+        weight += own * stack.caps[depth, g].dual
     return weight
 
 
@@ -130,7 +130,7 @@ def _weight_place(stack: Stack, i: int) -> int:
 
 
 @inner
-def move_prices(stack: Stack, depth: int, need: int) -> None:
+def move_duals(stack: Stack, depth: int, need: int) -> None:
     """A subgradient step, in which `Stack.mixed_terms` stand for the rows' chances to be wrong."""
     frame, terms = stack.frames[depth], stack.mixed_terms
     for k in range(frame.pairs):  # The lighter row of a pair is wrong when the other is right.
@@ -145,18 +145,18 @@ def move_prices(stack: Stack, depth: int, need: int) -> None:
             errors = zeros(terms, 0)
             for i in range(0, frame.size, WIDTH):
                 errors += single(load(stack.table, weights + i)) * load(terms, i)
-            _move_price(stack, depth, g, total(errors), need)
+            _move_dual(stack, depth, g, total(errors), need)
 
 
 @inner
-def _move_price(stack: Stack, depth: int, g: int, errors: float, need: int) -> None:
-    """The price rises if the cap's errors seem to exceed its slack."""
+def _move_dual(stack: Stack, depth: int, g: int, errors: float, need: int) -> None:
+    """The dual variable rises if the cap's errors seem to exceed its slack."""
     cap = stack.caps[depth, g]
     excess = (errors - cap.slack) / (abs(errors) + cap.slack + 1)
-    price = cap.price + _PRICE_STEP * (cap.price + _REVIVAL * cap.usual_price) * excess
-    cap.price = _stated(min(price, _MOST_PRICE_PER_ERROR * need)) if price > 0 else 0.0
+    dual = cap.dual + _DUAL_STEP * (cap.dual + _REVIVAL * cap.usual_dual) * excess
+    cap.dual = _stated(min(dual, _MOST_DUAL_PER_ERROR * need)) if dual > 0 else 0.0
 
 
 @inner
-def _stated(price: float) -> float:
-    return np.floor(min(price, _MOST_PRICE) * PRICE_STEPS) / PRICE_STEPS
+def _stated(dual: float) -> float:
+    return np.floor(min(dual, _MOST_DUAL) * DUAL_STEPS) / DUAL_STEPS

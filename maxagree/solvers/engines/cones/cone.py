@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Vector: TypeAlias = tuple[int, ...]
 
@@ -17,7 +17,7 @@ class Cone(NamedTuple):
     """The number of generators, from the first, that may still take either sign."""
     idle: int = 0
     """How many splits in a row, on the way here, decided no row."""
-    stalled: bool = False
+    stalled: int = False
     """Whether the next step has to be taken in exact arithmetic."""
     undecided: int = 0
     """The undecided rows at the last exact step above this cone."""
@@ -33,8 +33,7 @@ class Cone(NamedTuple):
     def of_node(cls, node: Vector, dimension: int) -> Cone:
         size = dimension**2
         generators = tuple(node[i : i + dimension] for i in range(0, size, dimension))
-        free, idle, stalled, undecided, exact_steps = node[size:]
-        return cls(generators, free, idle, bool(stalled), undecided, exact_steps)
+        return cls(generators, *node[size:])
 
     def node(self) -> Vector:
         """The flat tuple that the tree driver stores."""
@@ -53,8 +52,10 @@ class Cone(NamedTuple):
         point = self.point(shares)
         return [self.replacing(j, point) for j in shares]
 
-    def halves(self) -> list[Cone]:
-        """Fix the sign of the last free generator."""
+    def children(self, frame: Any) -> list[Cone]:
+        """The halves with the last free sign fixed, or else those of the frame's split."""
+        if not self.free:
+            return self.pieces({int(frame["p"]): int(frame["a"]), int(frame["q"]): int(frame["b"])})
         j = self.free - 1
         half = self._replace(free=j)
         return [half, half.replacing(j, self.point({j: -1}))]

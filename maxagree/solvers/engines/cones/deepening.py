@@ -8,10 +8,6 @@ are tried only if the time limit rules out a proof anyway.
 
 from dataclasses import dataclass
 
-# A search whose slices are shorter than this has only just begun, and may end without probes.
-_FROM_MS = 20
-# In fewer dimensions the first cones are too large a part of the work to repeat them.
-_FROM_DIMENSION = 5
 # Goals up to the first share of the target add little to the time of a proof. Goals up to the
 # second are nearly the proof itself.
 _CHEAP_SHARE, _FULL_SHARE = 0.8, 0.99
@@ -30,10 +26,14 @@ class Probes:
     """The time that the whole search may take."""
     spent: float = 0
     """The time that probes have taken so far."""
+    from_effort: float = 20
+    """A search whose slices are shorter has only just begun, and may end without probes."""
+    from_dimension: int = 5
+    """In fewer dimensions the first cones are too large a part of the work to repeat them."""
 
     def share(self, effort: float) -> float:
         """The highest goal for a slice of this length, as a share of its target."""
-        if effort < _FROM_MS or self.dimension < _FROM_DIMENSION:
+        if effort < self.from_effort or self.dimension < self.from_dimension:
             return 0
         proof = self.spent / _CHEAP_SHARE ** (self.dimension - 1)
         return _FULL_SHARE if proof > _SAFETY_FACTOR * self.allowed else _CHEAP_SHARE

@@ -12,7 +12,7 @@ follow the gradient of the mixed F_j upwards, and the mix moves towards the lowe
 starts where its parent stopped, so a few rounds suffice. The step sizes were tuned by counting
 cones; they affect the strength of the bound, never its truth.
 
-Under constraints the weights also hold the prices of the caps, as `caps` explains.
+Under constraints the weights also hold the caps' dual variables, as `caps` explains.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ from maxagree.numerics.simd import (
     where,
     zeros,
 )
-from maxagree.solvers.engines.cones.caps import cancel_pairs, move_prices, weigh_rows
+from maxagree.solvers.engines.cones.caps import cancel_pairs, move_duals, weigh_rows
 from maxagree.solvers.engines.cones.stack import (
     EXTRA_VECTORS,
     INVERSE_NORM,
@@ -100,7 +100,7 @@ def dual_bound(stack: Stack, depth: int, need: int, capped: bool) -> int:
             break
         if capped:
             _mix_terms(stack, depth)
-            move_prices(stack, depth, need)
+            move_duals(stack, depth, need)
         _update_mix_and_lengths(stack, depth, lowest)
         step *= _STEP_DECAY
     _finish(stack, depth, vectors)

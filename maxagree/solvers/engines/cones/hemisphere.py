@@ -113,7 +113,7 @@ def first_effort(size: int, dimension: int) -> float:
     return min(100, 0.1 + size * 2.5 ** min(dimension, 20) / 50_000)
 
 
-def as_floats(direction: Vector) -> np.ndarray:
+def as_floats(direction: Sequence[int]) -> np.ndarray:
     """The same direction, with entries of at most 1."""
     largest = max(map(abs, direction)) or 1
     return np.array([x / largest for x in direction])

@@ -8,7 +8,7 @@ import numpy as np
 
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.cone import Cone, OpenCone, Plan, Vector
-from maxagree.solvers.engines.cones.stack import PLACE, Stack
+from maxagree.solvers.engines.cones.stack import Stack, undecided_places
 
 _MOST_SPLIT_DEPTH = 6
 """An unfinished probe becomes jobs down to this depth. Deeper ones would be too small to pay."""
@@ -48,9 +48,7 @@ class Path:
 
     def rows(self, depth: int) -> np.ndarray:
         """The numbers of a frame's undecided rows."""
-        frame = self._frames[depth]
-        start = frame["start"] + (self._stack.lengths.shape[1] + PLACE) * frame["stride"]
-        return self._stack.rows[self._stack.table[start : start + frame["size"]].astype(int)]
+        return self._stack.rows[undecided_places(self._stack, depth)]
 
     def oldest_similar(self, growth: float) -> int:
         """The oldest frame with at most this multiple of the undecided rows of the top one."""
@@ -101,7 +99,4 @@ class Path:
 
     def _halves(self, cone: Cone, depth: int) -> list[Cone]:
         frame = self._frames[depth]
-        if cone.free:
-            return cone.halves()
-        cone = Cone(cone.generators, 0, int(frame["idle"]), *cone[3:])
-        return cone.pieces({int(frame["p"]): int(frame["a"]), int(frame["q"]): int(frame["b"])})
+        return (cone if cone.free else cone._replace(idle=int(frame["idle"]))).children(frame)

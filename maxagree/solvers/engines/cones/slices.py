@@ -13,17 +13,17 @@ from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.cone import OpenCone, Plan, Vector
 from maxagree.solvers.engines.cones.deepening import next_goal
 from maxagree.solvers.engines.cones.degeneracy import split_at_common_zero, split_exactly
-from maxagree.solvers.engines.cones.depth_first import (
-    FEW_ROWS,
+from maxagree.solvers.engines.cones.depth_first import FEW_ROWS, search_depth_first
+from maxagree.solvers.engines.cones.path import Path
+from maxagree.solvers.engines.cones.stack import (
     FINISHED,
     NEEDS_ONE_CONFLICT,
     PAUSED,
     PROMISING,
-    search_depth_first,
+    Room,
+    Stack,
 )
-from maxagree.solvers.engines.cones.path import Path
-from maxagree.solvers.engines.cones.stack import Stack, new_stack
-from maxagree.solvers.engines.cones.values import Rows
+from maxagree.solvers.engines.cones.values import Rows, new_stack
 
 # Work is counted and not timed, so that a run can be repeated. In one millisecond the kernels
 # make about this many passes over a vector of rows, divided by the dimension plus 2.
@@ -61,13 +61,13 @@ class Slice:
     """
 
     def __init__(
-        self, rows: Rows, target: int, effort: float, proving: bool, probe_share: float
+        self, rows: Rows, target: int, effort: float, proving: bool, probe_share: float, room: Room
     ) -> None:
         self.target = target
         self.witness: Vector | None = None
         self.nodes = 0
         self.probed = False
-        self._rows, self._proving = rows, proving
+        self._rows, self._proving, self._room = rows, proving, room
         self._highest_goal = probe_share * target
         self._per_ms = work_per_ms(rows.dimension)
         extra = min(_EXTRA_PASSES * rows.floats.size, _MOST_EXTRA_MS * self._per_ms)
@@ -99,7 +99,8 @@ class Slice:
     def _search(self, piece: OpenCone) -> Plan:
         """Search in compiled code. The cones in which it stalls come back as open cones."""
         self._charge(_VISIT_MS)
-        stack = new_stack(piece.cone, self._rows.values(piece.cone), self._rows, self._proving)
+        values = self._rows.values(piece.cone)
+        stack = new_stack(piece.cone, values, self._rows, self._proving, self._room)
         path = Path(piece.cone, stack)
         takeovers: list[_Takeover] = []
         while (outcome := self._resume(stack, self.target)) not in (FINISHED, PAUSED):
@@ -146,7 +147,7 @@ class Slice:
         values, enough = self._rows.values(cone), self._budget * 7 // 8
         while self._budget > enough and (goal := next_goal(lower_bound)) <= self._highest_goal:
             self._charge(_VISIT_MS)
-            stack = new_stack(cone, values, self._rows, proving=False)
+            stack = new_stack(cone, values, self._rows, proving=False, room=self._room)
             outcome = self._resume(stack, goal)
             if outcome == PAUSED:
                 return Path(cone, stack).split_top(OpenCone(cone, lower_bound), goal)

@@ -1,6 +1,6 @@
 """The arrays of one compiled depth-first search.
 
-Frame 0 holds the job's rows, frame 1 is the job's cone, and frame k + 1 is a half of frame k.
+Frame 0 holds the job's rows, frame 1 is the job's cone, and frame k + 1 is a child of frame k.
 Each frame owns a block of `table`, with a column for each generator and a few more. A column lists
 the frame's undecided rows, followed by zeros up to a whole vector.
 """
@@ -14,8 +14,6 @@ import numpy as np
 from maxagree.numerics.alignment import aligned
 from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
-from maxagree.solvers.engines.cones.cone import Cone
-from maxagree.solvers.engines.cones.values import Rows, Values
 
 # These columns follow the d values: a row's weight, its multiplier in the bound, its place in
 # frame 0, and its weight in each cap. A half inherits all of those, and `Stack.sources` has one
@@ -26,6 +24,14 @@ WEIGHT, MULTIPLIER, PLACE, FIRST_CAP = range(4)
 INVERSE_NORM, EXTRA_VECTORS = 2, 3
 
 UNSEEN = -1
+
+FINISHED, PAUSED, STALLED, PROMISING, NEEDS_ONE_CONFLICT, FULL = range(6)
+"""Why a search returns. Unless it has finished, the top frame is UNSEEN, and has no line yet."""
+CLOSED, INFEASIBLE, BRANCHED, AGAIN = range(6, 10)
+"""What else the look at one frame can give."""
+
+MOST_RATIO = 2.0**40
+"""The terms of a split stay far below 2^53, so that they are exact in doubles."""
 
 FRAME = np.dtype(
     [
@@ -44,9 +50,21 @@ FRAME = np.dtype(
         ("a", np.float64),
         ("b", np.float64),
         ("largest", np.float64),  # No value at the split is larger.
-        ("visits", np.int64),  # The halves entered so far, or UNSEEN.
+        ("visits", np.int64),  # The children entered so far, or UNSEEN.
         ("number", np.int64),  # It was entered as the node with this number.
         ("proof_start", np.int64),  # Its lines begin at this place in the transcript.
+        # Only the search with a margin uses the rest.
+        ("end", np.int64),  # The table is unused from this place on.
+        ("low", np.float64),  # It stands for the margins above `low`, up to `high`.
+        ("high", np.float64),
+        ("middle", np.float64),  # That range is split here.
+        ("wrong", np.int64),  # The number of its wrong rows, which begin `Tree.wrong`.
+        ("lightest", np.float64),  # No undecided row weighs less.
+        ("spread", np.float64),  # An undecided row's value varies by this much, on average.
+        ("gap", np.float64),  # The linear rows overstate a value by at most this much.
+        ("branching", np.int64),
+        ("children", np.int64),
+        ("has_multipliers", np.bool_),  # The dual bound was computed, and is in `lower_bound`.
     ],
     align=True,
 )
@@ -54,8 +72,8 @@ FRAME = np.dtype(
 CAP = np.dtype(
     [
         ("slack", np.float64),  # Undecided rows of this weight may be wrong. It is a whole number.
-        ("price", np.float64),  # This is the cap's Lagrange multiplier.
-        ("usual_price", np.float64),  # At this price a row weighs as much here as in the objective.
+        ("dual", np.float64),  # This is the cap's dual variable.
+        ("usual_dual", np.float64),  # At this value a row weighs as much here as in the objective.
         ("can_bind", np.bool_),  # The undecided rows weigh more than the slack.
     ],
     align=True,
@@ -70,10 +88,15 @@ STATE = np.dtype(
     align=True,
 )
 
-# A search that runs out of frames or of room for its lines pauses, and its cones become new jobs.
-# These sizes make that rare.
-_MOST_FRAMES = 320
-_TRANSCRIPT_BYTES = 2**24
+
+class Room(NamedTuple):
+    """A search that runs out of frames or of room for its lines pauses. That is rare with these."""
+
+    frames: int = 320
+    transcript_bytes: int = 2**24
+
+
+USUAL_ROOM = Room()
 
 
 class Stack(NamedTuple):
@@ -110,20 +133,22 @@ class Stack(NamedTuple):
     transcript: Transcript
 
 
-def empty_stack(d: int, size: int, weights: np.ndarray, proving: bool) -> Stack:
+def empty_stack(
+    d: int, size: int, weights: np.ndarray, proving: bool, room: Room = USUAL_ROOM
+) -> Stack:
     """Room for a search on `size` rows. `weights` has the objective's, and then each cap's."""
     stride = (size // WIDTH + 2) * WIDTH
     inherited = d + FIRST_CAP + len(weights) - 1
-    text = _TRANSCRIPT_BYTES + 4 * NUMBER_BYTES * size if proving else 0
+    text = room.transcript_bytes + 4 * NUMBER_BYTES * size if proving else 0
     stack = Stack(
         state=np.array([(1, 0, 0)], STATE),
-        frames=np.zeros(_MOST_FRAMES, FRAME),
-        caps=np.zeros((_MOST_FRAMES, len(weights) - 1), CAP),
+        frames=np.zeros(room.frames, FRAME),
+        caps=np.zeros((room.frames, len(weights) - 1), CAP),
         # Memory that is never touched costs nothing, and a search that runs out of it just pauses.
         table=aligned(np.empty, stride * (inherited + 1) * (2 * d + 8) + 2**18),
         sources=np.arange(inherited) * stride,
-        lengths=np.empty((_MOST_FRAMES, d)),
-        mixes=np.empty((_MOST_FRAMES, d), np.float32),
+        lengths=np.empty((room.frames, d)),
+        mixes=np.empty((room.frames, d), np.float32),
         singles=aligned(np.empty, stride * (d + EXTRA_VECTORS), kind=np.float32),
         sums=aligned(np.empty, d * (d + 4) * WIDTH, kind=np.float32),
         ascent=np.zeros((5, d), np.float32),
@@ -139,42 +164,12 @@ def empty_stack(d: int, size: int, weights: np.ndarray, proving: bool) -> Stack:
     stack.frames["stride"][0] = stride
     if len(weights) > 1:
         means = np.maximum(weights.sum(axis=1) / np.maximum((weights > 0).sum(axis=1), 1), 1)
-        stack.caps["price"] = stack.caps["usual_price"] = means[0] / means[1:]
+        stack.caps["dual"] = stack.caps["usual_dual"] = means[0] / means[1:]
     return stack
 
 
-def new_stack(cone: Cone, values: Values, rows: Rows, proving: bool) -> Stack:
-    """A stack on which the search of this cone is about to begin."""
-    d, size = values.upper.shape
-    stack = empty_stack(d, size, rows.all_weights, proving)
-    outer, root = stack.frames[:2]
-    stride, columns = int(outer["stride"]), len(stack.sources) + 1
-    block = stack.table[: stride * (columns + cone.free)].reshape(-1, stride)
-    block[:, size:] = 0
-    block[:d, :size] = values.upper
-    block[d + WEIGHT, :size] = rows.weights[values.rows]
-    block[d + MULTIPLIER] = 0
-    block[d + PLACE] = np.arange(stride)
-    block[columns:, :size] = -values.lower[: cone.free]  # The values at the opposite generators.
-    if len(rows.limits):
-        block[d + FIRST_CAP : columns - 1, :size] = rows.all_weights[1:, values.rows]
-        stack.caps["slack"][0] = rows.limits - values.errors[1:]
-        is_next = np.diff(values.rows) == 1
-        stack.precedes_opposite[:-1] = rows.precedes_opposite[values.rows[:-1]] & is_next
-    stack.shifts[:], stack.rows[:] = values.shifts, values.rows
-    if proving:
-        stack.reach[:] = rows.reach(cone, values)
-    outer["size"], outer["idle"] = size, cone.idle
-    outer["errors"] = outer["lower_bound"] = values.errors[0]
-    root["start"], root["free"], root["visits"] = block.size, cone.free, UNSEEN
-    stack.lengths[1], stack.mixes[1] = balanced_lengths(values.upper), 1 / d
-    return stack
-
-
-def balanced_lengths(values: np.ndarray) -> np.ndarray:
-    """Lengths for the generators at which a typical row has values of one size at them all."""
-    sample = np.abs(values[:, :: 1 + values.shape[1] // 256]) + 2.0**-450
-    if not sample.size:
-        return np.ones(len(values))
-    row_sizes = (1 / sample.sum(axis=1)) @ sample
-    return 1 / (sample @ (1 / row_sizes))
+def undecided_places(stack: Stack, depth: int) -> np.ndarray:
+    """Where in frame 0 the undecided rows of a frame are."""
+    frame = stack.frames[depth]
+    start = frame["start"] + (stack.lengths.shape[1] + PLACE) * frame["stride"]
+    return stack.table[start : start + frame["size"]].astype(int)

@@ -11,6 +11,16 @@ from numpy.typing import ArrayLike
 
 from maxagree.exact.matrix import times
 from maxagree.solvers.engines.cones.cone import Cone, Vector
+from maxagree.solvers.engines.cones.stack import (
+    FIRST_CAP,
+    MULTIPLIER,
+    PLACE,
+    UNSEEN,
+    WEIGHT,
+    Room,
+    Stack,
+    empty_stack,
+)
 from maxagree.solvers.processing.presolve import product
 
 _MOST_SHIFT = 900  # Past this, even short values could underflow.
@@ -160,3 +170,40 @@ def enclose(exact: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     inexact = np.array(_binary_places(exact, floats, shifts))[:, None] > 53
     error = np.maximum(np.abs(floats), (exact.T != 0) * _TINY) * (inexact * 2.0**-51)
     return floats + error, floats - error, shifts
+
+
+def new_stack(cone: Cone, values: Values, rows: Rows, proving: bool, room: Room) -> Stack:
+    """A stack on which the search of this cone is about to begin."""
+    d, size = values.upper.shape
+    stack = empty_stack(d, size, rows.all_weights, proving, room)
+    outer, root = stack.frames[:2]
+    stride, columns = int(outer["stride"]), len(stack.sources) + 1
+    block = stack.table[: stride * (columns + cone.free)].reshape(-1, stride)
+    block[:, size:] = 0
+    block[:d, :size] = values.upper
+    block[d + WEIGHT, :size] = rows.weights[values.rows]
+    block[d + MULTIPLIER] = 0
+    block[d + PLACE] = np.arange(stride)
+    block[columns:, :size] = -values.lower[: cone.free]  # The values at the opposite generators.
+    if len(rows.limits):
+        block[d + FIRST_CAP : columns - 1, :size] = rows.all_weights[1:, values.rows]
+        stack.caps["slack"][0] = rows.limits - values.errors[1:]
+        is_next = np.diff(values.rows) == 1
+        stack.precedes_opposite[:-1] = rows.precedes_opposite[values.rows[:-1]] & is_next
+    stack.shifts[:], stack.rows[:] = values.shifts, values.rows
+    if proving:
+        stack.reach[:] = rows.reach(cone, values)
+    outer["size"], outer["idle"] = size, cone.idle
+    outer["errors"] = outer["lower_bound"] = values.errors[0]
+    root["start"], root["free"], root["visits"] = block.size, cone.free, UNSEEN
+    stack.lengths[1], stack.mixes[1] = balanced_lengths(values.upper), 1 / d
+    return stack
+
+
+def balanced_lengths(values: np.ndarray) -> np.ndarray:
+    """Lengths for the generators at which a typical row has values of one size at them all."""
+    sample = np.abs(values[:, :: 1 + values.shape[1] // 256]) + 2.0**-450
+    if not sample.size:
+        return np.ones(len(values))
+    row_sizes = (1 / sample.sum(axis=1)) @ sample
+    return 1 / (sample @ (1 / row_sizes))

@@ -14,16 +14,43 @@ from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines, ProofError, ProofWriter
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.engines.cones import ENGINE, deepening, degeneracy, slices, stack
+from maxagree.solvers.engines.cones import ENGINE
+from maxagree.solvers.engines.cones.cone import Cone, OpenCone
+from maxagree.solvers.engines.cones.deepening import Probes
+from maxagree.solvers.engines.cones.degeneracy import split_exactly
+from maxagree.solvers.engines.cones.search import ConeSearch
+from maxagree.solvers.engines.cones.stack import Room
+from maxagree.solvers.engines.cones.values import Rows
 from maxagree.solvers.race import run_alone
+
+UNAIDED = ENGINE.tuned(heuristics=False)
+"""The heuristic nearly always finds the optimum, which would hide a cone cut off wrongly."""
+
+
+class Slow(ConeSearch):
+    """A slice does a part of its usual work, and probes at once, as on a large table."""
+
+    slowdown = 40
+
+    def __init__(self, rows, perfect, unit, seed, probes):
+        eager = Probes(probes.dimension, probes.allowed, from_effort=0, from_dimension=1)
+        super().__init__(rows, perfect, unit, seed, eager)
+
+    def work(self, job, best, effort, proving):
+        step = super().work(job, best, effort / self.slowdown, proving)
+        return step._replace(spent=step.spent * self.slowdown)
+
+
+def searching(base, **attributes):
+    return UNAIDED.tuned(plain=type("Tuned", (base,), attributes))
 
 
 @pytest.fixture
 def prove(tmp_path):
-    def certificate(problem, **settings):
+    def certificate(problem, engine=ENGINE, **settings):
         path = tmp_path / "proof.gz"
         with ProofWriter(path, Statement.of(problem, Margin.of(0))) as proof:
-            outcome = run_alone(ENGINE, problem, Options(proof=proof, **settings), Budget())
+            outcome = run_alone(engine, problem, Options(proof=proof, **settings), Budget())
             proof.finish(outcome.bound)
         assert problem.count(outcome.solution) == outcome.bound
         return outcome.bound, gzip.decompress(path.read_bytes()).decode().splitlines()
@@ -52,42 +79,43 @@ def tags(lines):
 
 
 @pytest.mark.parametrize("family", families.TIDY + families.ROUGH)
-def test_certificates_check(family, prove, unaided):
+def test_certificates_check(family, prove):
     """These are too large for brute force, so this also tests the search."""
     for seed in range(12):
         rng = np.random.default_rng(seed)
         most = 12 if family is families.nearly_opposite else 25
         problem = family(rng, rng.integers(1, most), rng.integers(1, 5))
-        bound, lines = prove(problem)
+        bound, lines = prove(problem, UNAIDED)
         assert check(problem, lines) == bound, seed
 
 
 @pytest.mark.parametrize(
-    "module, setting, value",
+    "engine",
     [
-        (slices, "_WORK_PER_MS", 600),
-        (stack, "_MOST_FRAMES", 9),
-        (stack, "_TRANSCRIPT_BYTES", 500),
+        searching(Slow, slowdown=500),
+        searching(ConeSearch, room=Room(frames=9)),
+        searching(ConeSearch, room=Room(transcript_bytes=500)),
     ],
 )
 @pytest.mark.parametrize("family", [families.affine, families.slivers])
-def test_a_search_that_keeps_pausing(family, module, setting, value, prove, monkeypatch, unaided):
-    monkeypatch.setattr(module, setting, value)
-    monkeypatch.setattr(deepening, "_FROM_MS", 11)
-    monkeypatch.setattr(deepening, "_FROM_DIMENSION", 1)
+def test_a_search_that_keeps_pausing(family, engine, prove):
     problem = family(np.random.default_rng(1), 30, 4)
-    bound, lines = prove(problem, threads=2)
+    bound, lines = prove(problem, engine, threads=2)
     assert check(problem, lines) == bound
+    assert "o" in tags(lines)
 
 
-def test_cutting_along_rows_ends_by_itself(prove, monkeypatch, unaided):
-    """The last resort, with everything else that could resolve a tie taken away."""
-    monkeypatch.setattr(degeneracy, "_common_zero", lambda values: {})
-    monkeypatch.setattr(slices, "FEW_ROWS", 0)
-    for seed in range(5):
-        problem = families.nudged(np.random.default_rng(seed), 12, 3)
-        bound, lines = prove(problem)
-        assert check(problem, lines) == bound
+def test_cutting_along_a_row_decides_it_in_every_piece():
+    """The last resort, once other exact steps have decided no row."""
+    for seed in range(20):
+        row = np.random.default_rng(seed).integers(1, 10**6, (1, 4)) * [1, -1, 1, -1]
+        rows = Rows(row, np.ones(1, np.int64))
+        cones, cuts = [Cone.whole_space(4)._replace(free=0, undecided=1, exact_steps=99)], 0
+        while cones:
+            if len(values := rows.exact_values(cone := cones.pop())[2]):
+                plan, cuts = split_exactly(OpenCone(cone, 0), values), cuts + 1
+                cones += [item.cone for item in plan if isinstance(item, OpenCone)]
+                assert cuts <= 5
 
 
 def test_a_cone_one_error_short_is_closed_by_a_conflict(prove):
@@ -117,9 +145,9 @@ def mutants(lines, rng, count=250):
 
 
 @pytest.mark.parametrize("family", [families.weighted, families.nudged])
-def test_no_change_proves_anything_false(family, prove, unaided):
+def test_no_change_proves_anything_false(family, prove):
     problem = family(np.random.default_rng(9), 12, 3)
-    bound, lines = prove(problem)
+    bound, lines = prove(problem, UNAIDED)
     rejected = 0
     for mutant in mutants(lines, random.Random(0)):
         try:
@@ -183,11 +211,11 @@ def test_each_false_step_is_named(steps, cause, prove):
         check(TRIANGLE, [header, *steps, "end 1"])
 
 
-def test_every_kind_of_line_is_exercised(prove, unaided):
+def test_every_kind_of_line_is_exercised(prove):
     seen = set()
     for seed in range(6):
         problem = families.nearly_opposite(np.random.default_rng(seed), 8, 3)
-        bound, lines = prove(problem)
+        bound, lines = prove(problem, UNAIDED)
         assert check(problem, lines) == bound
         seen |= tags(lines)
     assert seen >= {"rank", "axis", "f", "s", "r", "b", "c"}

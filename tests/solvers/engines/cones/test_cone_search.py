@@ -4,18 +4,21 @@ from fractions import Fraction
 import cone_families as families
 import numpy as np
 import pytest
+from test_cone_proofs import Slow
 
 import maxagree as ma
 from maxagree.errors import InputError
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
-from maxagree.solvers.engines.cones import ENGINE, deepening, slices
+from maxagree.solvers.engines.cones import ENGINE
 from maxagree.solvers.engines.cones.search import ConeSearch
 from maxagree.solvers.engines.cones.values import Rows
 from maxagree.solvers.processing.presolve import presolve
 from maxagree.solvers.race import run_alone
 
 import oracle
+
+SLOW = ENGINE.tuned(plain=Slow)
 
 
 def optimum(problem, **settings):
@@ -29,7 +32,7 @@ def brute_force(problem):
 
 
 class StopAfter(Budget):
-    """Stops after so many looks at the clock."""
+    """Stops after this number of looks at the clock."""
 
     looks = 0
 
@@ -40,19 +43,18 @@ class StopAfter(Budget):
 
 
 @pytest.mark.parametrize("family", families.TIDY + families.ROUGH)
-def test_agrees_with_brute_force(family, unaided):
+def test_agrees_with_brute_force(family):
     for seed in range(400 if family in families.TIDY else 40):
         rng = np.random.default_rng(seed)
         d = rng.choice([1, 2, 3, 4], p=[0.1, 0.5, 0.35, 0.05])
         problem = family(rng, rng.integers(1, 13 if d < 3 else 8), d)
-        assert optimum(problem) == brute_force(problem), seed
+        assert optimum(problem, heuristics=False) == brute_force(problem), seed
 
 
-def test_the_heuristic_changes_no_optimum(request):
-    problems = [families.affine(np.random.default_rng(seed), 40, 4) for seed in range(20)]
-    aided = [optimum(problem) for problem in problems]
-    request.getfixturevalue("unaided")
-    assert [optimum(problem) for problem in problems] == aided
+def test_the_heuristic_changes_no_optimum():
+    for seed in range(20):
+        problem = families.affine(np.random.default_rng(seed), 40, 4)
+        assert optimum(problem, heuristics=False) == optimum(problem)
 
 
 @pytest.mark.parametrize(
@@ -79,13 +81,13 @@ def test_a_sliver_is_not_taken_for_a_tie():
     assert ma.solve(ma.BSH([[0.1, 1], [0.2, 2], [0.1 * 3, 3]], y), "cones").count == 3
 
 
-def test_many_rows_through_one_long_ray(unaided):
+def test_many_rows_through_one_long_ray():
     rng = np.random.default_rng(2)
     flat = families.labelled(rng, rng.integers(-20, 20, (300, 2)))
     lifted = np.column_stack([flat, np.zeros(300, int)]).astype(object)
     lifted = np.vstack([lifted, [[1, 2, 3, 1]]])  # Right whatever happens to the others.
     mixing = rng.integers(-(10**17), 10**17, (4, 4)).astype(object)
-    assert optimum(ma.DHem(lifted @ mixing)) == optimum(ma.DHem(flat)) + 1
+    assert optimum(ma.DHem(lifted @ mixing), heuristics=False) == optimum(ma.DHem(flat)) + 1
 
 
 def test_categorical_features_do_not_make_the_search_grind():
@@ -117,15 +119,13 @@ def test_one_thread_repeats_itself():
     )
 
 
-def test_a_stopped_run_has_a_sound_bound_that_rises(monkeypatch, unaided):
-    monkeypatch.setattr(slices, "_WORK_PER_MS", 7000)
-    monkeypatch.setattr(deepening, "_FROM_MS", 0)
+def test_a_stopped_run_has_a_sound_bound_that_rises():
     problem = families.gaussian(np.random.default_rng(5), 150, 5)
     best, bounds = optimum(problem), []
     for looks in (0, 30, 600):
         budget = StopAfter()
         budget.looks = looks
-        outcome = run_alone(ENGINE, problem, Options(), budget)
+        outcome = run_alone(SLOW, problem, Options(heuristics=False), budget)
         assert problem.count(outcome.solution) <= best <= outcome.bound
         bounds.append(outcome.bound)
     assert problem.size == bounds[0] > bounds[1] > bounds[2]
@@ -146,9 +146,7 @@ def test_too_many_dimensions_are_refused():
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_probes_go_higher_only_if_the_time_limit_rules_out_a_proof(seed, monkeypatch):
-    monkeypatch.setattr(slices, "_WORK_PER_MS", 7000)
-    monkeypatch.setattr(deepening, "_FROM_MS", 0)
+def test_probes_go_higher_only_if_the_time_limit_rules_out_a_proof(seed):
     problem = families.gaussian(np.random.default_rng(seed), 150, 5)
     best = optimum(problem)
 
@@ -156,7 +154,7 @@ def test_probes_go_higher_only_if_the_time_limit_rules_out_a_proof(seed, monkeyp
         seen = []
         budget = StopAfter(time_limit=time_limit, progress=lambda *now: seen.append(now[1]))
         budget.looks = 10**9
-        assert run_alone(ENGINE, problem, Options(), budget).bound == min(seen) == best
+        assert run_alone(SLOW, problem, Options(), budget).bound == min(seen) == best
         return seen
 
     def reports_until_nine_tenths_of_the_errors(seen):

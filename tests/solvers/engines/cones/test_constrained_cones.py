@@ -1,6 +1,7 @@
 import gzip
 import pickle
 import random
+from functools import partial
 from itertools import combinations
 from math import comb
 
@@ -8,26 +9,40 @@ import cone_families as families
 import constrained
 import numpy as np
 import pytest
-from test_cone_proofs import check, mutants, tags
+from test_cone_proofs import check, mutants, searching, tags
 
 import maxagree as ma
 from maxagree.constraints import Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers import solving
-from maxagree.solvers.engines.cones.constrained import guessing, running
-from maxagree.solvers.engines.cones.constrained.columns import subset_at
+from maxagree.solvers.engines.cones.constrained.columns import rank_columns, subset_at
+from maxagree.solvers.engines.cones.constrained.guessing import Guesser
+from maxagree.solvers.engines.cones.constrained.instance import Instance
+from maxagree.solvers.engines.cones.constrained.search import ConstrainedSearch
+from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
 from maxagree.solvers.engines.cones.search import ConeSearch
+from maxagree.stopping import never
 
 KINDS = (Required, MaxErrors, Signs, Linear, MaxFeatures)
 
 
-@pytest.fixture
-def prove(tmp_path, monkeypatch):
-    """The result of a search, and the lines of its certificate, which must prove its bound."""
-    monkeypatch.setattr(solving, "with_clash", lambda result, *_: result)
+class Unaided(ConeSearch):
+    """Even without heuristics, a subset that looks promising would get a good guess."""
 
-    def certificate(problem, **options):
-        result = ma.solve(problem, "cones", certificate=tmp_path / "proof", **options)
+    def guess(self, start, effort, round=0):
+        return self.found_at((1,) * self.rows.dimension)
+
+
+@pytest.fixture
+def prove_unaided(prove):
+    return partial(prove, method=searching(Unaided))
+
+
+@pytest.fixture
+def prove(tmp_path):
+    """The result of a search, and the lines of its certificate, which must prove its bound."""
+
+    def certificate(problem, method="cones", **options):
+        result = ma.solve(problem, method, certificate=tmp_path / "proof", **options)
         lines = gzip.decompress((tmp_path / "proof").read_bytes()).decode().splitlines()
         assert result.status in ("optimal", "infeasible")
         assert check(problem, lines) == (-1 if result.count is None else result.count)
@@ -69,24 +84,24 @@ def planted(rows, columns):
 
 @pytest.mark.parametrize("kind", constrained.HALFSPACES)
 @pytest.mark.parametrize("always", [(), (MaxFeatures,)], ids=["any", "sparse"])
-def test_agrees_with_brute_force(kind, always, prove, unaided):
+def test_agrees_with_brute_force(kind, always, prove_unaided):
     for seed in range(25):
         problem, _, optimum = constrained.draw(kind, seed, KINDS, always=always)
-        constrained.assert_proved(prove(problem)[0], optimum)
+        constrained.assert_proved(prove_unaided(problem)[0], optimum)
 
 
 @pytest.mark.parametrize("family", families.TIDY + families.ROUGH)
-def test_certificates_check_beyond_brute_force(family, prove, unaided):
+def test_certificates_check_beyond_brute_force(family, prove_unaided):
     for seed in range(6):
         rng = np.random.default_rng(seed)
         problem = family(rng, rng.integers(4, 12 if family in families.ROUGH else 25), 3)
         if seed % 2:  # This gives the rows a threshold, and sizes that differ from row to row.
             labels = np.resize([1, -1, -1], len(problem))
             problem = ma.BSH(problem.points.numerators[:, 1:], labels, problem.weights)
-        prove(mixture(rng, problem))
+        prove_unaided(mixture(rng, problem))
 
 
-def test_rows_with_denominators_of_their_own(prove, unaided):
+def test_rows_with_denominators_of_their_own(prove_unaided):
     rng = np.random.default_rng(0)
     primes = [10007, 10009, 10037, 10039, 10061, 10067, 10069, 10079]
     X = [[f"{rng.integers(3)}", f"{rng.integers(3)}", f"1/{p}"] for p in primes * 2]
@@ -94,25 +109,24 @@ def test_rows_with_denominators_of_their_own(prove, unaided):
     assert len(set(problem.points.denominators)) > 1
     for k in (1, 2):
         sparse = problem.subject_to(MaxFeatures(k))
-        assert prove(sparse)[0].count == ma.solve(sparse, "brute").count
+        assert prove_unaided(sparse)[0].count == ma.solve(sparse, "brute").count
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_few_features_give_the_best_of_all_subsets(seed, prove, unaided):
+def test_few_features_give_the_best_of_all_subsets(seed, prove_unaided):
     problem = tied(seed, 60, 6)
     X, y = problem.points.numerators.copy(), problem.labels
     X[:, 4], X[:, 5] = X[:, 0] - X[:, 1], 7  # Some subsets are now rank-deficient.
     best = max(ma.solve(ma.BSH(X[:, list(S)], y)).count for S in combinations(range(6), 3))
-    result, lines = prove(ma.BSH(X, y).subject_to(MaxFeatures(3)), threads=2)
+    result, lines = prove_unaided(ma.BSH(X, y).subject_to(MaxFeatures(3)), threads=2)
     assert result.count == best
     assert {"u", "rank"} <= tags(lines)
 
 
-def test_a_subset_that_screening_gives_up_is_still_searched(prove, monkeypatch, unaided):
+def test_a_subset_that_screening_gives_up_is_still_searched(prove):
     problem = tied(3, 50, 5, levels=9).subject_to(MaxFeatures(3), Signs(["x1"], ["x2"]))
     expected = prove(problem)[0].count
-    monkeypatch.setattr(ConeSearch, "screening_ms", 0.001)
-    result, lines = prove(problem)
+    result, lines = prove(problem, searching(Unaided, screening_ms=0.001))
     assert result.count == expected and "u" not in tags(lines)
 
 
@@ -131,12 +145,12 @@ def test_equal_points_with_both_labels_do_not_blind_the_bound(prove):
     assert result.details["nodes"] < 5 * ma.solve(problem).details["nodes"]
 
 
-def test_an_inequality_can_become_an_equality_in_a_subset(prove, unaided):
+def test_an_inequality_can_become_an_equality_in_a_subset(prove_unaided):
     # Only x1 separates the classes, but x2 >= x1 >= 0 forbids it without x2.
     problem = ma.BSH([[0, 0], [0, 0], [1, 0], [1, 0]], [-1, -1, 1, 1])
     problem = problem.subject_to(Linear({"x2": 1, "x1": -1}), Signs(["x1"]))
-    assert prove(problem)[0].count == 4
-    result, lines = prove(problem.subject_to(MaxFeatures(1)))
+    assert prove_unaided(problem)[0].count == 4
+    result, lines = prove_unaided(problem.subject_to(MaxFeatures(1)))
     assert result.count == 2 and "equal" in tags(lines)
 
 
@@ -164,11 +178,10 @@ def test_a_perfect_answer_ends_the_proof_of_any_number_of_subsets(prove):
         assert result.count == 12 and "d" in tags(lines)
 
 
-def test_a_tall_table_has_an_answer_before_its_rows_are_prepared(monkeypatch):
-    monkeypatch.setattr(guessing, "_SAMPLE", 301)
-    problem = planted(20_000, 4)
+def test_a_tall_table_has_an_answer_before_its_rows_are_prepared():
+    problem = planted(21_000, 4)
     problem = problem.subject_to(MaxFeatures(3), MaxErrors(1500, problem.labels < 0))
-    assert ma.solve(problem, "cones", time_limit=0).count > 17_000
+    assert ma.solve(problem, "cones", time_limit=0).count > 18_000
 
 
 def test_a_start_is_kept():
@@ -177,17 +190,13 @@ def test_a_start_is_kept():
     assert ma.solve(problem, time_limit=0, start=best.solution).count == best.count
 
 
-def test_a_search_can_be_sent_to_a_worker(monkeypatch):
-    def explore(tree, *arguments, **named):
-        (root,), best = tree.roots(), np.array([20])
-        copy = pickle.loads(pickle.dumps(tree))
-        steps.extend(each.work(root, best, 10, True) for each in (tree, copy))
-        return original(tree, *arguments, **named)
-
-    steps, original = [], running.explore
-    monkeypatch.setattr(running, "explore", explore)
-    ma.solve(tied(8, 40, 4).subject_to(MaxFeatures(2), Required([0])))
-    assert steps[0] == steps[1]
+def test_a_search_can_be_sent_to_a_worker():
+    rows = tied(8, 40, 4).inequalities()
+    instance = Instance.of(ma.DHem(rows).subject_to(MaxFeatures(2), Required([0]))).merged(never)
+    subspaces = Subspaces(instance, 0, None)
+    search = ConstrainedSearch(subspaces, rank_columns(instance, never), Guesser(subspaces, 0), 40)
+    (root,), best, copy = search.roots(), np.array([20]), pickle.loads(pickle.dumps(search))
+    assert copy.work(root, best, 10, True) == search.work(root, best, 10, True)
 
 
 def test_subsets_are_numbered_in_colexicographic_order():
@@ -206,10 +215,10 @@ def constraints_for(problem):
 
 
 @pytest.mark.parametrize("case", ["cap", "linear", "sparse", "infeasible"])
-def test_no_change_proves_anything_false(case, prove, unaided):
+def test_no_change_proves_anything_false(case, prove_unaided):
     problem = tied(12, 24, 3, levels=4, noise=9)
     problem = problem.subject_to(*constraints_for(problem)[case])
-    result, lines = prove(problem)
+    result, lines = prove_unaided(problem)
     assert (result.count is None) == (case == "infeasible")
     rejected = 0
     for mutant in mutants(lines, random.Random(0), 120):

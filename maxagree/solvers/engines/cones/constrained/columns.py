@@ -13,8 +13,7 @@ from maxagree.exact.matrix import narrow, times
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.constrained.instance import Instance
 from maxagree.solvers.engines.cones.constrained.screening import NONNEGATIVE, NONPOSITIVE, Columns
-from maxagree.solvers.engines.cones.stack import balanced_lengths
-from maxagree.solvers.engines.cones.values import enclose
+from maxagree.solvers.engines.cones.values import balanced_lengths, enclose
 from maxagree.solvers.processing.presolve import COMMON_SHARE, balancing
 from maxagree.stopping import Poll
 

@@ -17,16 +17,14 @@ import numpy as np
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import has_room, write_byte, write_number
-from maxagree.solvers.engines.cones.depth_first import (
-    FINISHED,
-    NEWLINE,
-    STALLED,
-    search_depth_first,
-)
+from maxagree.solvers.engines.cones.depth_first import search_depth_first
+from maxagree.solvers.engines.cones.encoding import NEWLINE
 from maxagree.solvers.engines.cones.stack import (
+    FINISHED,
     FIRST_CAP,
     MULTIPLIER,
     PLACE,
+    STALLED,
     UNSEEN,
     WEIGHT,
     Stack,

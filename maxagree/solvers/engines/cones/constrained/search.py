@@ -17,10 +17,9 @@ from maxagree.solvers.engines.cones.constrained.columns import Ranking, subset_a
 from maxagree.solvers.engines.cones.constrained.guessing import Guesser
 from maxagree.solvers.engines.cones.constrained.screening import Scratch, screen
 from maxagree.solvers.engines.cones.constrained.subspace import Subspace, Subspaces
-from maxagree.solvers.engines.cones.depth_first import FINISHED, PROMISING, STALLED
 from maxagree.solvers.engines.cones.slices import work_per_ms
-from maxagree.solvers.engines.cones.stack import empty_stack
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.engines.cones.stack import FINISHED, PROMISING, STALLED, empty_stack
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 _RANGE, _CONE = 0, 1
 
@@ -59,11 +58,11 @@ class ConstrainedSearch:
             subspace = self._subspaces.of_basis(basis)
             return self._search_cone(subspace, Job(cone, job.bound), best, effort, proving)
         if self._ceiling <= best[0]:
-            return SliceResult([], None, 1, line("d"))
+            return SliceResult([], NOTHING, 1, line("d"))
 
         _, first, end = job.node
         closed, outcome, screened = self._screen(first, end, int(best[0]), effort, proving)
-        step = SliceResult([], None, 0, b"", 0)
+        step = SliceResult([], NOTHING, 0, b"", 0)
         if outcome != FINISHED:
             left = max(effort - (screened.spent or 0), effort / 2)
             step = self._search_subset(first + closed, outcome == PROMISING, best, left, proving)
@@ -96,7 +95,7 @@ class ConstrainedSearch:
         instance = self._instance
         d = instance.max_features + instance.has_threshold
         if self._ranking is None or not d:
-            return 0, STALLED, SliceResult([], None, 0)
+            return 0, STALLED, SliceResult([], NOTHING, 0)
         columns, per_ms = self._ranking.columns, work_per_ms(d)
         stack = empty_stack(d, len(instance.rows), instance.weights, proving)
         stack.reach[:] = 1  # The generators are axes, and no entry of `columns` exceeds 1.
@@ -111,7 +110,11 @@ class ConstrainedSearch:
             int(self._subspaces.kind.screening_ms * per_ms),
         )
         nodes, spent = int(stack.state["nodes"][0]), stack.state["work"][0] / per_ms
-        return closed, outcome, SliceResult([], None, nodes, stack.transcript.take(), float(spent))
+        return (
+            closed,
+            outcome,
+            SliceResult([], NOTHING, nodes, stack.transcript.take(), float(spent)),
+        )
 
     def _search_subset(
         self, number: int, promising: bool, best: np.ndarray, effort: float, proving: bool
@@ -122,20 +125,23 @@ class ConstrainedSearch:
         if self._ranking:
             features = [self._ranking.order[position] for position in features]
         subspace, proof = self._subspaces.of_features(features)
-        found = subspace.guess() if promising or subspace.search is None else None
-        if found is not None and found.count > best[0]:
+        found = subspace.guess() if promising or subspace.search is None else NOTHING
+        if found.count > best[0]:
             best = np.array([found.count])
         node = subspace.search.root(subspace.basis.free) if subspace.search else ()
         root = Job(node, subspace.perfect)
         step = self._search_cone(subspace, root, best, effort, proving)
         spent = (step.spent or 0) + _PREPARATION_MS
-        return step._replace(found=step.found or found, proof=proof + step.proof, spent=spent)
+        found = step.found if step.found and step.found.count >= 0 else found
+        return step._replace(found=found, proof=proof + step.proof, spent=spent)
 
     def _search_cone(
         self, subspace: Subspace, job: Job, best: np.ndarray, effort: float, proving: bool
     ) -> SliceResult:
         if subspace.search is None or subspace.perfect <= best[0]:
-            return SliceResult([], None, 1, line("x") if subspace.perfect < 0 else line("b", [0]))
+            return SliceResult(
+                [], NOTHING, 1, line("x") if subspace.perfect < 0 else line("b", [0])
+            )
         step = subspace.search.work(job, best, effort, proving)
         prefix = (_CONE, *subspace.basis.flat())
         # The driver takes the weakest bound first. Among many subsets that would open them all at

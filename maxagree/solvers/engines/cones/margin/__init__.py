@@ -6,7 +6,7 @@ applies. The best directions form a closed set, which may be one point. Splittin
 that, so a cone in which it stalls branches on a conflict: rows that cannot share the margin.
 
 - `running` and `search` face the tree driver, and `sweep` searches a range of margins at once.
-- `rays` holds the rows, and `tree` the arrays of one compiled search.
+- `rays` holds the rows, `tree` the arrays of one compiled search, and `subproblem` fills them.
 - `depth_first`, `filtering`, `fitting` and `staircase` are the compiled branch and bound.
 - `ties` decides in exact arithmetic what floats cannot.
 """

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import has_room, write_byte, write_number
-from maxagree.solvers.engines.cones.branching import choose_split
+from maxagree.solvers.engines.cones.branching import choose_split, enter_child, length_on_edge
 from maxagree.solvers.engines.cones.dual_bound import dual_bound
+from maxagree.solvers.engines.cones.encoding import NEWLINE, number_code, write_branching
 from maxagree.solvers.engines.cones.margin.filtering import (
     cancel_opposites,
     filter_rows,
@@ -25,15 +24,28 @@ from maxagree.solvers.engines.cones.margin.fitting import (
     improve_at_mix,
     mix_is_promising,
 )
-from maxagree.solvers.engines.cones.margin.rays import GUARD
 from maxagree.solvers.engines.cones.margin.staircase import step_above
-from maxagree.solvers.engines.cones.margin.tree import CONFLICT, EDGE, MARGINS, NORMS, SIGN, Tree
-from maxagree.solvers.engines.cones.stack import MULTIPLIER, UNSEEN
-
-# These are the reasons for which the search returns. Unless it has finished, the top node is
-# UNSEEN, and has no certificate line yet.
-FINISHED, PAUSED, FULL, STALLED = range(4)
-_AGAIN, _CLOSED, _BRANCHED = 4, 5, 6
+from maxagree.solvers.engines.cones.margin.tree import (
+    CONFLICT,
+    EDGE,
+    GUARD,
+    MARGINS,
+    NORMS,
+    SIGN,
+    Tree,
+)
+from maxagree.solvers.engines.cones.stack import (
+    AGAIN,
+    BRANCHED,
+    CLOSED,
+    FINISHED,
+    FULL,
+    MOST_RATIO,
+    MULTIPLIER,
+    PAUSED,
+    STALLED,
+    UNSEEN,
+)
 
 # These ratios to the spread of the rows' values were tuned by counting cones. Past the first, the
 # cone's width weakens the bound more than the rows do, so its longest edge is split. Past the
@@ -45,7 +57,6 @@ _FEW_ROWS_PER_DIMENSION = 3
 
 # Splitting ends when values vary by little more than their rounding, or generators grow too long.
 _LEAST_SPREAD, _LONGEST_GENERATOR = 32 * GUARD, 2.0**200
-_MOST_RATIO = 2.0**40
 
 _CODE_BIAS = 1100
 """This is added to the exponents in a certificate, so that none is negative."""
@@ -56,14 +67,14 @@ def search_depth_first(tree: Tree, budget: int) -> int:
     """Go on proving that no direction beats `tree.known`, which gains those that do.
 
     PAUSED: the budget is spent. FULL: an array is. STALLED: floats cannot tell whether the rows
-    that are not wrong in the top node can all be right.
+    that are not wrong in the top frame can all be right.
     """
     state = tree.stack.state[0]
     while state.depth:
-        node = tree.nodes[state.depth]
-        if node.visits == node.children:
+        frame = tree.stack.frames[state.depth]
+        if frame.visits == frame.children:
             state.depth -= 1
-        elif node.visits != UNSEEN:
+        elif frame.visits != UNSEEN:
             _enter_child(tree, state.depth)
             state.depth += 1
         elif state.work >= budget:
@@ -73,26 +84,28 @@ def search_depth_first(tree: Tree, budget: int) -> int:
         else:
             state.nodes += 1
             outcome = _examine(tree, state.depth)
-            if outcome != _CLOSED and not node.free:
+            if outcome != CLOSED and not frame.free:
                 _restore_lengths(tree, state.depth)
             if outcome == STALLED:
                 return STALLED
-            if outcome != _AGAIN:
-                node.visits = 0
-                node.children *= outcome == _BRANCHED
-                if len(tree.stack.transcript.text):
+            if outcome != AGAIN:
+                frame.visits = 0
+                frame.children *= outcome == BRANCHED
+                if outcome == BRANCHED and frame.branching != CONFLICT:
+                    write_branching(tree.stack, state.depth)
+                elif len(tree.stack.transcript.text):
                     _write_line(tree, state.depth, outcome)
     return FINISHED
 
 
 @inner
 def _has_space(tree: Tree, depth: int) -> bool:
-    """Whether one more node fits. Kernels do not check the bounds of arrays."""
+    """Whether one more frame fits. Kernels do not check the bounds of arrays."""
     stack, d = tree.stack, tree.units.shape[1]
     size, columns = stack.frames[depth - 1].size, len(stack.sources) + 2 + d
     return (
-        depth + 1 < len(tree.nodes)
-        and tree.nodes[depth - 1].end + columns * (size + 2 * WIDTH) <= len(stack.table)
+        depth + 1 < len(stack.frames)
+        and stack.frames[depth - 1].end + columns * (size + 2 * WIDTH) <= len(stack.table)
         and tree.known.size[0] + 3 <= len(tree.known.reach)
         and has_room(stack.transcript, 2 * size + 2 * d + 8)
     )
@@ -100,66 +113,66 @@ def _has_space(tree: Tree, depth: int) -> bool:
 
 @inner
 def _examine(tree: Tree, depth: int) -> int:
-    """Bound the top node, and choose how it branches if the bound does not close it."""
-    stack, known, above, node = tree.stack, tree.known, tree.nodes[depth - 1], tree.nodes[depth]
-    parent, frame, d = stack.frames[depth - 1], stack.frames[depth], tree.units.shape[1]
-    node.branching, node.children = SIGN, 2
-    if node.free:
+    """Bound the top frame, and choose how it branches if the bound does not close it."""
+    stack, known, d = tree.stack, tree.known, tree.units.shape[1]
+    parent, frame = stack.frames[depth - 1], stack.frames[depth]
+    frame.branching, frame.children = SIGN, 2
+    if frame.free:
         # No row is decided while a generator can take either sign, so the parent's block serves.
         frame.start, frame.stride, frame.size = parent.start, parent.stride, parent.size
-        node.end, node.wrong, node.idle = above.end, above.wrong, 0
-        node.errors, node.lower_bound = above.errors, above.lower_bound
-        return _BRANCHED
+        frame.end, frame.wrong, frame.idle = parent.end, parent.wrong, 0
+        frame.errors, frame.lower_bound = parent.errors, parent.lower_bound
+        return BRANCHED
     filter_rows(tree, depth)
-    first = step_above(known, node.low)
-    last = step_above(known, node.high)
-    while last > first and known.reach[last - 1] >= node.high:
+    first = step_above(known, frame.low)
+    last = step_above(known, frame.high)
+    while last > first and known.reach[last - 1] >= frame.high:
         last -= 1
-    node.lower_bound = node.errors + cancel_opposites(tree, depth)
-    node.has_multipliers = frame.size > 0 and node.lower_bound < known.errors[last]
-    if node.has_multipliers:
-        need = known.errors[last] - node.lower_bound
-        node.lower_bound += dual_bound(stack, depth, need, stack.caps.shape[1] > 0)
-    if node.lower_bound >= known.errors[last]:
-        return _CLOSED
-    while node.lower_bound >= known.errors[first]:  # The node is closed for these margins.
-        node.low, first = known.reach[first], first + 1
+    frame.lower_bound = frame.errors + cancel_opposites(tree, depth)
+    frame.has_multipliers = frame.size > 0 and frame.lower_bound < known.errors[last]
+    if frame.has_multipliers:
+        need = known.errors[last] - frame.lower_bound
+        frame.lower_bound += dual_bound(stack, depth, need, False)
+    if frame.lower_bound >= known.errors[last]:
+        return CLOSED
+    while frame.lower_bound >= known.errors[first]:  # The frame is closed for these margins.
+        frame.low, first = known.reach[first], first + 1
     target = known.errors[first]
     if mix_is_promising(tree, depth, target) and improve_at_mix(tree, depth):
-        return _AGAIN
-    node.lower_bound = max(node.lower_bound, above.lower_bound)
+        return AGAIN
+    frame.lower_bound = max(frame.lower_bound, parent.lower_bound)
 
     longest = 0.0
     for j in range(d):
         longest = max(longest, tree.scratch[NORMS, j])
     can_split = (
         d > 1
-        and above.branching != CONFLICT
-        and max(node.spread, node.gap) > _LEAST_SPREAD
+        and parent.branching != CONFLICT
+        and max(frame.spread, frame.gap) > _LEAST_SPREAD
         and frame.size > 0
         and longest < _LONGEST_GENERATOR
     )
-    is_wide = node.high - node.low > _WIDE_RANGE * node.spread
-    if last > first and (is_wide or node.idle > 2 * d or not can_split):
-        middle = step_above(known, (node.low + node.high) / 2)
-        node.branching, node.middle = MARGINS, known.reach[min(max(middle - 1, first), last - 1)]
-        return _BRANCHED
+    is_wide = frame.high - frame.low > _WIDE_RANGE * frame.spread
+    if last > first and (is_wide or frame.idle > 2 * d or not can_split):
+        middle = step_above(known, (frame.low + frame.high) / 2)
+        frame.branching, frame.middle = MARGINS, known.reach[min(max(middle - 1, first), last - 1)]
+        return BRANCHED
     # Once splits decide no row, a conflict is tried if its branches will soon close. Otherwise
     # it is tried only once, to find a solution that lies in too small a set for the mix to hit.
     is_small = frame.size <= _FEW_ROWS_PER_DIMENSION * d
-    is_due = node.idle > 0 and node.errors + node.lightest >= target
-    is_due |= node.idle > d and is_small
-    if not can_split or (last == first and (is_due or node.idle == 2 * d)):
+    is_due = frame.idle > 0 and frame.errors + frame.lightest >= target
+    is_due |= frame.idle > d and is_small
+    if not can_split or (last == first and (is_due or frame.idle == 2 * d)):
         verdict = fit_rows_not_wrong(tree, depth)
         if verdict == FITS or (verdict == CONFLICTS and (is_due or not can_split)):
-            node.branching = CONFLICT
-            return _AGAIN if verdict == FITS else _BRANCHED
+            frame.branching = CONFLICT
+            return AGAIN if verdict == FITS else BRANCHED
         if verdict == TIED or not can_split:
             return STALLED
-    node.branching, node.children, frame.idle = EDGE, 2, 0
-    if node.gap > _WIDE_CONE * node.spread or not choose_split(stack, depth):
+    frame.branching, frame.children = EDGE, 2
+    if frame.gap > _WIDE_CONE * frame.spread or not choose_split(stack, depth, 0):
         _halve_longest_edge(tree, depth)
-    return _BRANCHED
+    return BRANCHED
 
 
 @inner
@@ -186,79 +199,65 @@ def _halve_longest_edge(tree: Tree, depth: int) -> None:
             if squared > longest:
                 longest, frame.p, frame.q = squared, p, q
     ratio = norms[frame.q] / norms[frame.p]
-    frame.a = np.rint(min(max(ratio, 1.0), _MOST_RATIO))
-    frame.b = np.rint(min(max(1 / ratio, 1.0), _MOST_RATIO))
+    frame.a = np.rint(min(max(ratio, 1.0), MOST_RATIO))
+    frame.b = np.rint(min(max(1 / ratio, 1.0), MOST_RATIO))
 
 
 @inner
 def _enter_child(tree: Tree, depth: int) -> None:
-    """Set up a node's next child. `search.child` does the same in integers."""
-    stack, node, child = tree.stack, tree.nodes[depth], tree.nodes[depth + 1]
-    frame, given, generators = (
-        stack.frames[depth],
-        tree.generators[depth],
-        tree.generators[depth + 1],
-    )
-    d, lengths, is_first = len(given), stack.lengths[depth], node.visits == 0
-    node.visits += 1
-    child.free, child.visits, child.children = max(node.free - 1, 0), UNSEEN, 0
-    child.low, child.high = node.low, node.high
+    """Set up a frame's next child. `Subproblem.child` does the same in integers."""
+    stack, given, generators = tree.stack, tree.generators[depth], tree.generators[depth + 1]
+    frame, child = stack.frames[depth], stack.frames[depth + 1]
+    d, is_first = len(given), frame.visits == 0
+    enter_child(stack, depth)
+    child.low, child.high, child.children = frame.low, frame.high, 0
     for j in range(d):
-        stack.lengths[depth + 1, j] = lengths[j]
-        stack.mixes[depth + 1, j] = stack.mixes[depth, j]
         for c in range(d):
             generators[j, c] = given[j, c]
-    if node.branching == SIGN and not is_first:
+    if frame.branching == SIGN and not is_first:
         for c in range(d):
             generators[child.free, c] = -given[child.free, c]
-    elif node.branching == EDGE:
+    elif frame.branching == EDGE:
         j = frame.p if is_first else frame.q
         for c in range(d):
             generators[j, c] = frame.a * given[frame.p, c] + frame.b * given[frame.q, c]
-        # At this length the new generator lies on the old edge, so the multipliers still fit.
-        stack.lengths[depth + 1, j] = 1 / (frame.a / lengths[frame.p] + frame.b / lengths[frame.q])
-    elif node.branching == MARGINS and is_first:
-        child.low = node.middle
-    elif node.branching == MARGINS:
-        child.high = node.middle
+        stack.lengths[depth + 1, j] = length_on_edge(stack, depth)
+    elif frame.branching == MARGINS and is_first:
+        child.low = frame.middle
+    elif frame.branching == MARGINS:
+        child.high = frame.middle
 
 
 @inner
 def _write_line(tree: Tree, depth: int, outcome: int) -> None:
-    stack, node, corral = tree.stack, tree.nodes[depth], tree.corral
+    """The line of a leaf, or of a branching on a conflict."""
+    stack, corral = tree.stack, tree.corral
     frame, transcript, d = stack.frames[depth], stack.transcript, tree.units.shape[1]
-    if outcome == _CLOSED:
+    if outcome == CLOSED:
         write_byte(transcript, ord("b"))
-        write_number(transcript, node.lower_bound)
-        if node.lower_bound > node.errors:
+        write_number(transcript, frame.lower_bound)
+        if frame.lower_bound > frame.errors:
             for j in range(d):
                 write_number(transcript, _code(stack.lengths[depth, j]))
             multipliers = frame.start + (d + MULTIPLIER) * frame.stride
             for i in range(frame.size):
-                t = stack.table[multipliers + i] if node.has_multipliers else 0.0
+                t = stack.table[multipliers + i] if frame.has_multipliers else 0.0
                 is_paired = i + 1 < frame.size and follows_opposite(tree, depth, i + 1)
                 if t or is_paired or follows_opposite(tree, depth, i):
                     write_number(transcript, stack.rows[row_at(tree, depth, i)])
                     write_number(transcript, _code(t))
-    elif node.branching == SIGN:
-        write_byte(transcript, ord("f"))
-    elif node.branching == EDGE:
-        write_byte(transcript, ord("s"))
-        for number in (frame.p, int(frame.a), frame.q, int(frame.b)):
-            write_number(transcript, number)
     else:
         write_byte(transcript, ord("c"))
-        write_number(transcript, node.children)
-        for n in range(node.children):
+        write_number(transcript, frame.children)
+        for n in range(frame.children):
             write_number(transcript, stack.rows[tree.conflicts[depth, n]])
         for k in range(corral.size[0]):
             write_number(transcript, stack.rows[corral.support[k]])
             write_number(transcript, int(corral.weights[k]))
-    write_byte(transcript, ord("\n"))
+    write_byte(transcript, NEWLINE)
 
 
 @inner
 def _code(number: float) -> int:
     """0 for 0, and otherwise the c with ``number = (64 + c % 64) * 2**(c // 64 - _CODE_BIAS)``."""
-    fraction, exponent = math.frexp(number)
-    return (exponent - 7 + _CODE_BIAS) * 64 + int(fraction * 128) - 64 if number else 0
+    return number_code(number) + 64 * _CODE_BIAS if number else 0

@@ -1,4 +1,4 @@
-"""The rows that a node leaves undecided, as linear rows for the bound.
+"""The rows that a frame leaves undecided, as linear rows for the bound.
 
 With p the cone's unit centre, ``p.w <= |w|``. So the value ``(u_i - mu p).w`` of a row that is
 right is not negative, and with `GUARD` added it is positive. A row that is nowhere positive in the
@@ -25,22 +25,21 @@ from maxagree.numerics.simd import (
     where,
     zeros,
 )
-from maxagree.solvers.engines.cones.margin.rays import GUARD
-from maxagree.solvers.engines.cones.margin.tree import CENTRE, CONFLICT, HEIGHTS, NORMS, Tree
+from maxagree.solvers.engines.cones.margin.tree import CENTRE, CONFLICT, GUARD, HEIGHTS, NORMS, Tree
 from maxagree.solvers.engines.cones.stack import MULTIPLIER, PLACE, WEIGHT
 
 
 @inner
 def filter_rows(tree: Tree, depth: int) -> None:
-    """Copy the undecided rows from the parent's block to the node's own, with their values."""
-    stack, above, node = tree.stack, tree.nodes[depth - 1], tree.nodes[depth]
-    parent, frame, table = stack.frames[depth - 1], stack.frames[depth], stack.table
+    """Copy the undecided rows from the parent's block to the frame's own, with their values."""
+    stack, table = tree.stack, tree.stack.table
+    parent, frame = stack.frames[depth - 1], stack.frames[depth]
     d, own = tree.units.shape[1], len(stack.sources) + 1
     _measure_cone(tree, depth)
-    frame.start, frame.stride = above.end, (parent.size + 2 * WIDTH - 1) // WIDTH * WIDTH
-    node.end = frame.start + (own + 1 + d) * frame.stride
-    fixed = above.visits if above.branching == CONFLICT else 0
-    size, listed = 0, above.wrong
+    frame.start, frame.stride = parent.end, (parent.size + 2 * WIDTH - 1) // WIDTH * WIDTH
+    frame.end = frame.start + (own + 1 + d) * frame.stride
+    fixed = parent.visits if parent.branching == CONFLICT else 0
+    size, listed = 0, parent.wrong
     wrong = undecided = spread = zeros(table, 0)
     for i in range(0, parent.size, WIDTH):
         source = parent.start + i
@@ -50,7 +49,7 @@ def filter_rows(tree: Tree, depth: int) -> None:
             for c in range(d):
                 x = load(table, source + (own + 1 + c) * parent.stride)
                 cosine = fused(x, tree.unit_generators[j, c], cosine)
-            value = cosine + (GUARD - node.low * tree.scratch[HEIGHTS, j])
+            value = cosine + (GUARD - frame.low * tree.scratch[HEIGHTS, j])
             store(tree.values, j * WIDTH, value * tree.scratch[NORMS, j])
             high, low, farthest = most(high, value), least(low, value), least(farthest, cosine)
         place = load(table, source + (d + PLACE) * parent.stride)
@@ -60,7 +59,7 @@ def filter_rows(tree: Tree, depth: int) -> None:
             farthest = where(same, 4, farthest)
         weight = load(table, source + own * parent.stride)
         is_wrong = (weight > 0) & (high <= 0)
-        keep = (weight > 0) & (high > 0) & (farthest < node.high + GUARD)
+        keep = (weight > 0) & (high > 0) & (farthest < frame.high + GUARD)
         wrong += where(is_wrong, weight, 0)
         undecided += where(keep, weight, 0)
         # Values far below 0 do not count, since splits leave a generator that helps no row alone.
@@ -79,9 +78,9 @@ def filter_rows(tree: Tree, depth: int) -> None:
     for j in range(own + 1 + d):
         store(table, frame.start + j * frame.stride + size, zeros(table, 0))
     frame.size, frame.weight = size, max(total(undecided), 1.0)  # The ascent divides by it.
-    node.errors = above.errors + int(total(wrong))  # Sums of weights are exact in doubles.
-    node.wrong, node.spread = listed, total(spread) / max(size, 1)
-    node.idle = above.idle + 1 if size == parent.size else 0
+    frame.errors = parent.errors + int(total(wrong))  # Sums of weights are exact in doubles.
+    frame.wrong, frame.spread = listed, total(spread) / max(size, 1)
+    frame.idle = parent.idle + 1 if size == parent.size else 0
     stack.state[0].work += parent.size // 4 + 12
 
 
@@ -106,7 +105,7 @@ def _measure_cone(tree: Tree, depth: int) -> None:
         for c in range(d):
             scratch[HEIGHTS, j] += units[j, c] * scratch[CENTRE, c]
         lowest = min(lowest, scratch[HEIGHTS, j])
-    tree.nodes[depth].gap = tree.nodes[depth].low * (1 - lowest)
+    tree.stack.frames[depth].gap = tree.stack.frames[depth].low * (1 - lowest)
 
 
 @inner
@@ -139,13 +138,13 @@ def cancel_opposites(tree: Tree, depth: int) -> int:
             table[weights + i - 1] -= lighter
             table[weights + i] -= lighter
             sure += lighter
-    tree.nodes[depth].lightest = lightest
+    frame.lightest = lightest
     return int(sure)
 
 
 @inner
 def row_at(tree: Tree, depth: int, i: int) -> int:
-    """The node's undecided row at place i."""
+    """The frame's undecided row at place i."""
     frame = tree.stack.frames[depth]
     return int(tree.stack.table[frame.start + (tree.units.shape[1] + PLACE) * frame.stride + i])
 

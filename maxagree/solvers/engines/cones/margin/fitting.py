@@ -11,13 +11,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from maxagree.numerics.kernels import inner, kernel
+from maxagree.numerics.kernels import inner
 from maxagree.numerics.simd import WIDTH, fused, load, total, where, zeros
 from maxagree.numerics.wolfe import nearest_point
 from maxagree.solvers.engines.cones.margin.filtering import normalise, row_at
-from maxagree.solvers.engines.cones.margin.rays import GUARD
 from maxagree.solvers.engines.cones.margin.staircase import add_step, step_above
-from maxagree.solvers.engines.cones.margin.tree import DIRECTION, Tree
+from maxagree.solvers.engines.cones.margin.tree import DIRECTION, GUARD, Tree
 
 FITS, CONFLICTS, TIED, UNCLEAR = range(4)
 
@@ -30,7 +29,7 @@ _WRONG, _UNDECIDED = 1, 2
 @inner
 def mix_is_promising(tree: Tree, depth: int, target: int) -> bool:
     """Whether the bound's mix seems to have fewer errors than the target. It becomes DIRECTION."""
-    stack, node, w = tree.stack, tree.nodes[depth], tree.scratch[DIRECTION]
+    stack, w = tree.stack, tree.scratch[DIRECTION]
     frame, table, d, own = stack.frames[depth], stack.table, len(w), len(stack.sources) + 1
     for c in range(d):
         w[c] = 0
@@ -43,14 +42,14 @@ def mix_is_promising(tree: Tree, depth: int, target: int) -> bool:
         cosine = zeros(table, 0)
         for c in range(d):
             cosine = fused(load(table, i + (own + 1 + c) * frame.stride), w[c], cosine)
-        wrong += where(cosine < node.low + 2 * GUARD, load(table, i + own * frame.stride), 0)
-    return node.errors + total(wrong) < target
+        wrong += where(cosine < frame.low + 2 * GUARD, load(table, i + own * frame.stride), 0)
+    return frame.errors + total(wrong) < target
 
 
 @inner
 def improve_at_mix(tree: Tree, depth: int) -> bool:
     """Try the mix, and the widest margin of the rows that it gets right. True if either gains."""
-    low, size = tree.nodes[depth].low, 0
+    low, size = tree.stack.frames[depth].low, 0
     for i in range(len(tree.units)):
         if _cosine(tree, i) >= low + 1.5 * GUARD:
             tree.members[size] = i
@@ -63,39 +62,39 @@ def improve_at_mix(tree: Tree, depth: int) -> bool:
 
 @inner
 def fit_rows_not_wrong(tree: Tree, depth: int) -> int:
-    """Whether all rows but the node's wrong ones can have the margin, anywhere at all.
+    """Whether all rows but the frame's wrong ones can have the margin, anywhere at all.
 
     If they can, that beats the target. If they conflict, one of the undecided rows in the conflict
-    is wrong wherever the node is, and those become the node's `conflicts`.
+    is wrong wherever the frame is, and those become the frame's `conflicts`.
     """
-    node, corral, size = tree.nodes[depth], tree.corral, 0
+    frame, corral, size = tree.stack.frames[depth], tree.corral, 0
     for i in range(len(tree.marks)):
         tree.marks[i] = 0
-    for k in range(node.wrong):
+    for k in range(frame.wrong):
         tree.marks[int(tree.wrong[k])] = _WRONG
-    for i in range(tree.stack.frames[depth].size):
+    for i in range(frame.size):
         tree.marks[row_at(tree, depth, i)] = _UNDECIDED
     for i in range(len(tree.marks)):
         if tree.marks[i] != _WRONG:
             tree.members[size] = i
             size += 1
-    if _fit(tree, size) and _offer(tree, size, node.low):
+    if _fit(tree, size) and _offer(tree, size, frame.low):
         return FITS
     mass = squared = 0.0
-    node.children = 0
+    frame.children = 0
     for k in range(corral.size[0]):
         corral.weights[k] = np.floor(max(corral.weights[k], 0.0) * _SHARES)
         mass += corral.weights[k]
         if tree.marks[corral.support[k]] == _UNDECIDED:
-            tree.conflicts[depth, node.children] = corral.support[k]
-            node.children += 1
+            tree.conflicts[depth, frame.children] = corral.support[k]
+            frame.children += 1
     for c in range(tree.units.shape[1]):
         x = 0.0
         for k in range(corral.size[0]):
             x += corral.weights[k] * tree.units[corral.support[k], c]
         squared += x * x
     # A unit w that is right on them all has w.sum >= mu * mass. Each test is false for a NaN.
-    excess = np.sqrt(squared) / mass - node.low if 0 < mass < 2 * _SHARES else np.nan
+    excess = np.sqrt(squared) / mass - frame.low if 0 < mass < 2 * _SHARES else np.nan
     return CONFLICTS if excess < -GUARD else TIED if excess < 4 * GUARD else UNCLEAR
 
 
@@ -118,7 +117,7 @@ def _fit(tree: Tree, size: int) -> bool:
     return normalise(tree.scratch[DIRECTION])
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)  # Three copies compile slowly.
+@inner
 def _offer(tree: Tree, size: int, low: float) -> bool:
     """Count DIRECTION at the margin that it gives the members. True if it beats the step at low."""
     known, margin, errors = tree.known, 1.0, 0

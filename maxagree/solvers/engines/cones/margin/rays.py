@@ -9,16 +9,10 @@ import numpy as np
 
 from maxagree.exact.duplicates import merge_equal
 from maxagree.exact.matrix import Matrix
+from maxagree.solvers.engines.cones.hemisphere import as_floats
 from maxagree.solvers.engines.cones.margin.axes import principal_axes
+from maxagree.solvers.engines.cones.margin.tree import GUARD
 from maxagree.stopping import Poll, never
-
-GUARD = 2.0**-40
-"""No cosine in the search is further than this from its true value.
-
-A cone lies in one orthant, so nothing cancels in a sum of its generators. A coordinate of one is
-rounded twice for each of at most 320 splits, which moves it by under 2^-43.5 of its length, and the
-cone's centre by under twice that. In 64 dimensions a unit row is off by under 2^-42.5.
-"""
 
 
 @dataclass(frozen=True)
@@ -82,6 +76,5 @@ class Rays:
 
 def _unit_vector(direction: Sequence[int]) -> np.ndarray:
     """Zero stays zero."""
-    largest = max(map(abs, direction)) or 1
-    floats = np.array([x / largest for x in direction])
+    floats = as_floats(direction)
     return floats / max(float(np.linalg.norm(floats)), 1)

@@ -8,13 +8,14 @@ from maxagree.exact.convex import primitive
 from maxagree.problems import DOB, Ball, Halfspace
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
-from maxagree.solvers.engines.cones.margin.rays import GUARD, Rays
+from maxagree.solvers.engines.cones.margin.rays import Rays
 from maxagree.solvers.engines.cones.margin.search import MarginSearch
 from maxagree.solvers.engines.cones.margin.ties import Goal
+from maxagree.solvers.engines.cones.margin.tree import GUARD
+from maxagree.solvers.processing.shortening import roundings, shorten
 from maxagree.solvers.runtime import Found, explore
 from maxagree.solvers.runtime.irrational import best_rational
 from maxagree.solvers.task import Task
-from maxagree.stopping import Stop
 
 _SCALES = (1, 10, 100, 10**3, 10**4, 10**6, 10**9, 10**12)
 """A solution's largest weight is the first of these at which rounding loses no row."""
@@ -24,14 +25,10 @@ def start(task: Task, options: Options, budget: Budget, kind: type[MarginSearch]
     problem = task.problem
     goal = Goal(task.squared_margin, isinstance(problem, DOB))
     last_axis = [0] * (problem.dimension - 1) + [1]
-    plain = Ball(last_axis) if goal.for_ball else Halfspace(last_axis)
-    try:
-        rows = task.rows
-        if not len(rows.names):
-            return Outcome(plain, 0)
-        rays = Rays.of(rows.integers, rows.weights[0], rows.names, budget.poll)
-    except Stop:
-        return Outcome(plain, problem.size)
+    rows = task.rows
+    if not len(rows.names):
+        return Outcome(Ball(last_axis) if goal.for_ball else Halfspace(last_axis), 0)
+    rays = Rays.of(rows.integers, rows.weights[0], rows.names, budget.poll)
 
     def solution_of(found: Found) -> Halfspace | Ball:
         return task.solution_along(_shortened(rays, found.witness[:-1], goal))
@@ -67,9 +64,10 @@ def _shortened(rays: Rays, direction: tuple[int, ...], goal: Goal) -> tuple[int,
     right = cosines > margin + GUARD
     doubtful = np.flatnonzero(~right & (cosines > margin - GUARD))
     right[doubtful] = goal.met(rays.integers[doubtful], direction)
-    largest = max(map(abs, direction)) or 1
-    for scale in _SCALES:
-        rounded = primitive([(2 * x * scale + largest) // (2 * largest) for x in direction])
-        if any(rounded) and (rays.cosines(rounded)[right] > margin + GUARD).all():
-            return rounded
-    return direction
+
+    def keeps_them(rounded: Halfspace) -> bool:
+        w = primitive(rounded.w)
+        return any(w) and bool((rays.cosines(w)[right] > margin + GUARD).all())
+
+    given = Halfspace(direction)
+    return primitive(shorten(given, roundings(given, _SCALES), keeps_them).w)

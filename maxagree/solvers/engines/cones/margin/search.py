@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
 
 from maxagree.proofs.stream import line
 from maxagree.solvers.engine import ProofLines
+from maxagree.solvers.engines.cones.cone import Cone
 from maxagree.solvers.engines.cones.costs import ConeForecast
-from maxagree.solvers.engines.cones.margin.depth_first import STALLED, search_depth_first
+from maxagree.solvers.engines.cones.margin.depth_first import search_depth_first
 from maxagree.solvers.engines.cones.margin.rays import Rays
 from maxagree.solvers.engines.cones.margin.staircase import Staircase
+from maxagree.solvers.engines.cones.margin.subproblem import Subproblem, new_tree
 from maxagree.solvers.engines.cones.margin.ties import Conflict, Fit, Goal, Tie, settle
-from maxagree.solvers.engines.cones.margin.tree import CONFLICT, EDGE, SIGN, Node, Tree, new_tree
-from maxagree.solvers.engines.cones.stack import PLACE
+from maxagree.solvers.engines.cones.margin.tree import CONFLICT, Tree
+from maxagree.solvers.engines.cones.stack import STALLED, undecided_places
 from maxagree.solvers.heuristics.smoothed_ascent import ascend
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 WORK_PER_MS = 200_000
 """The kernel's units of work in a millisecond, times the dimension."""
@@ -52,7 +53,7 @@ class MarginSearch:
             proof.line("axis", axis)
 
     def roots(self) -> list[Job]:
-        return [Job(Node.whole_space(self._rays.dimension).flat(), self._count(0))]
+        return [Job(Subproblem(Cone.whole_space(self._rays.dimension)).node(), self._count(0))]
 
     def improve(self, round: int, incumbent: Found) -> Found:
         return self.guess(incumbent.witness[:-1], 32, 200, round)
@@ -68,47 +69,46 @@ class MarginSearch:
 
     def work(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         rays, d = self._rays, self._rays.dimension
-        root, target = Node.of_flat(job.node, d), self._errors(int(best[0]))
+        root, target = Subproblem.of_node(job.node, d), self._errors(int(best[0]))
         known = Staircase.level(target, d, _STEPS)
         margins = (self._margin, self._margin)
         tree = new_tree(rays, root, margins, known, levels=2 * d + 8, proving=proving)
         state, speed = tree.stack.state[0], WORK_PER_MS / d
         # With very many rows, a slice must still get well past its root.
         budget = int(effort * speed) + 2 * d * len(rays.units)
-        found, lines = None, []
+        found, lines = NOTHING, []
         while search_depth_first(tree, budget) == STALLED:
             lines.append(tree.stack.transcript.take())
             state["work"] += int(_EXACT_STEP_MS * speed)
-            found = self._exact_step(tree, lines) or found
+            found = max(found, self._exact_step(tree, lines), key=lambda each: each.count)
         if known.size[0] > 1:
             w = rays.direction_at(known.directions[0])
             found = Found(self._count(int(known.errors[0])), (*w, 0))
-        left_open = [Job(node.flat(), self._count(e)) for node, e in _open_nodes(tree, root)]
+        left_open = [Job(left.node(), self._count(e)) for left, e in root.unexplored(tree)]
         lines += [tree.stack.transcript.take(), line("o") * len(left_open)]
         spent = min(state["work"] / speed, effort)
         return SliceResult(left_open, found, int(state["nodes"]), b"".join(lines) * proving, spent)
 
-    def _exact_step(self, tree: Tree, lines: list[bytes]) -> Found | None:
-        """Close the top node with a better solution, or let it branch on a conflict."""
+    def _exact_step(self, tree: Tree, lines: list[bytes]) -> Found:
+        """Close the top frame with a better solution, or let it branch on a conflict."""
         rays, depth = self._rays, tree.stack.state[0]["depth"]
-        node, frame, corral = tree.nodes[depth], tree.stack.frames[depth], tree.corral
-        rows = np.setdiff1d(np.arange(len(rays.units)), tree.wrong[: node["wrong"]].astype(int))
+        frame, corral = tree.stack.frames[depth], tree.corral
+        rows = np.setdiff1d(np.arange(len(rays.units)), tree.wrong[: frame["wrong"]].astype(int))
         answer = settle(rays, rows, corral.support[: corral.size[0]].tolist(), self._goal)
         if isinstance(answer, Fit) or (isinstance(answer, Tie) and not self._rational_only):
             tree.known.size[0], tree.known.reach[0] = 1, tree.known.reach[tree.known.size[0] - 1]
-            tree.known.errors[0] = node["errors"]
+            tree.known.errors[0] = frame["errors"]
             witness = (*answer.direction, int(isinstance(answer, Tie)))
-            return Found(self._count(int(node["errors"])), witness)
-        start = frame["start"] + (rays.dimension + PLACE) * frame["stride"]
-        undecided = tree.stack.table[start : start + frame["size"]]
+            return Found(self._count(int(frame["errors"])), witness)
+        undecided = undecided_places(tree.stack, depth)
         branched = [row for row in answer.rows if row in undecided]
         tree.conflicts[depth, : len(branched)] = branched
-        node["branching"], node["children"], node["visits"] = CONFLICT, len(branched), 0
+        frame["branching"], frame["children"], frame["visits"] = CONFLICT, len(branched), 0
         if isinstance(answer, Conflict):
             pairs = zip(rays.names[answer.rows].tolist(), answer.shares, strict=True)
             shares = (number for pair in pairs for number in pair)
             lines.append(line("c", [len(branched), *rays.names[branched], *shares]))
-        return None
+        return NOTHING
 
     def _errors(self, count: int) -> int:
         """The fewest errors that give at most this count."""
@@ -116,34 +116,3 @@ class MarginSearch:
 
     def _count(self, errors: int) -> int:
         return self._rays.unit * (self._rays.total - errors)
-
-
-def _open_nodes(tree: Tree, root: Node) -> Iterator[tuple[Node, int]]:
-    """What the search has not examined, depth first, each with a lower bound on its errors."""
-    top, path = int(tree.stack.state[0]["depth"]), [root]
-    if not top:
-        return
-    for depth in range(1, top):
-        path.append(child(tree, depth, path[-1], int(tree.nodes[depth]["visits"]) - 1))
-    yield path[-1], int(tree.nodes[top - 1]["lower_bound"])
-    for depth in range(top - 1, 0, -1):
-        node = tree.nodes[depth]
-        for k in range(node["visits"], node["children"]):
-            yield child(tree, depth, path[depth - 1], k), int(node["lower_bound"])
-
-
-def child(tree: Tree, depth: int, parent: Node, k: int) -> Node:
-    """Child k of the node at this depth, in integers."""
-    branching, frame = tree.nodes[depth]["branching"], tree.stack.frames[depth]
-    generators = list(parent.generators)
-    if branching == SIGN:
-        j = parent.free - 1
-        generators[j] = tuple(-x if k else x for x in generators[j])
-        return parent._replace(generators=tuple(generators), free=j)
-    if branching == EDGE:
-        p, q, a, b = (int(frame[name]) for name in "pqab")
-        point = tuple(a * x + b * y for x, y in zip(generators[p], generators[q], strict=True))
-        generators[q if k else p] = point
-        return parent._replace(generators=tuple(generators))
-    *kept, dropped = tree.conflicts[depth, : k + 1].tolist()
-    return parent._replace(kept=(*parent.kept, *kept), dropped=(*parent.dropped, dropped))

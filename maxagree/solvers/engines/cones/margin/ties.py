@@ -18,7 +18,8 @@ from maxagree.exact import convex
 from maxagree.exact.margin import rational_sqrt
 from maxagree.exact.matrix import dot, squared_norms
 from maxagree.formulations.fitting import root_from_below
-from maxagree.solvers.engines.cones.margin.rays import GUARD, Rays
+from maxagree.solvers.engines.cones.margin.rays import Rays
+from maxagree.solvers.engines.cones.margin.tree import GUARD
 
 
 class Fit(NamedTuple):
