@@ -15,11 +15,14 @@ import numpy as np
 from maxagree.problems import DHem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engines.cones.margin.depth_first import FINISHED, PAUSED, search_depth_first
-from maxagree.solvers.engines.cones.margin.rays import GUARD, Rays
+from maxagree.solvers.engines.cones.cone import Cone
+from maxagree.solvers.engines.cones.margin.depth_first import search_depth_first
+from maxagree.solvers.engines.cones.margin.rays import Rays
 from maxagree.solvers.engines.cones.margin.search import WORK_PER_MS
 from maxagree.solvers.engines.cones.margin.staircase import Staircase
-from maxagree.solvers.engines.cones.margin.tree import MOST_DEPTH, Node, new_tree
+from maxagree.solvers.engines.cones.margin.subproblem import Subproblem, new_tree
+from maxagree.solvers.engines.cones.margin.tree import GUARD
+from maxagree.solvers.engines.cones.stack import FINISHED, PAUSED, USUAL_ROOM
 from maxagree.solvers.processing.rows import Rows
 
 _SLICE_MS = 30
@@ -86,8 +89,10 @@ class _Sweep:
             return False
         (m, d), size = self.rays.units.shape, self._known.size[0]
         self._keep(*(column[:size] for column in self._known[1:4]))
-        levels = max(2 * d + 8, min(MOST_DEPTH, _MOST_TABLE_ENTRIES // (m * (2 * d + 5))))
-        tree = new_tree(self.rays, Node.whole_space(d), (low, high), self._known, levels=levels)
+        levels = max(2 * d + 8, min(USUAL_ROOM.frames, _MOST_TABLE_ENTRIES // (m * (2 * d + 5))))
+        tree = new_tree(
+            self.rays, Subproblem(Cone.whole_space(d)), (low, high), self._known, levels=levels
+        )
         outcome, state = PAUSED, tree.stack.state[0]
         while outcome == PAUSED and not budget.should_stop():
             outcome = search_depth_first(tree, int(state["work"]) + _SLICE_MS * WORK_PER_MS // d)
