@@ -34,7 +34,7 @@ from maxagree.solvers.routing import route, shipped_name
 from maxagree.solvers.searching import search
 from maxagree.solvers.simplest import simplest
 from maxagree.solvers.starting import is_small, obstacle_for
-from maxagree.solvers.ties import moved_note, thin_gap_notes, with_ties_restored
+from maxagree.solvers.ties import checked_tolerance, moved_note, thin_gap_notes, with_ties_restored
 from maxagree.solvers.trusting import cross_check, users_own
 
 
@@ -114,7 +114,9 @@ def solve(
         "start": start is not None,
     }
     with budget.catching_ctrl_c():
-        solved = with_ties_restored(problem, tie_tolerance)
+        solved = problem
+        if checked_tolerance(tie_tolerance) and (checkpoint or _may_be_searched(problem, budget)):
+            solved = with_ties_restored(problem, tie_tolerance)
         if start is not None:
             options = replace(options, start=_checked_start(solved, start, options.margin))
             watch.known = solved.count(options.start, options.margin)
@@ -134,6 +136,13 @@ def solve(
             notes += thin_gap_notes(solved, result.solution, advise=not tie_tolerance)
     result = result._with(notes=tuple(notes), settings=settings)
     return watch.finish(with_unsaved(result, budget.unsaved))
+
+
+def _may_be_searched(problem: Problem, budget: Budget) -> bool:
+    """Ties matter only to an exact search, and restoring them would take the heuristic's time."""
+    if not isinstance(problem, HalfspaceProblem) or problem.constraints:
+        return True
+    return is_small(problem.points.shape) or not obstacle_for(problem.points, budget)
 
 
 def with_unsaved(result: Result, causes: Mapping[str, str]) -> Result:
