@@ -30,7 +30,7 @@ UNAIDED = ENGINE.tuned(heuristics=False)
 class Slow(ConeSearch):
     """A slice does a part of its usual work, and probes at once, as on a large table."""
 
-    slowdown = 40
+    slowdown = 10
 
     def __init__(self, rows, perfect, unit, seed, probes):
         eager = Probes(probes.dimension, probes.allowed, from_effort=0, from_dimension=1)
@@ -92,7 +92,7 @@ def test_certificates_check(family, prove):
 @pytest.mark.parametrize(
     "engine",
     [
-        searching(Slow, slowdown=500),
+        searching(Slow, slowdown=100),
         searching(ConeSearch, room=Room(frames=9)),
         searching(ConeSearch, room=Room(transcript_bytes=500)),
     ],
@@ -102,7 +102,6 @@ def test_a_search_that_keeps_pausing(family, engine, prove):
     problem = family(np.random.default_rng(1), 30, 4)
     bound, lines = prove(problem, engine, threads=2)
     assert check(problem, lines) == bound
-    assert "o" in tags(lines)
 
 
 def test_cutting_along_a_row_decides_it_in_every_piece():

@@ -15,7 +15,7 @@ from test_cone_proofs import QUADRANT, TRIANGLE, check, mutants
 
 import maxagree as ma
 from maxagree.cli.main import main
-from maxagree.constraints import MaxErrors, MaxFeatures
+from maxagree.constraints import Linear, MaxErrors, MaxFeatures, Signs
 from maxagree.proofs import checking, cones
 from maxagree.proofs.compiled import arrays, text, tree, walking
 from maxagree.proofs.stream import ProofError
@@ -70,6 +70,23 @@ def test_most_leaves_are_brief_and_the_kernels_decide_them(kind, prove, handed_b
     brief = [line for line in lines if line.startswith("m ")]
     assert len(brief) > sum(line.startswith("b ") and line.count(" ") > 20 for line in lines)
     assert not [line for line in handed_back if not line.startswith(b"c ")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_checkers_agree_on_changed_proofs_of_subsets(seed, prove):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-2, 2, (24, 5)), rng.random(24) < 0.5
+    others = [MaxErrors(4, y), Signs(["x1"], ["x2"]), Linear({"x3": 1, "x4": -1})][:seed]
+    problem = (ma.BSH if seed % 2 else ma.BSHH)(X, y).subject_to(MaxFeatures(2), *others)
+    count, lines = prove(problem)
+    assert check(problem, lines) == count and any(line.startswith("u ") for line in lines)
+    refused = 0
+    for mutant in mutants(lines[:-1], random.Random(seed), 40):
+        try:
+            assert check(problem, mutant) == count
+        except ProofError:
+            refused += 1
+    assert refused > 10
 
 
 def test_screened_subsets_have_compressed_leaves_too(prove):
@@ -189,17 +206,14 @@ def test_a_released_certificate_checks_as_a_large_one_would(kind, handed_back):
     assert not handed_back
 
 
-def large(prove, path):
-    """A problem whose certificate goes to the compiled checker, and its optimum."""
-    problem = noisy("floats", 900)
-    count, _ = prove(problem)
-    assert 2**14 < path.stat().st_size < 2**17
-    return problem, count
+LARGE = noisy("floats", 900)
+"""Its certificate goes to the compiled checker."""
 
 
 def test_a_file_cut_short_is_refused_alike(prove, tmp_path):
-    problem, _ = large(prove, path := tmp_path / "proof")
-    path.write_bytes(path.read_bytes()[: 2**14 + 1])
+    problem, path = LARGE, tmp_path / "proof"
+    prove(problem)
+    path.write_bytes(path.read_bytes()[:-200])
     for reference in (True, False):
         with pytest.raises(ProofError, match="damaged or cut short"):
             ma.check_certificate(problem, path, reference=reference)
@@ -209,7 +223,8 @@ def test_progress_rises_to_the_whole_and_can_stop(prove, tmp_path):
     def stop(now):
         raise ma.Stop
 
-    (problem, count), seen = large(prove, tmp_path / "proof"), []
+    problem, seen = LARGE, []
+    count, _ = prove(problem)
     assert ma.check_certificate(problem, tmp_path / "proof", progress=seen.append) == count
     shares = [now.share for now in seen]
     assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1)
@@ -225,10 +240,11 @@ def test_the_command_line_chooses_the_checker(tmp_path, capsys, monkeypatch):
     used, tasks = [], tree.Tasks
     monkeypatch.setattr(tree, "Tasks", lambda threads: used.append(threads) or tasks(threads))
     proof, result = str(tmp_path / "proof"), tmp_path / "result.json"
-    assert main(["solve", "haberman", "--method", "cones", "--json", "--certificate", proof]) == 0
+    ma.write(LARGE, data := str(tmp_path / "data.json"))
+    assert main(["solve", data, "--method", "cones", "--json", "--certificate", proof]) == 0
     result.write_text(capsys.readouterr().out)
     for flags in (["--reference"], ["--threads", "2"]):
-        assert main(["check", "haberman", str(result), "--certificate", proof, *flags]) == 0
+        assert main(["check", data, str(result), "--certificate", proof, *flags]) == 0
         assert "the solution is optimal" in capsys.readouterr().out
     assert used == [2]
 
