@@ -32,7 +32,6 @@ A job or a cube may begin with lemmas, which are numbered from 0:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -310,12 +309,15 @@ def check(
     lines: Lines,
     make_cones: cones.MakeTree = cones.ConeTree,
     walk: type[Walk] = Walk,
+    checker: type[subspaces.Checker] | None = None,
 ) -> int:
     """The upper bound on the count of a feasible solution that the lines prove; -1 for none."""
     if lines.tag == "margin":
         return _check_with_margin(statement, lines, walk)
-    prepare: Callable[..., int] = cones.check if lines.tag == "rank" else subspaces.check
-    return prepare(statement, lines, partial(_BoxTree, walk, make_cones))
+    make_tree: cones.MakeTree = partial(_BoxTree, walk, make_cones)
+    if lines.tag == "rank":
+        return cones.check(statement, lines, make_tree)
+    return subspaces.check(statement, lines, make_tree, checker)
 
 
 def _check_with_margin(statement: Statement, lines: Lines, walk: type[Walk]) -> int:

@@ -23,6 +23,7 @@ from maxagree.proofs.compiled.arrays import (
 )
 from maxagree.proofs.compiled.walking import FINISHED, PAUSED, STOPPED, read_line
 
+_U, _B, _X = b"ubx"
 _HASH = 0x9E3779B1
 """This is 2^32 divided by the golden ratio, as in Knuth's multiplicative hashing."""
 
@@ -56,7 +57,7 @@ def load_subset(
     Also returns the weight that is right if all the remaining rows are, and the weight of those.
     """
     state, subset, words, d = walk.state, columns.subset, rows.words, len(columns.subset)
-    if read_line(walk, ord("u"), words) != d + 1 or not _are_its_axes(columns, words):
+    if read_line(walk, _U, words) != d + 1 or not _are_its_axes(columns, words):
         return STOPPED, 0, 0
     state[FREE], state[DEPTH], state[IS_CLOSED], state[FEWEST] = d - words[0], 0, 0, NO_CLAIM
     perfect, total = _fill(rows, columns, _merge(columns))
@@ -69,9 +70,9 @@ def load_subset(
     for g in range(len(rows.limits)):
         is_broken |= rows.limits[g] < 0
     place, number = state[NEXT], state[LINE]
-    if read_line(walk, ord("b"), words) == 1 and words[0] == 0:
+    if read_line(walk, _B, words) == 1 and words[0] == 0:
         state[FEWEST] = 0
-    elif state[NEXT] != place or not (is_broken and read_line(walk, ord("x"), words) == 0):
+    elif state[NEXT] != place or not (is_broken and read_line(walk, _X, words) == 0):
         state[NEXT], state[LINE] = place, number
         return PAUSED, perfect, total
     state[LEAVES] += 1

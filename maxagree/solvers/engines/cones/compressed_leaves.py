@@ -1,14 +1,14 @@
 """A leaf of a certificate in two numbers for each generator, however many rows it has.
 
-Multipliers take a number for each row, and would be nearly all of a certificate. But given a share
-m_j > 0 for each generator, a row has one best multiplier: with u_j its losses ``-s_j v_ij`` over
-the largest of their magnitudes, it is the t >= 0 that maximises
+Multipliers take a number for each row, and would be nearly all of a certificate. But given a dual
+variable m_j > 0 for each generator, a row has one best multiplier: with u_j its losses
+``-s_j v_ij`` over the largest of their magnitudes, it is the t >= 0 that maximises
 
     sum_j m_j min(1, t u_j) - t^2 / 2.
 
-The checker works that out, so a leaf need only state the lengths and the shares. The weighted sum
+The checker works that out, so a leaf need only state the lengths and the m_j. The weighted sum
 of these maxima is convex in m, and its gradient is the vector of the bound's sums F_j. So Newton's
-method finds shares at which every F_j is high enough. If it fails, the multipliers are written.
+method finds an m at which every F_j is high enough. If it fails, the multipliers are written.
 
 The checker starts from exact values and this module from rounded ones. The best t is continuous in
 the values, so a small allowance covers the difference. Nothing here can make a false proof pass.
@@ -38,15 +38,15 @@ from maxagree.solvers.engines.cones.caps import cancel_pairs, weigh_rows
 from maxagree.solvers.engines.cones.stack import EXTRA_VECTORS, WEIGHT, Stack
 
 # `Stack.newton` has these five numbers for each generator, followed by the Hessian.
-LENGTH_CODE, SHARE, _SUM, _STEP, _REACH, _HESSIAN = range(6)
+LENGTH_CODE, DUAL, _SUM, _STEP, _REACH, _HESSIAN = range(6)
 
 # Most leaves need about six iterations, and few of those that need more than this ever succeed.
 _ITERATIONS = 20
-# Each step aims this many average rows above the goal, so that rounding the shares does no harm.
+# Each step aims this many average rows above the goal, so that rounding the m_j does no harm.
 _AIM = 0.22
 # A step solves its linear system, within bounds, by these sweeps of the Gauss-Seidel method.
 _SWEEPS = 6
-# Few rows add to the Hessian, so it is damped, and a share falls or grows by a bounded part.
+# Few rows add to the Hessian, so it is damped, and an m_j falls or grows by a bounded part.
 _DAMPING, _MOST_FALL, _MOST_GROWTH = 0.02, 0.9, 0.3
 # A step is partly taken back if the slope along it has turned, to this part of its first size.
 _OVERSHOOT = 0.5
@@ -55,21 +55,21 @@ _MOST_LENGTH_CODE = 400
 
 # The checker ignores a row whose losses are all below 2^-28 of their reach, which is the size that
 # they would have without cancellation. The search's errors are below 2^-42 of the reach. So if no
-# share is below this part of their sum, a row that the search took for right gets t = 0.
-_LEAST_SHARE = 2.0**-12
+# m_j is below this part of their sum, a row that the search took for right gets t = 0.
+_LEAST_DUAL = 2.0**-12
 # The rows that the search does count must stay clear of being ignored.
 _MOST_CANCELLATION = 2.0**27
 
 
 @inner
-def share_bits(size: int) -> int:
-    """The binary places of the shares. A unit of the last moves F_j in proportion to the rows."""
+def dual_bits(size: int) -> int:
+    """The binary places of the m_j. A unit of the last moves F_j in proportion to the rows."""
     return max(math.frexp(float(size))[1] - 1, 6)
 
 
 @inner
-def find_shares(stack: Stack, depth: int) -> bool:
-    """Whether `Stack.newton` now has shares that prove the bound of the frame just closed."""
+def find_duals(stack: Stack, depth: int) -> bool:
+    """Whether `Stack.newton` now has m_j that prove the bound of the frame just closed."""
     frame, newton, d = stack.frames[depth], stack.newton, stack.lengths.shape[1]
     # On so few rows the multipliers are as short.
     if frame.size <= 2 * d or not _round_lengths(stack, depth):
@@ -86,17 +86,17 @@ def find_shares(stack: Stack, depth: int) -> bool:
     # This bounds the error of a normalised loss. A term moves by at most 4 (1 + sum m) times that.
     error = (3 * depth + 2 * d + 8) * 2.0**-52 * cancellation + (d + 4) * 2.0**-24
     rounding = (frame.size // WIDTH + 17) * 2.0**-22  # Of the sums, as in `dual_bound`.
-    steps = float(1 << share_bits(frame.size))
+    steps = float(1 << dual_bits(frame.size))
     for j in range(d):
-        newton[SHARE, j], newton[_STEP, j] = 1 + d * stack.mixes[depth, j], 0
+        newton[DUAL, j], newton[_STEP, j] = 1 + d * stack.mixes[depth, j], 0
     first_slope = 0.0
     for _ in range(_ITERATIONS):
         mass = 0.0
         for j in range(d):
-            mass += newton[SHARE, j]
+            mass += newton[DUAL, j]
         for j in range(d):
-            newton[SHARE, j] = np.ceil(max(newton[SHARE, j], 2 * _LEAST_SHARE * mass) * steps)
-            newton[SHARE, j] /= steps
+            newton[DUAL, j] = np.ceil(max(newton[DUAL, j], 2 * _LEAST_DUAL * mass) * steps)
+            newton[DUAL, j] /= steps
         needed = goal + frame.weight * (rounding + 4 * (2 + mass) * error)
         if _respond(stack, frame.size) > needed:
             return True
@@ -105,7 +105,7 @@ def find_shares(stack: Stack, depth: int) -> bool:
         if first_slope > 0 and slope < -_OVERSHOOT * first_slope:
             kept = first_slope / (first_slope - slope)  # A linear slope would vanish here.
             for j in range(d):
-                newton[SHARE, j] -= (1 - kept) * newton[_STEP, j]
+                newton[DUAL, j] -= (1 - kept) * newton[_STEP, j]
                 newton[_STEP, j] *= kept
             first_slope *= kept
         else:
@@ -198,10 +198,10 @@ def _reach(stack: Stack, depth: int) -> float:
 def _respond(stack: Stack, size: int) -> float:
     """Give each row its best multiplier, sum the F_j and the Hessian, and return the least F_j."""
     d, singles, sums, newton = stack.lengths.shape[1], stack.singles, stack.sums, stack.newton
-    # `sums` holds a vector of each share, of each loss that is not clipped, and of each sum.
+    # `sums` holds a vector of each m_j, of each loss that is not clipped, and of each sum.
     unclipped, terms, products = d * WIDTH, 2 * d * WIDTH, 3 * d * WIDTH
     for j in range(d):
-        store(sums, j * WIDTH, zeros(sums, 0) + newton[SHARE, j])
+        store(sums, j * WIDTH, zeros(sums, 0) + newton[DUAL, j])
     for j in range(d * (d + 3) // 2):
         store(sums, terms + j * WIDTH, zeros(sums, 0))
     for i in range(0, size, WIDTH):
@@ -223,7 +223,7 @@ def _respond(stack: Stack, size: int) -> float:
                 sums, terms + j * WIDTH, load(sums, terms + j * WIDTH) + weight * least(1, t * loss)
             )
             store(sums, unclipped + j * WIDTH, where(t * loss < 1, loss, 0))
-        if count(inside > 0):  # A multiplier that is 0 or at a kink does not move with the shares.
+        if count(inside > 0):  # A multiplier that is 0 or at a kink does not move with the m_j.
             for j in range(d):
                 weighted = where(inside > 0, weight * load(sums, unclipped + j * WIDTH), 0)
                 for k in range(j + 1):
@@ -242,7 +242,7 @@ def _respond(stack: Stack, size: int) -> float:
 
 @inner
 def _newton_step(stack: Stack, aim: float, weight: float, mass: float) -> None:
-    """Move the shares to where every F_j would equal the aim, if it were linear in them."""
+    """Move the m_j to where every F_j would equal the aim, if it were linear in them."""
     d, newton = stack.lengths.shape[1], stack.newton
     for j in range(d):
         newton[_HESSIAN + j, j] += _DAMPING * weight / mass
@@ -253,6 +253,6 @@ def _newton_step(stack: Stack, aim: float, weight: float, mass: float) -> None:
             for k in range(d):
                 shortfall -= newton[_HESSIAN + j, k] * newton[_STEP, k]
             step = newton[_STEP, j] + shortfall / newton[_HESSIAN + j, j]
-            newton[_STEP, j] = min(max(step, -_MOST_FALL * newton[SHARE, j]), _MOST_GROWTH * mass)
+            newton[_STEP, j] = min(max(step, -_MOST_FALL * newton[DUAL, j]), _MOST_GROWTH * mass)
     for j in range(d):
-        newton[SHARE, j] += newton[_STEP, j]
+        newton[DUAL, j] += newton[_STEP, j]

@@ -8,23 +8,23 @@ from maxagree.numerics.kernels import inner
 from maxagree.numerics.transcript import write_byte, write_number
 from maxagree.solvers.engines.cones.caps import DUAL_STEPS
 from maxagree.solvers.engines.cones.compressed_leaves import (
+    DUAL,
     LENGTH_CODE,
-    SHARE,
-    find_shares,
-    share_bits,
+    dual_bits,
+    find_duals,
 )
 from maxagree.solvers.engines.cones.dual_bound import SIGNIFICANT_BITS
 from maxagree.solvers.engines.cones.stack import MULTIPLIER, PLACE, Stack
 
 _HALF = 2 ** (SIGNIFICANT_BITS - 1)
-NEWLINE = 10
+TAG_B, TAG_C, TAG_F, TAG_M, TAG_S, TAG_U, TAG_X, NEWLINE = b"bcfmsux\n"
 
 
 @inner
 def write_branching(stack: Stack, depth: int) -> None:
     """The line that fixes a frame's last free sign, or splits it along its edge."""
     frame, transcript = stack.frames[depth], stack.transcript
-    write_byte(transcript, ord("f") if frame.free else ord("s"))
+    write_byte(transcript, TAG_F if frame.free else TAG_S)
     if not frame.free:
         for number in (frame.p, int(frame.a), frame.q, int(frame.b)):
             write_number(transcript, number)
@@ -35,17 +35,17 @@ def write_branching(stack: Stack, depth: int) -> None:
 def write_leaf(stack: Stack, depth: int, is_infeasible: bool) -> None:
     frame, transcript = stack.frames[depth], stack.transcript
     if is_infeasible:
-        write_byte(transcript, ord("x"))
+        write_byte(transcript, TAG_X)
     else:
         has_multipliers = frame.lower_bound > frame.errors
-        is_compressed = has_multipliers and find_shares(stack, depth)
-        write_byte(transcript, ord("m") if is_compressed else ord("b"))
+        is_compressed = has_multipliers and find_duals(stack, depth)
+        write_byte(transcript, TAG_M if is_compressed else TAG_B)
         write_number(transcript, frame.lower_bound)
         if has_multipliers:
             for g in range(stack.caps.shape[1]):
                 write_number(transcript, int(stack.caps[depth, g].dual * DUAL_STEPS))
             if is_compressed:
-                _write_shares(stack, depth)
+                _write_duals(stack, depth)
             else:
                 _write_multipliers(stack, depth)
     write_byte(transcript, NEWLINE)
@@ -59,14 +59,14 @@ def number_code(number: float) -> int:
 
 
 @inner
-def _write_shares(stack: Stack, depth: int) -> None:
-    """Write the shares' binary places, the lengths' codes, and the shares."""
-    d, bits = stack.lengths.shape[1], share_bits(stack.frames[depth].size)
+def _write_duals(stack: Stack, depth: int) -> None:
+    """Write the dual variables' binary places, the lengths' codes, and the dual variables."""
+    d, bits = stack.lengths.shape[1], dual_bits(stack.frames[depth].size)
     write_number(stack.transcript, bits)
     for j in range(d):
         write_number(stack.transcript, int(stack.newton[LENGTH_CODE, j]))
     for j in range(d):
-        write_number(stack.transcript, int(stack.newton[SHARE, j] * (1 << bits)))
+        write_number(stack.transcript, int(stack.newton[DUAL, j] * (1 << bits)))
 
 
 @inner

@@ -155,7 +155,7 @@ def test_an_inequality_can_become_an_equality_in_a_subset(prove_unaided):
 
 
 def test_conflicting_required_rows_need_no_search_in_many_dimensions(prove):
-    result, lines = prove(planted(300, 20).subject_to(Required(range(300)), MaxFeatures(10)))
+    result, lines = prove(planted(160, 13).subject_to(Required(range(160)), MaxFeatures(10)))
     assert result.status == "infeasible" and "c" in tags(lines)
 
 

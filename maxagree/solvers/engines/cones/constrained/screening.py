@@ -18,7 +18,7 @@ from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import has_room, write_byte, write_number
 from maxagree.solvers.engines.cones.depth_first import search_depth_first
-from maxagree.solvers.engines.cones.encoding import NEWLINE
+from maxagree.solvers.engines.cones.encoding import NEWLINE, TAG_B, TAG_U, TAG_X
 from maxagree.solvers.engines.cones.stack import (
     FINISHED,
     FIRST_CAP,
@@ -131,7 +131,7 @@ def _search_subset(
     free = _order_axes(columns, scratch)
     if free < 0:
         return STALLED
-    write_byte(transcript, ord("u"))
+    write_byte(transcript, TAG_U)
     write_number(transcript, d - free)
     for axis in scratch.axes:
         write_number(transcript, axis)
@@ -148,7 +148,7 @@ def _search_subset(
     if not broken and target > 0:
         return search_depth_first(stack, min(target, total + 1), budget)
     stack.state[0].nodes += 1
-    write_byte(transcript, ord("x") if broken else ord("b"))
+    write_byte(transcript, TAG_X if broken else TAG_B)
     if not broken:
         write_number(transcript, 0)
     write_byte(transcript, NEWLINE)

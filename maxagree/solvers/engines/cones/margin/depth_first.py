@@ -9,7 +9,13 @@ from maxagree.numerics.simd import WIDTH
 from maxagree.numerics.transcript import has_room, write_byte, write_number
 from maxagree.solvers.engines.cones.branching import choose_split, enter_child, length_on_edge
 from maxagree.solvers.engines.cones.dual_bound import dual_bound
-from maxagree.solvers.engines.cones.encoding import NEWLINE, number_code, write_branching
+from maxagree.solvers.engines.cones.encoding import (
+    NEWLINE,
+    TAG_B,
+    TAG_C,
+    number_code,
+    write_branching,
+)
 from maxagree.solvers.engines.cones.margin.filtering import (
     cancel_opposites,
     filter_rows,
@@ -234,7 +240,7 @@ def _write_line(tree: Tree, depth: int, outcome: int) -> None:
     stack, corral = tree.stack, tree.corral
     frame, transcript, d = stack.frames[depth], stack.transcript, tree.units.shape[1]
     if outcome == CLOSED:
-        write_byte(transcript, ord("b"))
+        write_byte(transcript, TAG_B)
         write_number(transcript, frame.lower_bound)
         if frame.lower_bound > frame.errors:
             for j in range(d):
@@ -247,7 +253,7 @@ def _write_line(tree: Tree, depth: int, outcome: int) -> None:
                     write_number(transcript, stack.rows[row_at(tree, depth, i)])
                     write_number(transcript, _code(t))
     else:
-        write_byte(transcript, ord("c"))
+        write_byte(transcript, TAG_C)
         write_number(transcript, frame.children)
         for n in range(frame.children):
             write_number(transcript, stack.rows[tree.conflicts[depth, n]])
