@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, pairwise
@@ -155,7 +156,16 @@ class Table:
         if isinstance(keys, str) and self.named(keys.strip()) is None:
             keys = keys.split(",")
         listed = [keys] if isinstance(keys, str | int) else keys
-        return [j for key in listed for j in self._range(key)]
+        # Looking each name up among all columns would be slow for a long list.
+        counts = Counter(self.names or ())
+        unique = {
+            name: [j] for j, name in enumerate(self.names or ()) if name and counts[name] == 1
+        }
+        return [
+            j
+            for key in listed
+            for j in (isinstance(key, str) and unique.get(key.strip())) or self._range(key)
+        ]
 
     def _range(self, key: str | int) -> Sequence[int]:
         if isinstance(key, str) and self._lookup(key) is None:

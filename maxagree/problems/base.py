@@ -22,7 +22,7 @@ from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import brief, quoted, to_fractions
 from maxagree.hooks import hook
 from maxagree.limits import MAX_TOTAL_WEIGHT
-from maxagree.problems.columns import declared_categories
+from maxagree.problems.columns import declared_categories, default_names
 from maxagree.problems.constraints import Constraint
 from maxagree.problems.meaning import attribute_names, overrides
 
@@ -387,7 +387,7 @@ class GeometricProblem(CountingProblem):
         points = Matrix.of(P)
         rows, dimension = points.shape
         if columns is None:
-            columns = getattr(P, "columns", [f"x{j + 1}" for j in range(dimension)])
+            columns = P.columns if hasattr(P, "columns") else default_names(dimension)
         if len(columns) != dimension:
             raise InputError(f"there are {len(columns)} column names for {dimension} columns")
         self._set(
@@ -418,6 +418,13 @@ def item_weights(given: Any, items: int, most: int = MAX_TOTAL_WEIGHT) -> np.nda
     if given is None:
         return np.ones(items, dtype=np.int64)
     is_plain = isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.ndim == 1
+    if (
+        is_plain
+        and 0 < len(given) == items
+        and given.min() > 0
+        and int(given.max()) * items <= most
+    ):
+        return given.astype(np.int64)
     is_plain |= type(given) is list and set(map(type, given)) == {int}
     weights = np.array(given if is_plain else to_fractions(given, "weights"), dtype=object)
     if len(weights) != items:

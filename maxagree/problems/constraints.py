@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from fractions import Fraction
@@ -13,9 +14,10 @@ import numpy as np
 from maxagree.errors import InputError
 from maxagree.exact.numbers import literal, quoted, to_fraction, whole_number
 from maxagree.limits import MAX_INTEGER_WEIGHT, MAX_TOTAL_WEIGHT
+from maxagree.problems.labels import some
 from maxagree.problems.solutions import Halfspace
 
-_MOST_SHOWN = 8  # Rows or columns in a one-line message.
+_MOST_SHOWN = 8  # Columns in a one-line message.
 
 
 class Constraint(ABC):
@@ -124,15 +126,16 @@ class WeightConstraint(Constraint):
                 f"and {type(problem).__name__} has none"
             )
 
-    def _column(self, problem: Any, name: str) -> int:
+    def _columns(self, problem: Any, names: Sequence[str]) -> list[int]:
         columns = problem.columns
-        if name not in columns:
-            known = ", ".join(map(quoted, columns[:_MOST_SHOWN]))
-            more = ", ..." if len(columns) > _MOST_SHOWN else ""
-            raise InputError(f"{self.name}: there is no column {quoted(name)}; use {known}{more}")
-        if columns.count(name) > 1:
-            raise InputError(f"{self.name}: several columns have the name {quoted(name)}")
-        return int(columns.index(name))
+        places, counts = {name: j for j, name in enumerate(columns)}, Counter(columns)
+        for name in names:
+            if name not in places:
+                known = some(columns, _MOST_SHOWN)
+                raise InputError(f"{self.name}: there is no column {quoted(name)}; use {known}")
+            if counts[name] > 1:
+                raise InputError(f"{self.name}: several columns have the name {quoted(name)}")
+        return [places[name] for name in names]
 
 
 class LinearConstraint(WeightConstraint):
@@ -171,9 +174,9 @@ class Signs(LinearConstraint):
 
     def inequalities(self, problem: Any) -> list[dict[int, Fraction]]:
         return [
-            {self._column(problem, name): Fraction(sign)}
+            {j: Fraction(sign)}
             for sign, names in ((1, self.nonnegative), (-1, self.nonpositive))
-            for name in names
+            for j in self._columns(problem, names)
         ]
 
 
@@ -196,7 +199,8 @@ class Linear(LinearConstraint):
         object.__setattr__(self, "sense", sense)
 
     def inequalities(self, problem: Any) -> list[dict[int, Fraction]]:
-        terms = {self._column(problem, name): a for name, a in self.terms}
+        named = dict(self.terms)
+        terms = dict(zip(self._columns(problem, list(named)), named.values(), strict=True))
         signs = {">=": [1], "<=": [-1], "==": [1, -1]}[self.sense]
         return [{j: sign * a for j, a in terms.items()} for sign in signs]
 
