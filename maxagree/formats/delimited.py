@@ -6,7 +6,6 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from operator import methodcaller
 from typing import Any
 
 from maxagree.errors import InputError
@@ -45,11 +44,10 @@ def read_delimited(text: str, options: Options) -> Table:
     width, above = len(header or first), start + bool(header)
     check_size(len(lines) - lines.count("") - above, width)
     rows = islice(_rows(lines, delimiter), above, None)
-    table = _plain_table(lines, sample[above][0], delimiter, width) if sample[above:] else None
-    if table is None:
-        shape = shape_of([cells for _, cells in sample[start:]])
-        expected = f"{'the header' if header else f'line {line}'} has {width}"
-        table = _collect(rows, width, shape, expected)
+    shape = shape_of([cells for _, cells in sample[start:]])
+    table = _collect(
+        rows, width, shape, f"{'the header' if header else f'line {line}'} has {width}"
+    )
     table.names, table.delimiter = header, delimiter
     if start:
         title = quoted(delimiter.join(sample[0][1]).strip(delimiter))
@@ -187,23 +185,6 @@ def _share_of_numbers(lines: list[str], delimiter: str) -> float:
     split = [row for row in rows if len(row) > 1]
     filled = [cell for row in split for cell in row if cell.strip()]
     return sum(map(looks_numeric, filled)) / max(len(filled), 1) * len(split) / len(rows)
-
-
-def _plain_table(lines: list[str], first: int, delimiter: str, width: int) -> Table | None:
-    """What `_collect` gives from line `first` on, if no line needs more than splitting."""
-    body = lines[first - 1 : None if lines[-1] else -1]
-    text = delimiter.join(body)
-    if (
-        any(sign in text for sign in '"# \0')
-        or set(map(methodcaller("count", delimiter), body)) != {width - 1}
-        or max(map(len, body)) > csv.field_size_limit()
-    ):
-        return None
-    flat = text.split(delimiter)
-    if not all(map(str.strip, flat[::width])):  # It may be a blank row.
-        return None
-    numbers = array("q", range(first, first + len(body)))
-    return Table([flat[j::width] for j in range(width)], lines=numbers, notes=[])
 
 
 def _collect(rows: Iterator[Row], width: int, shape: Shape, expected: str) -> Table:

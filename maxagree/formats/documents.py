@@ -20,7 +20,7 @@ from maxagree.formats.instance_documents import (
     exact_json,
     name_to_json,
     problem_from_dict,
-    problem_to_dict,
+    unspelled,
 )
 from maxagree.formats.json_objects import (
     RESULT,
@@ -154,7 +154,7 @@ def result_to_dict(result: Result, row_numbers: Sequence[int] | None = None) -> 
 
 def result_with_instance(result: Result) -> Document:
     """All that `result_from_dict` and `instance_in` need to rebuild the result."""
-    whole = {"details": _plain(result.details), "instance": problem_to_dict(result.problem)}
+    whole = {"details": _plain(result.details), "instance": unspelled(result.problem)}
     return result_to_dict(result) | whole
 
 

@@ -1,7 +1,7 @@
 """Decimal commas and thousands separators: one convention holds for a whole table."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from maxagree.errors import InputError
@@ -17,7 +17,8 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
 
-Columns = Mapping[int, list[str]]
+Columns = Mapping[str, Mapping[int, list[str]]]
+"""For the point and for the comma, the columns in which it occurs."""
 
 
 def settle_decimal_mark(
@@ -30,12 +31,22 @@ def settle_decimal_mark(
     for name in (given, usual):
         if name is not None and name not in _MARKS:
             raise InputError(f"the decimal mark must be point or comma, not {quoted(name)}")
-    columns = {j: table.columns[j] for j in numeric if j not in table.typed}
+    untyped = [j for j in numeric if j not in table.typed]
+    columns = _by_mark(table, untyped)
     mark = _MARKS[given] if given else _shown(table, columns) or _MARKS.get(usual or "")
-    mark = mark or _implied(table, columns)
-    for j, cells in columns.items():
-        table.columns[j] = _with_points(table, j, cells, mark or ".")
+    mark = mark or _implied(table, columns, untyped)
+    for j in columns[_OTHER[mark or "."]]:
+        table.columns[j] = _without_thousands(table, j, mark or ".")
+    for j in columns[","] if mark == "," else ():
+        cells = table.columns[j]
+        words = {cell for cell in unusual(cells) if not looks_numeric(cell)}
+        table.columns[j] = [cell if cell in words else cell.replace(",", ".") for cell in cells]
     return mark and {".": "point", ",": "comma"}[mark]
+
+
+def _by_mark(table: Table, chosen: Iterable[int]) -> Columns:
+    texts = {j: "".join(table.columns[j]) for j in chosen}
+    return {mark: {j: table.columns[j] for j in texts if mark in texts[j]} for mark in ".,"}
 
 
 def _shown(table: Table, columns: Columns) -> str | None:
@@ -44,8 +55,8 @@ def _shown(table: Table, columns: Columns) -> str | None:
     if point and comma:
         (i, j), (k, n) = comma, point
         raise InputError(
-            f"{table.place(i, j)}: {quoted(columns[j][i])} has a decimal comma, but "
-            f"{quoted(columns[n][k])} in {table.place(k, n)} has a decimal point"
+            f"{table.place(i, j)}: {quoted(table.columns[j][i])} has a decimal comma, but "
+            f"{quoted(table.columns[n][k])} in {table.place(k, n)} has a decimal point"
         )
     if point or comma:
         return "." if point else ","
@@ -59,23 +70,23 @@ def _has_millions(mark: str, cell: str) -> bool:
     return cell.count(_OTHER[mark]) > 1 and bool(_GROUPED[mark].fullmatch(cell))
 
 
-def _implied(table: Table, columns: Columns) -> str | None:
+def _implied(table: Table, columns: Columns, used: list[int]) -> str | None:
     """The mark of a table in which each number that has one could be read in both ways."""
     point, comma = (_first(columns, looks_numeric, mark) for mark in ".,")
     if (doubtful := comma or point) is None:
         return None
-    unused = {j: cells for j, cells in enumerate(table.columns) if j not in columns}
+    unused = _by_mark(table, set(range(len(table.columns))) - set(used))
     shown = [mark for mark in ".," if _first(unused, partial(_shows, mark), mark)]
     if len(shown) == 1:
         return shown[0]
     # Where commas part the cells, they mark no decimals.
     is_plain_csv = table.delimiter == "," and len(table.columns) > 1 and not comma
-    if is_plain_csv and not any(map(_mixes_lengths, columns.values())):
+    if is_plain_csv and not any(map(_mixes_lengths, columns["."].values())):
         return "."
     i, j = doubtful
     raise InputError(
-        f"{table.place(i, j)}: the {'comma' if comma else 'point'} in {quoted(columns[j][i])} may "
-        "mark decimals or thousands; give --decimal comma or --decimal point"
+        f"{table.place(i, j)}: the {'comma' if comma else 'point'} in {quoted(table.columns[j][i])}"
+        " may mark decimals or thousands; give --decimal comma or --decimal point"
     )
 
 
@@ -99,29 +110,25 @@ def _shows(mark: str, cell: str) -> bool:
 
 def _first(columns: Columns, test: Callable[[str], bool], sign: str) -> tuple[int, int] | None:
     """The row and column of the first cell that has this sign and passes the test."""
-    for j, cells in columns.items():
-        for i, cell in enumerate(cells if sign in "".join(cells) else ()):
+    for j, cells in columns[sign].items():
+        for i, cell in enumerate(cells):
             if sign in cell and test(cell):
                 return i, j
     return None
 
 
-def _with_points(table: Table, j: int, cells: list[str], mark: str) -> list[str]:
-    """The same numbers with decimal points and no thousands separators."""
-    other = _OTHER[mark]
-    if other in "".join(cells):
-        for i, cell in enumerate(cells):
-            if other in cell and not _GROUPED[mark].fullmatch(cell):
-                raise InputError(
-                    f"{table.place(i, j)}: {quoted(cell)} is not a number with the decimal mark "
-                    f"{mark!r}"
-                )
-        i = next(i for i, cell in enumerate(cells) if other in cell)
-        table.notes.append(
-            f"{table.place(i, j)}: read {other!r} in {quoted(cells[i])} as marking thousands"
-        )
-        cells = [cell.replace(other, "") for cell in cells]
-    if mark == ",":
-        words = {cell for cell in unusual(cells) if not looks_numeric(cell)}
-        cells = [cell if cell in words else cell.replace(",", ".") for cell in cells]
-    return cells
+def _without_thousands(table: Table, j: int, mark: str) -> list[str]:
+    """A column that has the other mark, without it."""
+    cells, other = table.columns[j], _OTHER[mark]
+    grouped = [i for i, cell in enumerate(cells) if other in cell]
+    for i in grouped:
+        if not _GROUPED[mark].fullmatch(cells[i]):
+            raise InputError(
+                f"{table.place(i, j)}: {quoted(cells[i])} is not a number with the decimal mark "
+                f"{mark!r}"
+            )
+    i = grouped[0]
+    table.notes.append(
+        f"{table.place(i, j)}: read {other!r} in {quoted(cells[i])} as marking thousands"
+    )
+    return [cell.replace(other, "") for cell in cells]

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from pathlib import PurePath
 from typing import Any
 
@@ -64,9 +63,8 @@ def _text(value: Any, form: str) -> str:
     if not isinstance(value, Problem | Result):
         raise InputError(f"only a problem or a result can be written, not {quoted(value)}")
     if form == "json":
-        if isinstance(value, Problem):
-            return json_text(unspelled(value)) + "\n"
-        return json.dumps(result_with_instance(value)) + "\n"
+        document = unspelled(value) if isinstance(value, Problem) else result_with_instance(value)
+        return json_text(document) + "\n"
     if isinstance(value, Problem) and isinstance(value, tuple(PROBLEMS.values())):
         known_class(value, f"written as .{form}")
     forms: tuple[str, ...] = ()
