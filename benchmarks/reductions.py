@@ -1,6 +1,6 @@
 """Time and memory of the reductions as their output grows: `python benchmarks/reductions.py`.
 
-Growth is linear if the cost per entry of the output stays level from one size to the next.
+Growth is linear if the cost per stored entry of the output stays level from size to size.
 """
 
 import time
@@ -25,11 +25,10 @@ def table(rows: int, *, decimals: int | None = 3) -> tuple[np.ndarray, np.ndarra
 
 
 def formula(clauses: int) -> ma.MaxE2Sat:
-    random = np.random.default_rng(0)
-    literals = random.integers(1, DIMENSION + 1, (clauses, 2)) * random.choice(
-        [1, -1], (clauses, 2)
-    )
-    return ma.MaxE2Sat(DIMENSION, literals.tolist())
+    """With a variable for every three clauses, so that the points are sparse."""
+    random, n = np.random.default_rng(0), clauses // 3
+    signs = random.choice([1, -1], (clauses, 2))
+    return ma.MaxE2Sat(n, random.integers(1, n + 1, (clauses, 2)) * signs)
 
 
 def seconds(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -50,7 +49,8 @@ def measure(name: str, reduction: Reduction, build: Callable[[], Any]) -> None:
     reduction.apply(problem)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    entries = len(reduced.target) * getattr(reduced.target, "dimension", 2)
+    target = reduced.target
+    entries = len(target.points.entries) if hasattr(target, "points") else target.literals.size
     print(
         f"{name:<26}{len(problem):>8}{building:>9.3f}{mapping:>9.3f}{both_ways:>11.3f}"
         f"{mapping / entries * 1e9:>10.0f}{peak / entries:>13.0f}",

@@ -25,7 +25,7 @@ def read_npy(data: bytes) -> Table:
     else:
         names, columns = None, list(array.reshape(len(array), -1).T)
     for j, column in enumerate(columns):
-        if column.ndim != 1 or column.dtype.kind not in "biufU":
+        if column.ndim != 1 or column.dtype.kind not in "biufU" or not column.itemsize:
             raise InputError(f"column {j + 1} holds {column.dtype}, not real numbers or words")
     typed = {j for j, column in enumerate(columns) if column.dtype.kind != "U"}
     return Table([_texts(c + 0 if c.dtype == bool else c) for c in columns], names, typed=typed)

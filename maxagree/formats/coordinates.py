@@ -51,7 +51,9 @@ def read_numbers(table: Table, roles: Roles, options: Options) -> Numbers:
     trained = options.trained.encoding if options.trained and roles.features else None
     thresholds, missing = _gap_options(roles, options, trained)
     used = [j for j in (*roles.inputs, roles.label, roles.weight) if j is not None]
-    table.fill_all(used if thresholds or missing else used[len(roles.inputs) :])
+    table.fill_all(used if "0" in (missing or ()) else used[len(roles.inputs) :])
+    if thresholds:  # A column of nothing but zeros gets no cut.
+        table.fill_all([j for j in roles.inputs if table.columns[j] or roles.features])
     if missing:
         listed = {spelling.casefold() for spelling in missing}
         for j in used:
@@ -226,7 +228,7 @@ def _choose_features(
             features += [Feature(j, EQUALS, name) for name in find_categories(cells.table, j)]
         elif thresholds is None:
             features.append(Feature(j))
-        else:
+        elif cells.table.columns[j]:
             (above, below), present = cells.numbers[j], cells.present(j)
             cuts = find_cuts(above[present], below[present], weights[present], thresholds)
             features += [Feature(j, AT_MOST, cut) for cut in cuts]

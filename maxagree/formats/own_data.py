@@ -14,6 +14,7 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, to_fraction
+from maxagree.limits import MAX_FILE_BYTES
 from maxagree.problems import Assignment, Ball, Halfspace, Problem, problem_class
 from maxagree.problems.base import USERS_CLASSES
 
@@ -26,7 +27,7 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "range": lambda ends: range(*ends),
     "float": float,
     "Fraction": to_fraction,
-    "ndarray": lambda parts: np.array(parts[0], dtype=parts[1]).reshape(parts[2]),
+    "ndarray": lambda parts: _array(*parts),
     "Assignment": lambda parts: Assignment(*parts),
     "Ball": lambda parts: Ball(*parts),
     "Halfspace": lambda parts: Halfspace(*parts),
@@ -114,6 +115,12 @@ def decode(data: Any) -> Any:
         raise
     except (ValueError, TypeError, LookupError, OverflowError):
         raise InputError(f"{quoted(data)} is not a value that maxagree wrote") from None
+
+
+def _array(values: list[Any], kind: str, shape: list[int]) -> np.ndarray:
+    if np.dtype(kind).itemsize * len(values) > MAX_FILE_BYTES:  # A type of text has any size.
+        raise InputError(f"an array is larger than the limit of {MAX_FILE_BYTES} bytes")
+    return np.array(values, dtype=kind).reshape(shape)
 
 
 def _graph(name: str, nodes: list[Any], edges: list[Any], attributes: dict[Any, Any]) -> Any:

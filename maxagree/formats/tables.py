@@ -15,8 +15,14 @@ from maxagree.formats.coordinates import read_numbers
 from maxagree.formats.options import Options, Reading
 from maxagree.formats.roles import Roles, find_roles
 from maxagree.formats.table import Table
-from maxagree.problems import DOB, GeometricProblem, LabelledProblem, problem_class
-from maxagree.problems.base import Provenance, item_weights
+from maxagree.problems import (
+    DOB,
+    GeometricProblem,
+    LabelledProblem,
+    Provenance,
+    item_weights,
+    problem_class,
+)
 
 
 def table_to_problem(table: Table, options: Options) -> Reading:

@@ -282,7 +282,7 @@ def class_cap(problem: Any, side: int, k: int) -> MaxErrors:
     """At most k false negatives if `side` is 1, and at most k false positives if it is -1."""
     if not hasattr(problem, "labels"):
         raise InputError(f"{type(problem).__name__} has no labels, so no class has errors to cap")
-    return MaxErrors(k, np.flatnonzero(problem.labels == side))
+    return MaxErrors(k, np.flatnonzero(problem.labels == side).tolist())
 
 
 def parts_of(problem: Any, entries: Iterable[Mapping[str, Any]]) -> tuple[Constraint, ...]:

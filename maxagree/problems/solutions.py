@@ -54,9 +54,15 @@ class Assignment:
             for i, value in enumerate(() if set(map(type, values)) == {bool} else values):
                 if value not in (False, True):
                     raise InputError(f"assignment[{i}]: {quoted(value)} is neither true nor false")
-        # A formula may declare millions of variables, and bytes convert far sooner than a tuple.
-        packed = np.asarray(values, dtype=bool).tobytes()
-        vars(self).update(values=struct.unpack(f"{len(packed)}?", packed), _packed=packed)
+        vars(self)["_packed"] = np.asarray(values, dtype=bool).tobytes()
+
+    def __getattr__(self, name: str) -> tuple[bool, ...]:
+        """`values` is made when first asked for, as a formula may declare millions of variables."""
+        if name != "values":
+            raise AttributeError(f"an Assignment has no attribute {name!r}")
+        packed = vars(self)["_packed"]
+        vars(self)[name] = values = struct.unpack(f"{len(packed)}?", packed)
+        return values
 
     @property
     def assignment(self) -> list[int]:
@@ -65,9 +71,10 @@ class Assignment:
 
     def as_array(self, n: int) -> np.ndarray:
         """The values, read-only. They must be those of n variables."""
-        if len(self.values) != n:
-            raise InputError(f"the assignment has {len(self.values)} values, not {n}")
-        return np.frombuffer(vars(self)["_packed"], dtype=bool)
+        values = np.frombuffer(vars(self)["_packed"], dtype=bool)
+        if len(values) != n:
+            raise InputError(f"the assignment has {len(values)} values, not {n}")
+        return values
 
     def __repr__(self) -> str:
         return f"Assignment({list(self.values)})"

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 from fractions import Fraction
 
 import numpy as np
@@ -91,3 +92,18 @@ def test_each_limit_is_the_last_size_accepted(reading, refusal, monkeypatch, lim
     assert len(reading(content).problem) == 20
     monkeypatch.setattr(limits, limit, value - 1)
     assert f"limit of {value - 1}" in refusal(content)
+
+
+def test_thresholds_pass_over_the_columns_that_a_sparse_file_never_names(reading):
+    text = "".join(f"{i % 2} 1:{i % 3} 99999:{i % 2}\n" for i in range(1000))
+    assert reading(text, "f.svm", thresholds=2).problem.columns == ("x1<=0", "x1<=1", "x99999<=0")
+
+
+def test_a_small_file_cannot_claim_a_large_array(refusal):
+    stream = io.BytesIO()
+    header = {"descr": "<U0", "fortran_order": False, "shape": (10**7, 5)}
+    np.lib.format.write_array_header_1_0(stream, header)
+    assert "column 1 holds" in refusal(stream.getvalue(), "f.npy")
+    data = {"clauses": {"ndarray": [["a"] * 9, "<U500000000", [9]]}}
+    document = {"format": "maxagree-instance", "version": 3, "problem": "parity", "data": data}
+    assert "larger than the limit" in refusal(json.dumps(document), "f.json")
