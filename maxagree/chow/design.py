@@ -19,7 +19,7 @@ from maxagree.chow.refusals import TooLargeError, UndecidedError, affordable, ch
 from maxagree.chow.sampling import generator
 from maxagree.chow.voting import swings
 from maxagree.errors import InputError
-from maxagree.exact.numbers import to_fraction, to_fractions
+from maxagree.exact.numbers import over_one_denominator, to_fraction, to_fractions
 from maxagree.solvers.budget import Budget
 
 VOTER_LIMIT = 1000
@@ -50,8 +50,8 @@ def inverse_banzhaf(
     """Integer weights and a quota whose Banzhaf shares are near these, which may have any sum.
 
     The quota is always more than half the total weight. ``majority``, from 1/2 to 1, fixes the
-    fraction that it must be. For up to eight voters the answer is proved to be the best;
-    for more, the search is a heuristic. Some targets are far from every voting rule.
+    fraction that it must be. For up to eight voters, and for unanimity, the answer is proved to
+    be the best; otherwise the search is a heuristic. Some targets are far from every voting rule.
 
     >>> design = inverse_banzhaf([40, 30, 20, 10])
     >>> design.weights, design.quota, design.error
@@ -62,6 +62,8 @@ def inverse_banzhaf(
     if fraction is not None and not Fraction(1, 2) <= fraction <= 1:
         raise InputError(f"the majority must be a fraction from 1/2 to 1, not {majority}")
     budget, random = Budget(time_limit), generator(seed)
+    if fraction == 1:
+        return _unanimous(target)
     search = _Search(np.array(target, dtype=float), fraction, budget)
     try:
         starts = search.rescale()
@@ -79,6 +81,20 @@ def inverse_banzhaf(
             chow = parameters(weights, quota)
             weights, quota = invert(chow, time_limit=budget.remaining()).integers
     return _design(weights, quota, target)
+
+
+def _unanimous(target: list[Fraction]) -> VotingDesign:
+    """Every voter with weight has a veto, so the k with the largest shares get 1/k each."""
+    order = sorted(range(len(target)), key=lambda i: -target[i])
+    falling, whole = over_one_denominator(target[i] for i in order)
+
+    def overlap(k: int) -> Fraction:
+        """The power that is both wanted and given. The error falls as it grows."""
+        return Fraction(sum(min(k * share, whole) for share in falling[:k]), k)
+
+    members = set(order[: max(range(1, len(target) + 1), key=overlap)])
+    weights = [int(i in members) for i in range(len(target))]
+    return replace(_design(weights, len(members), target), optimal=True)
 
 
 def _proved(
