@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpz_mat
 
+from maxagree.exact.linear_hull import integer_array
 from maxagree.numerics.independence import independent_rows
 from maxagree.problems.constraints import Constraint, IntegerWeights
 
@@ -232,11 +233,7 @@ def lattice_basis(integers: np.ndarray, spanning: list[int]) -> tuple[np.ndarray
     some = integers[[*spanning, *range(0, len(integers), len(integers) // 100 + 1)]]
     reduced: Any = fmpz_mat(fmpz_mat(some.tolist()).hnf().tolist()[: len(spanning)]).lll()
     above, below = reduced.inv().numer_denom()
-    return _as_array(reduced), _as_array(above), int(below)
-
-
-def _as_array(matrix: Any) -> np.ndarray:
-    return np.array([[int(x) for x in row] for row in matrix.tolist()], dtype=object)
+    return integer_array(reduced), integer_array(above), int(below)
 
 
 def _merges_only_twins(columns: list[Column], integers: np.ndarray) -> bool:

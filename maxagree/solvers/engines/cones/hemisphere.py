@@ -12,12 +12,13 @@ import numpy as np
 from maxagree.exact.matrix import dot, magnitude
 from maxagree.solvers import heuristics
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options
+from maxagree.solvers.engine import Options, Resumable
 from maxagree.solvers.engines.cones.cone import Vector
 from maxagree.solvers.engines.cones.costs import ConeForecast
 from maxagree.solvers.engines.cones.deepening import Probes
 from maxagree.solvers.engines.cones.values import Rows
-from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
+from maxagree.solvers.runtime import NOTHING, Explored, Found, Job, SliceResult, explore
+from maxagree.solvers.task import Task
 
 HEURISTIC_MS = 30
 """The driver expects a round of the heuristic to take this long."""
@@ -85,6 +86,15 @@ class HemisphereSearch(ABC):
         """A direction with its exact count; `NOTHING` if it is not feasible."""
         count = self._count(self.rows.errors(direction))
         return NOTHING if count < 0 else Found(count, direction)
+
+
+def explore_directions(
+    search: Any, first: Found, task: Task, options: Options, budget: Budget, solution_of: Any
+) -> Resumable[Explored]:
+    """`explore`, with a cost that the search's own kind of `forecast` revises at each pause."""
+    forecast = search.forecast(task)
+    revising: dict[str, Any] = {"forecast": forecast.cost, "collect": forecast.add}
+    return explore(search, first, task, options, budget, solution_of=solution_of, **revising)
 
 
 def most_seconds(options: Options, budget: Budget) -> float:

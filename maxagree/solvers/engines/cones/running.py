@@ -15,13 +15,14 @@ from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.cones.deepening import Probes
 from maxagree.solvers.engines.cones.hemisphere import (
     HemisphereSearch,
+    explore_directions,
     first_effort,
     most_seconds,
     off_every_hyperplane,
 )
 from maxagree.solvers.engines.cones.search import ConeSearch
 from maxagree.solvers.engines.cones.values import Rows
-from maxagree.solvers.runtime import Found, explore
+from maxagree.solvers.runtime import Found
 from maxagree.solvers.task import Task
 
 if TYPE_CHECKING:
@@ -77,21 +78,12 @@ def _at_margin_zero(
     probes = Probes(merged.dimension, 1000 * most_seconds(options, budget))
     perfect = small.offset + small.unit * merged.total
     search = kind(merged, perfect, small.unit, options.seed, probes)
-    forecast = kind.forecast(task)
     if options.heuristics:
         first = search.guess(None, first_effort(*small.rows.shape))
     else:
         first = search.found_at((1,) * merged.dimension)
-    found, bound, nodes, notes = yield from explore(
-        search,
-        first,
-        task,
-        options,
-        budget,
-        solution_of=solution_of,
-        forecast=forecast.cost,
-        collect=forecast.add,
-    )
+    run = explore_directions(search, first, task, options, budget, solution_of)
+    found, bound, nodes, notes = yield from run
     return Outcome(solution_of(found), bound, notes, {"nodes": nodes})
 
 

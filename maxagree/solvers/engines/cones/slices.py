@@ -100,6 +100,7 @@ class Slice:
         """Search in compiled code. The cones in which it stalls come back as open cones."""
         self._charge(_VISIT_MS)
         values = self._rows.values(piece.cone)
+        self._budget -= _EXACT_VALUE_WORK * values.computed_exactly
         stack = new_stack(piece.cone, values, self._rows, self._proving, self._room)
         path = Path(piece.cone, stack)
         takeovers: list[_Takeover] = []

@@ -38,6 +38,8 @@ class Values(NamedTuple):
     lower: np.ndarray
     shifts: np.ndarray
     """Row i was divided by ``2**shifts[i]``."""
+    computed_exactly: int = 0
+    """The number of values that floats could not give."""
 
 
 class Rows:
@@ -89,7 +91,7 @@ class Rows:
         if (upper - lower <= np.abs(upper) * 2.0**-20).all():
             return Values(rows, errors, upper, lower, shifts[rows])
         rows, errors, exact = self._refine(cone, rows, errors)
-        return Values(rows, errors, *enclose(exact))
+        return Values(rows, errors, *enclose(exact), computed_exactly=upper.size)
 
     def reach(self, cone: Cone, values: Values) -> np.ndarray:
         """Bounds on `values` at each generator g: ``|g|_1`` times a power of two above any row."""

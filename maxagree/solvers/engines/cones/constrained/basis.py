@@ -38,6 +38,8 @@ from maxagree.stopping import Poll, never
 
 # An axis is centred well enough once its values' sum of squares is within this factor of the least.
 _CENTRING_TOLERANCE = 2
+# Centring on more axes can take seconds, and no proof is in reach there.
+_MOST_CENTRED = 20
 
 
 class Basis(NamedTuple):
@@ -91,7 +93,8 @@ def choose_basis(instance: Instance, columns: Vector, poll: Poll = never) -> tup
     if 0 < len(free) <= MOST_REDUCED_COLUMNS:
         reduced, change = reduce_columns(narrow(product(rows, free)), poll)
         free = matrix_product(change[: reduced.shape[1]], free)
-        fixed = _centred(rows, free, fixed) if len(free) and len(fixed) else fixed
+        if 0 < len(free) <= _MOST_CENTRED and len(fixed):
+            fixed = _centred(rows, free, fixed)
     axes = _rescaled(rows, np.vstack([free, fixed])) if len(fixed) else free
     proof = [
         line("equal", chain.from_iterable(zip(touched[list(support)], weights, strict=True)))

@@ -26,9 +26,13 @@ from maxagree.solvers.engines.cones.constrained.guessing import (
 from maxagree.solvers.engines.cones.constrained.instance import Instance
 from maxagree.solvers.engines.cones.constrained.search import ConstrainedSearch
 from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
-from maxagree.solvers.engines.cones.hemisphere import HemisphereSearch, most_seconds
+from maxagree.solvers.engines.cones.hemisphere import (
+    HemisphereSearch,
+    explore_directions,
+    most_seconds,
+)
 from maxagree.solvers.processing.presolve import MOST_REDUCED_COLUMNS
-from maxagree.solvers.runtime import NOTHING, Explored, Found, explore
+from maxagree.solvers.runtime import NOTHING, Explored, Found
 from maxagree.solvers.task import Task
 from maxagree.stopping import Poll, Stop
 
@@ -81,19 +85,8 @@ def _search(
         options.proof.begin(kind.proof_kinds[1])
         options.proof.raw(ranking.proof if ranking else b"")
     search = ConstrainedSearch(subspaces, ranking, guesser, ceiling)
-    solution_of, forecast = partial(_solution, instance), kind.forecast(task)
-    return (
-        yield from explore(
-            search,
-            found,
-            task,
-            options,
-            budget,
-            solution_of=solution_of,
-            forecast=forecast.cost,
-            collect=forecast.add,
-        )
-    )
+    solution_of = partial(_solution, instance)
+    return (yield from explore_directions(search, found, task, options, budget, solution_of))
 
 
 def _plain_guess(instance: Instance, options: Options) -> Found:

@@ -39,7 +39,7 @@ class ConstrainedSearch:
         self, subspaces: Subspaces, ranking: Ranking | None, guesser: Guesser, ceiling: int
     ) -> None:
         self._instance, self._subspaces = subspaces.instance, subspaces
-        self.checkpoint_key = subspaces.kind.constrained_key
+        self.checkpoint_key, self.forecast = subspaces.kind.constrained_key, subspaces.kind.forecast
         self._ranking, self._guesser, self._ceiling = ranking, guesser, ceiling
 
     def identity(self) -> list[Any]:

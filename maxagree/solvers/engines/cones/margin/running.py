@@ -8,12 +8,13 @@ from maxagree.exact.convex import primitive
 from maxagree.problems import DOB, Ball, Halfspace
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.engines.cones.hemisphere import explore_directions
 from maxagree.solvers.engines.cones.margin.rays import Rays
 from maxagree.solvers.engines.cones.margin.search import MarginSearch
 from maxagree.solvers.engines.cones.margin.ties import Goal
 from maxagree.solvers.engines.cones.margin.tree import GUARD
 from maxagree.solvers.processing.shortening import roundings, shorten
-from maxagree.solvers.runtime import Found, explore
+from maxagree.solvers.runtime import Found
 from maxagree.solvers.runtime.irrational import best_rational
 from maxagree.solvers.task import Task
 
@@ -40,17 +41,8 @@ def start(task: Task, options: Options, budget: Budget, kind: type[MarginSearch]
     if options.start is not None:
         given = primitive(options.start.center if goal.for_ball else options.start.w)
     first = search.guess(given, 8, 40) if options.heuristics else Found(0, (*last_axis, 0))
-    forecast = kind.forecast(task)
-    found, bound, nodes, notes = yield from explore(
-        search,
-        first,
-        task,
-        options,
-        budget,
-        solution_of=solution_of,
-        forecast=forecast.cost,
-        collect=forecast.add,
-    )
+    run = explore_directions(search, first, task, options, budget, solution_of)
+    found, bound, nodes, notes = yield from run
     task.offer(solution_of(found))
     if found.witness[-1] and task.count < found.count == bound:
         search = kind(rays, goal, options.seed, rational_only=True)
