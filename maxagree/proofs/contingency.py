@@ -3,8 +3,8 @@
 The certificate names the few subsets of the columns that needed a search, each with that search's
 own proof, and claims a count that no other subset beats. The checker goes through all the others.
 
-- `prices p...` comes first: one for the errors, each cap and the required rows. They affect only
-  the checker's speed.
+- `duals y...` comes first: a dual variable for the errors, each cap and the required rows. They
+  affect only the checker's speed.
 - `subset j...` names columns whose proof follows, in the lines of `integer` or `subspaces`.
 - `scanned C n` ends a piece. No subset without a proof counts more than C, and n more jobs scan on.
 """
@@ -39,12 +39,12 @@ def check(
     if arrays is None or arrays.max_features is None:
         lines.fail("this kind of proof is for a limit on the features")
     points = Points(statement, replace(arrays, max_weight=arrays.max_weight or 0))
-    prices = lines.take("prices", len(points.caps))
-    lines.require(min(prices) >= 0, "a price is negative")
+    duals = lines.take("duals", len(points.caps))
+    lines.require(min(duals) >= 0, "a dual variable is negative")
     jobs = _Jobs(statement, arrays, points, lines)
     bound = check_jobs(lines, [_RANGE], jobs.check_job)
     limits = [points.total - bound - 1, *points.caps[1:]]
-    scan = _Scan(points, prices, (np.array(limits, dtype=object) - points.lost).tolist(), lines)
+    scan = _Scan(points, duals, (np.array(limits, dtype=object) - points.lost).tolist(), lines)
     for subset in scan.passing(jobs.size, passing_pairs):
         if subset not in jobs.searched and scan.has_labelling(subset):
             lines.fail(f"the columns {list(subset)} are not shown to count at most {bound}")
@@ -83,11 +83,11 @@ class _Jobs:
 
 
 class _Scan:
-    """A better solution would keep each kind of error within its limit, and so their priced sum."""
+    """A better solution would keep each kind of error within its limit, and so any sum of them."""
 
-    def __init__(self, points: Points, prices: list[int], limits: list[int], lines: Lines) -> None:
-        self._points, self._prices, self._lines = points, np.array(prices, dtype=object), lines
-        self._limits = np.array([self._prices @ limits, *limits], dtype=object)
+    def __init__(self, points: Points, duals: list[int], limits: list[int], lines: Lines) -> None:
+        self._points, self._duals, self._lines = points, np.array(duals, dtype=object), lines
+        self._limits = np.array([self._duals @ limits, *limits], dtype=object)
         alone = points.inequalities[np.count_nonzero(points.inequalities, axis=1) == 1]
         self._signs = np.where((alone > 0).any(axis=0), 1, -1 * (alone < 0).any(axis=0)).tolist()
         self._values, self._codes = [], np.zeros(points.x.T.shape, np.int64)
@@ -98,7 +98,7 @@ class _Scan:
             self._codes[j] = np.argsort(order)[codes]
 
     def passing(self, size: int, passing_pairs: Callable[..., int]) -> Iterator[tuple[int, ...]]:
-        """At least those subsets in which the cells' majorities keep to the priced limit."""
+        """At least those subsets in which the cells' majorities keep to the combined limit."""
         costs, features = self._points.costs, len(self._codes)
         if (costs.min(axis=2).sum(axis=0) > self._limits[1:]).any():
             return  # Even all the columns together leave too many errors.
@@ -109,9 +109,9 @@ class _Scan:
             yield from combinations(range(features), size)
             return
         # Costs that are rounded down let more subsets pass, and never fewer.
-        priced = costs.transpose(0, 2, 1).astype(object) @ self._prices
-        scale = 1 + priced.sum() // 2**30
-        positive, negative = (priced // scale).astype(np.int64).T
+        combined = costs.transpose(0, 2, 1).astype(object) @ self._duals
+        scale = 1 + combined.sum() // 2**30
+        positive, negative = (combined // scale).astype(np.int64).T
         needed = max(int(positive.sum()) - self._limits[0] // scale, 0)
 
         order = np.argsort(np.count_nonzero(self._codes, axis=1))  # This only saves time.
@@ -164,7 +164,7 @@ class _Scan:
         return False
 
     def _table(self, subset: Sequence[int]) -> tuple[list[int], np.ndarray, frozenset[int]]:
-        """Each cell as one number, its costs with the priced one first, and the signs' steps."""
+        """Each cell as one number, its costs with the combined one first, and the signs' steps."""
         costs = self._points.costs
         places, rising, radix = [0], set(), 1
         cell_of = np.zeros(len(costs), np.int64)
@@ -178,4 +178,4 @@ class _Scan:
         # Floats add exactly here, since all weights together are below 2^53.
         sums = [np.bincount(cell_of, kind, len(places)) for kind in costs.reshape(len(costs), -1).T]
         own = np.array(sums, np.int64).T.reshape(len(places), -1, 2).astype(object)
-        return places, np.hstack([(self._prices @ own)[:, None], own]), frozenset(rising)
+        return places, np.hstack([(self._duals @ own)[:, None], own]), frozenset(rising)

@@ -22,7 +22,7 @@ from maxagree.problems.constraints import IntegerWeights, MaxFeatures
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options
 from maxagree.solvers.processing import region
-from maxagree.solvers.processing.postsolve import GRACE, postsolve
+from maxagree.solvers.processing.postsolve import postsolve
 from maxagree.solvers.routing import route
 from maxagree.solvers.searching import search
 from maxagree.stopping import Stop
@@ -155,7 +155,7 @@ class _Steps:
             tight = self._limited(self._size(solution)[0], None)
             short = solution if self.is_integer else postsolve(tight, solution, budget)
         best = min(short, solution, key=self._size) if self.is_integer else short
-        grace = budget.grace(GRACE)
+        grace = budget.grace()
         with suppress(Stop):
             for candidate in map(widened, _small_points(part, own, int(self._size(best)[1]))):
                 grace.poll()

@@ -12,7 +12,7 @@ import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.numerics.wolfe import Floats, Indices
-from maxagree.problems.base import GeometricProblem
+from maxagree.problems import GeometricProblem
 from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.cone import FeasibleCone
 from maxagree.solvers.engines.conflicts.parameters import Parameters

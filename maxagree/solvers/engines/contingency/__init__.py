@@ -3,7 +3,7 @@
 On k such columns the rows fall into the cells of a contingency table, and no rule beats the
 majority in each cell. That closes nearly every subset of the columns.
 
-- `columns` codes the table, and `prices` folds the caps into the rows' weights.
+- `columns` codes the table, and `lagrangian` folds the caps into the rows' weights.
 - `scanning` has the bound of the majorities, and `labellings` a second one for what passes it.
 - `subset_searches` hands the rest to the integer search or the cone search.
 - `running` and `search` face the tree driver.
@@ -13,6 +13,7 @@ import math
 
 import numpy as np
 
+from maxagree.exact.duplicates import primitive_rows
 from maxagree.exact.margin import Margin
 from maxagree.problems import DHem, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
@@ -61,7 +62,10 @@ def _exceptions(problem: Problem, margin: Margin) -> str | None:
 
 def _values(rows: np.ndarray, features: int) -> np.ndarray:
     """The number of values that each feature has."""
-    points, _, _ = points_of(rows[(rows != 0).any(axis=1)], features < rows.shape[1])
+    has_threshold = features < rows.shape[1]
+    if not has_threshold:
+        rows = primitive_rows(rows[(rows != 0).any(axis=1)])
+    points, _, _ = points_of(rows, has_threshold)
     return 1 + np.count_nonzero(np.diff(np.sort(points.T), axis=1), axis=1)
 
 

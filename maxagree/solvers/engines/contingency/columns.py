@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from maxagree.stopping import Poll
+
 MOST_VALUES = 16
 """On a column of more values the cells hold so few rows that their bound closes nothing."""
 MOST_CELLS = 2**14
 MOST_DIFFERENCES = 2**16
 """The most vectors that may be the difference of two cells, for the search over labellings."""
+
+_MANY_POINTS = 5000
 
 
 class Columns(NamedTuple):
@@ -36,9 +40,13 @@ class Columns(NamedTuple):
     rare_starts: np.ndarray
 
     @staticmethod
-    def of(points: np.ndarray, inequalities: np.ndarray) -> Columns:
+    def of(points: np.ndarray, inequalities: np.ndarray, poll: Poll) -> Columns:
         """The columns with the fewest rare points come first, since the search varies them most."""
-        coded = [_coded(column) for column in points.T]
+        coded = []
+        for column in points.T:
+            if len(column) > _MANY_POINTS:
+                poll()
+            coded.append(_coded(np.ascontiguousarray(column)))
         order = np.argsort([np.count_nonzero(codes) for codes, _ in coded], kind="stable")
         codes, offsets = zip(*(coded[j] for j in order), strict=True)
         rare = [np.flatnonzero(column) for column in codes]
@@ -62,9 +70,9 @@ def most_cells(values: np.ndarray, size: int) -> int:
 
 
 def _coded(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+    values, counts = np.unique(column, return_counts=True)
     by_frequency = np.argsort(-counts, kind="stable")
     offsets = (values - values[0]).astype(object)
     offsets = np.minimum(offsets // (np.gcd.reduce(offsets) or 1), MOST_DIFFERENCES)
-    codes = np.argsort(by_frequency)[inverse].astype(np.uint8)
+    codes = np.argsort(by_frequency).astype(np.uint8)[values.searchsorted(column)]
     return codes, offsets[by_frequency].astype(np.int64)

@@ -1,9 +1,6 @@
-"""From a task to an outcome: a first solution, the prices of the caps, and the search."""
+"""From a task to an outcome: a first solution, the duals of the caps, and the search."""
 
 from __future__ import annotations
-
-from dataclasses import replace
-from fractions import Fraction
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
@@ -11,46 +8,33 @@ from maxagree.solvers.engines.contingency import cost
 from maxagree.solvers.engines.contingency.search import ContingencySearch
 from maxagree.solvers.engines.contingency.subset_searches import IntegerSubsets, RealSubsets
 from maxagree.solvers.engines.integer.table import Table
-from maxagree.solvers.runtime import NOTHING, Found, explore
+from maxagree.solvers.runtime import explore
 from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.task import Task
 
 _PRIOR_MS = 10
 _LARGE = 100_000
-"""A table of more entries takes too long to prepare once the time is up."""
+"""Entries of a table."""
 
 
 def start(task: Task, options: Options, budget: Budget) -> Run:
-    problem, arrays = task.problem, task.constraints
-    whole = replace(arrays, max_weight=arrays.max_weight or 0)
-    table = Table.of(problem.points.numerators, problem.weights, whole, Fraction(0))
-    if table.points.size > _LARGE and budget.should_stop():
-        return Outcome(None, table.total)
-    subsets = (
-        RealSubsets(problem, options.seed)
-        if arrays.max_weight is None
-        else IntegerSubsets(table, options.seed)
-    )
-    search = ContingencySearch(table, subsets, options.seed)
-    first = NOTHING if options.start is None else subsets.found(options.start)
+    kind = RealSubsets if task.constraints.max_weight is None else IntegerSubsets
+    table, subsets = task.once(Table.of), kind(task, options.seed)
     if options.heuristics and isinstance(subsets, IntegerSubsets) and table.points.size > _LARGE:
         # Here the exchanges below get through too few subsets to beat the constant answer.
-        rounded = subsets.search.rounded(budget.should_stop)
-        first = rounded if rounded.count > max(first.count, task.count) else first
+        task.offer(subsets.solution_of(subsets.search.rounded(budget.should_stop)))
+    search = ContingencySearch(table, subsets, options.seed, budget.poll)
+    first = subsets.found_of(task.solution)
     if options.heuristics and not budget.interrupted:
         effort = min(30, 2 + task.subsets / 20_000)
         guess = search.exchange(first._replace(count=max(first.count, task.count)), 0, effort)
         first = guess if guess.count > task.count else first
         budget.spend(effort)
     if len(table.caps) > 1:
-        search.set_prices(first)
+        search.set_duals(first)
     if options.proof:
         options.proof.begin("contingency")
-        options.proof.line("prices", search.priced.prices)
-
-    def solution_of(found: Found) -> object:
-        return subsets.solution(found) if found.count >= 0 else None
-
+        options.proof.line("duals", search.lagrangian.duals)
     expected = max(cost(task), 1)
 
     def forecast(frontier: Frontier) -> float:
@@ -59,6 +43,6 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
         return budget.spent + max(task.subsets - frontier.nodes, 0) / max(rate, 1e-3)
 
     found, bound, nodes, notes = yield from explore(
-        search, first, task, options, budget, solution_of=solution_of, forecast=forecast
+        search, first, task, options, budget, solution_of=subsets.solution_of, forecast=forecast
     )
-    return Outcome(solution_of(found), bound, notes, {"nodes": nodes})
+    return Outcome(subsets.solution_of(found), bound, notes, {"nodes": nodes})

@@ -12,11 +12,12 @@ from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.constrained.columns import subset_at
 from maxagree.solvers.engines.contingency.columns import Columns, most_cells
 from maxagree.solvers.engines.contingency.labellings import Cells
-from maxagree.solvers.engines.contingency.prices import Priced, choose_prices
+from maxagree.solvers.engines.contingency.lagrangian import Lagrangian, choose_duals
 from maxagree.solvers.engines.contingency.scanning import WORK_PER_MILLISECOND, Tables, scan
 from maxagree.solvers.engines.contingency.subset_searches import IntegerSubsets, RealSubsets
 from maxagree.solvers.engines.integer.table import Table
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
+from maxagree.stopping import Poll
 
 _RANGE, _WITHIN = 0, 1
 
@@ -32,12 +33,14 @@ class ContingencySearch:
 
     checkpoint_key = "contingency tables"
 
-    def __init__(self, table: Table, subsets: IntegerSubsets | RealSubsets, seed: int) -> None:
+    def __init__(
+        self, table: Table, subsets: IntegerSubsets | RealSubsets, seed: int, poll: Poll
+    ) -> None:
         self._table, self._subsets, self._seed = table, subsets, seed
         self._total = comb(table.dimension, table.max_features)
-        self._columns = Columns.of(table.points, table.inequalities)
+        self._columns = Columns.of(table.points, table.inequalities, poll)
         self._cells = most_cells(np.diff(self._columns.starts), table.max_features)
-        self.priced = Priced.of(table, self._columns, [1] + [0] * (len(table.caps) - 1))
+        self.lagrangian = Lagrangian.of(table, self._columns, [1] + [0] * (len(table.caps) - 1))
         errors = table.lost + table.costs.min(axis=2).sum(axis=0)
         self.ceiling = table.total - int(errors[0]) if (errors <= table.caps).all() else -1
         """The bound of the table of all columns together."""
@@ -56,7 +59,7 @@ class ContingencySearch:
         # Two halves leave something for another thread.
         middle = (first + end) // 2
         halves = [(a, b) for a, b in ((middle, end), (first, middle)) if a < b]
-        count = int(best[0]) if step.found is None else step.found.count
+        count = max(int(best[0]), step.found.count)
         return step._replace(
             open=step.open + [Job((_RANGE, *half), self.ceiling) for half in halves],
             proof=step.proof + line("scanned", [count, len(halves)]),
@@ -77,19 +80,19 @@ class ContingencySearch:
             kept = rng.permutation(self._columns_of(best, rng))[varying:].tolist()
             _, step = self._scan(kept, 0, comb(features, varying), best.count, effort, False)
             effort -= step.spent or 0
-            best = step.found or best
-            varying = 1 if step.found else 1 + varying % most
+            is_better = step.found.count > best.count
+            best, varying = (step.found, 1) if is_better else (best, 1 + varying % most)
         return best
 
-    def set_prices(self, incumbent: Found) -> None:
-        """Price the caps, for subsets like the incumbent's. This comes before any job."""
+    def set_duals(self, incumbent: Found) -> None:
+        """Choose those of the caps, for subsets like the incumbent's. This comes before any job."""
         good = self._columns_of(incumbent, np.random.default_rng(self._seed))
-        prices = choose_prices(self._table, self._columns, good)
-        self.priced = Priced.of(self._table, self._columns, prices)
+        duals = choose_duals(self._table, self._columns, good)
+        self.lagrangian = Lagrangian.of(self._table, self._columns, duals)
 
     def _columns_of(self, found: Found, rng: np.random.Generator) -> list[int]:
         """The columns that a solution uses, filled up with random ones."""
-        w = self._subsets.solution(found).w if found.witness else None
+        w = self._subsets.solution_of(found).w if found.witness else None
         used = [at for at, j in enumerate(self._columns.order) if w and w[j]]
         return self._filled(used + rng.permutation(self._table.dimension).tolist())
 
@@ -100,19 +103,21 @@ class ContingencySearch:
         self, kept: list[int], first: int, end: int, count: int, effort: float, proving: bool
     ) -> tuple[int, SliceResult]:
         """Go through a range of the subsets with the `kept` columns. Returns where it ended."""
-        table, priced = self._table, self.priced
+        table, lagrangian = self._table, self.lagrangian
         varying = table.max_features - len(kept)
-        tables = Tables.of(priced.nets, priced.has_complement, table.max_features, self._cells)
-        cells = Cells.of(priced.costs, self._cells)
+        tables = Tables.of(
+            lagrangian.nets, lagrangian.has_complement, table.max_features, self._cells
+        )
+        cells = Cells.of(lagrangian.costs, self._cells)
         left_open: list[Job] = []
-        found, nodes, proof, spent = None, 0, [], 0.0
+        found, nodes, proof, spent = NOTHING, 0, [], 0.0
         while first < end and count < self.ceiling and (not spent or spent < effort):
             subset = np.array([*subset_at(first, varying, table.dimension), *kept])
             closed, passed, work = scan(
                 self._columns,
-                priced.nets,
-                priced.costs,
-                priced.limits(table, count),
+                lagrangian.nets,
+                lagrangian.costs,
+                lagrangian.limits(table, count),
                 tables,
                 cells,
                 subset,
@@ -129,9 +134,9 @@ class ContingencySearch:
             for root in self._subsets.roots(features):
                 step = self._within(root, np.array([count]), _SUBSET_MS, proving)
                 spent += step.spent or 0
-                if step.found is not None and step.found.count > count:
+                if step.found.count > count:
                     break
-            if step.found is not None and step.found.count > count:
+            if step.found.count > count:
                 # Against the better count the bounds mostly close this subset, so it comes again.
                 found, count = step.found, step.found.count
             else:
@@ -144,4 +149,4 @@ class ContingencySearch:
     def _within(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         step = self._subsets.search.work(job, best, effort, proving)
         jobs = [left._replace(node=(_WITHIN, *left.node)) for left in step.open]
-        return step._replace(open=jobs, nodes=0)
+        return step._replace(open=jobs, found=step.found or NOTHING, nodes=0)

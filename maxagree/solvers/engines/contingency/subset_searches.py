@@ -8,16 +8,15 @@ from math import comb
 import numpy as np
 
 from maxagree.exact.convex import primitive
-from maxagree.problems import DHem, Halfspace
+from maxagree.problems import Halfspace
 from maxagree.solvers.engines.cones.constrained.guessing import Guesser, direction_of, found_at
 from maxagree.solvers.engines.cones.constrained.instance import Instance
 from maxagree.solvers.engines.cones.constrained.search import ConstrainedSearch
 from maxagree.solvers.engines.cones.constrained.subspace import Subspaces
+from maxagree.solvers.engines.integer.preparing import Prepared
 from maxagree.solvers.engines.integer.search import IntegerSearch
-from maxagree.solvers.engines.integer.table import Table
-from maxagree.solvers.engines.integer.threshold import best_count, best_threshold
-from maxagree.solvers.runtime import Found, Job
-from maxagree.stopping import never
+from maxagree.solvers.runtime import NOTHING, Found, Job
+from maxagree.solvers.task import Task
 
 _SMALL_WEIGHTS = (3, 9, 27)
 
@@ -25,31 +24,26 @@ _SMALL_WEIGHTS = (3, 9, 27)
 class IntegerSubsets:
     """A subset is a box of integer weights in which all other weights are 0."""
 
-    def __init__(self, table: Table, seed: int) -> None:
-        self._table, self.search = table, IntegerSearch(table, seed)
+    def __init__(self, task: Task, seed: int) -> None:
+        self.search = IntegerSearch(task.once(Prepared.of), seed)
+        self.found_of, self.solution_of = self.search.found_of, self.search.solution_of
 
     def roots(self, features: Sequence[int]) -> Iterator[Job]:
         """Ever larger boxes, up to the whole. Small weights mostly do, and are soon found."""
-        is_used, most = np.isin(np.arange(self._table.dimension), features), self._table.max_weight
+        table = self.search.table
+        is_used, most = np.isin(np.arange(table.dimension), features), table.max_weight
         for limit in [*(small for small in _SMALL_WEIGHTS if 2 * small <= most), most]:
-            low, high = (np.clip(self._table.whole_box(), -limit, limit) * is_used).tolist()
-            yield Job((self.search.kind, *low, *high, *[0] * len(low)), self._table.total)
-
-    def found(self, solution: Halfspace) -> Found:
-        w = tuple(map(int, solution.w[: self._table.dimension]))
-        return Found(best_count(self._table, w), w)
-
-    def solution(self, found: Found) -> Halfspace:
-        t = best_threshold(self._table, found.witness)
-        assert t is not None  # Only a margin can make the best threshold irrational.
-        return Halfspace([*found.witness, -t] if self._table.has_threshold else found.witness)
+            yield self.search.job_for(*np.clip(table.whole_box(), -limit, limit) * is_used)
 
 
 class RealSubsets:
     """A subset is a range of one in the cone search's own list of subsets."""
 
-    def __init__(self, problem: DHem, seed: int) -> None:
-        self._instance, self._total = Instance.of(problem).merged(never), problem.size
+    def __init__(self, task: Task, seed: int) -> None:
+        self._instance, self._total = (
+            Instance.of(task.problem).merged(task.budget.poll),
+            task.problem.size,
+        )
         subspaces = Subspaces(self._instance, seed, None)
         self.search = ConstrainedSearch(subspaces, None, Guesser(subspaces, seed), self._total)
 
@@ -58,8 +52,8 @@ class RealSubsets:
         kind, _, _ = self.search.roots()[0].node
         yield Job((kind, number, number + 1), self._total)
 
-    def found(self, solution: Halfspace) -> Found:
-        return found_at(self._instance, primitive(solution.w))
+    def found_of(self, solution: Halfspace | None) -> Found:
+        return NOTHING if solution is None else found_at(self._instance, primitive(solution.w))
 
-    def solution(self, found: Found) -> Halfspace:
-        return Halfspace(direction_of(self._instance, found))
+    def solution_of(self, found: Found) -> Halfspace | None:
+        return Halfspace(direction_of(self._instance, found)) if found.count >= 0 else None

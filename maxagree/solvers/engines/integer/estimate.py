@@ -6,6 +6,7 @@ This is Knuth's estimate, in Rubinstein's stochastic enumeration.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def estimate(
     """
     (root,), rng = search.roots(), np.random.default_rng(seed)
     trial = search.work(root, np.array([found.count]), _TRIAL_MS, False)
-    found, total = trial.found or found, 0.0
+    found, total = max(found, trial.found, key=attrgetter("count")), 0.0
     level = [(root, 1.0)] if trial.open else []
     while level and not budget.should_stop():
         children = []
@@ -36,7 +37,7 @@ def estimate(
             if budget.should_stop():
                 break
             step = search.work(job, np.array([found.count]), 0, False)
-            found = step.found or found
+            found = max(found, step.found, key=attrgetter("count"))
             children += [(child, stands_for) for child in step.open]
             total += stands_for * (step.spent or 0)
             budget.spend(step.spent or 0)

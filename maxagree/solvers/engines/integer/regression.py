@@ -16,19 +16,21 @@ from maxagree.solvers.engines.integer.table import Table
 
 _NEWTON_STEPS = 8
 _RIDGE = 1e-3  # on standardised features, where the rows' weights add up to 1
-_MOST_ENTRIES = 100_000  # Larger tables are sampled.
+_MOST_SCREENED, _MOST_FITTED = 500_000, 100_000  # Entries. Larger tables are sampled.
 _MOST_FEATURES = 200  # Of more, those that correlate best with the label are fitted.
 _SCALES = 12  # at which the fitted direction is rounded
 _BATCHES = 24  # in which `dive` rounds the weights
 
 
-class Regression:
+class LogisticFit:
     """A fit on standardised features. The last coefficient is the intercept."""
 
     def __init__(self, table: Table) -> None:
-        self._table, (n, d) = table, table.points.shape
-        X = np.asarray(table.points / max(magnitude(table.points), 1), dtype=np.float64)
-        by_label = table.costs[:, 0] / table.total
+        self.sample = slice(None, None, 1 + table.points.size // _MOST_SCREENED)
+        self._table, some, costs = table, table.points[self.sample], table.costs[self.sample]
+        (n, d), total = some.shape, max(costs[:, 0].sum(), 1)
+        X = np.asarray(some / max(magnitude(some), 1), dtype=np.float64)
+        by_label = costs[:, 0] / total
         mass = by_label.sum(axis=1)
         X = X - mass @ X * table.has_threshold
         self._spreads = np.sqrt(mass @ X**2) + 1e-150
@@ -37,37 +39,37 @@ class Regression:
         self._features = np.argsort(-correlations, kind="stable")[:_MOST_FEATURES]
         design = np.column_stack([X[:, self._features], np.full(n, float(table.has_threshold))])
 
-        every = 1 + design.size // _MOST_ENTRIES
+        every = 1 + design.size // _MOST_FITTED
         points, labels = np.nonzero(by_label[::every])
         self._rows = design[::every][points] * (1 - 2 * labels[:, None])
-        self._summed = table.costs[::every][points, :, labels] * every / table.total
+        self._summed = costs[::every][points, :, labels] * every / total
         self._fitted = self._fit(np.zeros(design.shape[1]), self._summed[:, 0], _RIDGE)
 
         chance = expit(design @ self._fitted)
         focus = mass * (chance * (1 - chance) + 1e-3)
         self.focus = focus / focus.sum()
-        """A distribution over the points that favours those near the fitted boundary."""
+        """A distribution over the `sample` that favours the points near the fitted boundary."""
         self.merits = np.zeros(d)
         """The size of each feature's part in the fitted scores."""
         self.merits[self._features] = np.abs(self._fitted[:-1])
-        self.direction = self._direction(self._fitted)
-        """The fitted weights, of which the largest is 1 or -1, unless all are 0."""
+        self.aim = self._direction(self._fitted) * table.max_weight
+        """The fitted weights at full scale. Of two parts of a box, the nearer is searched first."""
         self.centre = [0] * d
         """Each feature's median under `focus`; 0 if there is no threshold to absorb a shift."""
         for j in range(d if table.has_threshold else 0):
             order = np.argsort(X[:, j], kind="stable")
             median = order[self.focus[order].cumsum().searchsorted(0.5)]
-            self.centre[j] = int(table.points[median, j])
+            self.centre[j] = int(some[median, j])
 
     def roundings(self) -> list[tuple[int, ...]]:
-        """Zero, and then the weights of the best features rounded at growing scales."""
+        """The weights of the best features, rounded at full scale and then at growing scales."""
         table, fitted = self._table, self._fitted
         if table.max_features < len(self._features):
             kept = np.zeros(len(fitted), dtype=bool)
             kept[[*np.argsort(-np.abs(fitted[:-1]))[: table.max_features], -1]] = True
             fitted = self._fit(fitted * kept, self._summed[:, 0], _RIDGE, kept)
         # Past the largest weight allowed, the small weights get finer and the large are clipped.
-        scales = [0, *np.geomspace(1, 4 * table.max_weight + 1, _SCALES)]
+        scales = [table.max_weight, 0, *np.geomspace(1, 4 * table.max_weight + 1, _SCALES)]
         rounded = np.rint(np.outer(scales, self._direction(fitted))).clip(*table.whole_box())
         return list(dict.fromkeys(map(tuple, rounded.astype(int).tolist())))
 

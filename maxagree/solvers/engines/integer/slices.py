@@ -11,14 +11,12 @@ from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.integer import cuts, intervals, ties
 from maxagree.solvers.engines.integer.boxes import CANDIDATE, NODES, WAITING, WORK
-from maxagree.solvers.engines.integer.centring import Centred, rows_of
 from maxagree.solvers.engines.integer.cut_stack import CLOCK, TIED_SLOT, TIES, CutStack
-from maxagree.solvers.engines.integer.grid import Grid
 from maxagree.solvers.engines.integer.interval_stack import IntervalStack
+from maxagree.solvers.engines.integer.preparing import Prepared
 from maxagree.solvers.engines.integer.rows import FREE, RIGHT, WRONG
-from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.engines.integer.threshold import best_count, counting_effort
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 BY_INTERVALS, BY_CUTS = range(2)
 """A node's first number says which search it belongs to. Its box follows, and then its rows."""
@@ -35,21 +33,20 @@ class Worker(ABC):
     work_per_millisecond: int
     stack: Any
 
-    def __init__(self, table: Table, centred: Centred, grid: Grid) -> None:
-        self.table, self.centred, self.grid = table, centred, grid
+    def __init__(self, prepared: Prepared) -> None:
+        self.prepared, self.table, self.grid = prepared, prepared.table, prepared.grid
+        self._aim = prepared.fit.aim
         self._lines: list[bytes] = []
 
-    def run(
-        self, job: Job, count: int, aim: np.ndarray, effort: float, proving: bool
-    ) -> SliceResult:
+    def run(self, job: Job, count: int, effort: float, proving: bool) -> SliceResult:
         """Look for more than `count` below a node. Even with no effort, that node is expanded."""
         table, stack, d = self.table, self.stack, self.table.dimension
         box = np.array(job.node[1 : 1 + 3 * d], dtype=np.int64).reshape(3, d)
         self._begin(box, job.node[1 + 3 * d :], table.total - job.bound)
         transcript = Transcript.of_size(self._transcript_size() if proving else 0)
-        self._lines = [line("centre", self.centred.centre)] if proving else []
-        found, work = None, max(1, int(effort * self.work_per_millisecond))
-        while self._descend(table.limits(count), aim, work, transcript) == CANDIDATE:
+        self._lines = [line("centre", self.prepared.fit.centre)] if proving else []
+        found, work = NOTHING, max(1, int(effort * self.work_per_millisecond))
+        while self._descend(table.limits(count), work, transcript) == CANDIDATE:
             w = tuple(stack.candidate.tolist())
             stack.counters[WORK] += int(counting_effort(table) * self.work_per_millisecond)
             if (reached := best_count(table, w)) > count:
@@ -72,21 +69,21 @@ class Worker(ABC):
     def _begin(self, box: np.ndarray, rows: tuple[int, ...], errors: int) -> None: ...
 
     @abstractmethod
-    def _descend(self, limits: np.ndarray, aim: np.ndarray, work: int, text: Transcript) -> int: ...
+    def _descend(self, limits: np.ndarray, work: int, text: Transcript) -> int: ...
 
 
 class IntervalWorker(Worker):
     kind, work_per_millisecond = BY_INTERVALS, intervals.WORK_PER_MILLISECOND
 
-    def __init__(self, table: Table, centred: Centred, grid: Grid) -> None:
-        super().__init__(table, centred, grid)
-        self.stack = IntervalStack.of(grid)
+    def __init__(self, prepared: Prepared) -> None:
+        super().__init__(prepared)
+        self.stack = IntervalStack.of(self.grid)
 
     def _begin(self, box: np.ndarray, rows: tuple[int, ...], errors: int) -> None:
         self.stack.begin(self.grid, box, errors)
 
-    def _descend(self, limits: np.ndarray, aim: np.ndarray, work: int, text: Transcript) -> int:
-        return intervals.descend(self.grid, self.stack, limits, aim, work, text)
+    def _descend(self, limits: np.ndarray, work: int, text: Transcript) -> int:
+        return intervals.descend(self.grid, self.stack, limits, self._aim, work, text)
 
 
 class CutWorker(Worker):
@@ -97,9 +94,9 @@ class CutWorker(Worker):
 
     kind, work_per_millisecond = BY_CUTS, cuts.WORK_PER_MILLISECOND
 
-    def __init__(self, table: Table, centred: Centred, grid: Grid) -> None:
-        super().__init__(table, centred, grid)
-        self.rows = rows_of(table, centred, grid)
+    def __init__(self, prepared: Prepared) -> None:
+        super().__init__(prepared)
+        self.rows = prepared.labelled_rows()
         self.stack = CutStack.of(self.rows)
 
     def _transcript_size(self) -> int:
@@ -117,15 +114,13 @@ class CutWorker(Worker):
         states[listed[listed >= 0]], states[~listed[listed < 0]] = RIGHT, WRONG
         self.stack.begin(box, states, errors)
 
-    def _descend(self, limits: np.ndarray, aim: np.ndarray, work: int, text: Transcript) -> int:
+    def _descend(self, limits: np.ndarray, work: int, text: Transcript) -> int:
         stack, counters = self.stack, self.stack.counters
         while (
-            why := cuts.descend(self.grid, self.rows, stack, limits, aim, work, text)
+            why := cuts.descend(self.grid, self.rows, stack, limits, self._aim, work, text)
         ) == cuts.TIE:
             slot = int(counters[TIED_SLOT])
-            proof = ties.confirm(
-                self.table, self.centred, self.rows, stack.pool, slot, stack.region
-            )
+            proof = ties.confirm(self.prepared, self.rows, stack.pool, slot, stack.region)
             counters[WORK] += int(_TIE_EFFORT * self.work_per_millisecond)
             if proof is not None:
                 stack.pool.slots["used"][slot] = counters[CLOCK] + 1

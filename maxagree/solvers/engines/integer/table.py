@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
-from maxagree.exact.duplicates import merge_equal, primitive_rows
-from maxagree.exact.matrix import narrow, times
-from maxagree.problems.constraint_arrays import ConstraintArrays
+from maxagree.exact.duplicates import merge_equal
+from maxagree.exact.matrix import Matrix, narrow, times
+from maxagree.solvers.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,40 +37,43 @@ class Table:
     inequalities: np.ndarray
     """Integer rows a, each saying a·w >= 0."""
     max_weight: int
+    """0 also for real weights, which only the contingency search brings here."""
     max_features: int
     squared_margin: Fraction
 
     @staticmethod
-    def of(
-        rows: np.ndarray, weights: np.ndarray, arrays: ConstraintArrays, squared_margin: Fraction
-    ) -> Table:
-        """From the rows of a hemisphere problem, whose last column may stand for a threshold."""
-        assert arrays.max_weight is not None
-        sums = [(np.ones(len(rows), dtype=bool), int(weights.sum())), *arrays.caps]
-        if arrays.required.any():
-            sums.append((arrays.required, 0))
-        summed = np.column_stack([weights * mask for mask, _ in sums])
-
-        d, nonzero = int(arrays.counted.sum()), (rows != 0).any(axis=1)
-        has_threshold = d < rows.shape[1]
-        points, negative, denominator = points_of(rows[nonzero], has_threshold)
-        firsts, _, first_of = merge_equal(np.column_stack([points, 0 * negative]), weights[nonzero])
-        costs = np.zeros((len(firsts), len(sums), 2), dtype=np.int64)
-        np.add.at(
-            costs.transpose(0, 2, 1), (firsts.searchsorted(first_of), negative), summed[nonzero]
+    def of(task: Task) -> Table:
+        """The last column of the task's rows may stand for a threshold."""
+        rows, arrays, (d, most_features) = task.rows, task.constraints, task.features
+        sums = [0, *range(2, len(rows.limits)), *([1] if arrays.required.any() else [])]
+        has_threshold = d < task.problem.dimension
+        points, negative, denominator = points_of(rows.integers, has_threshold)
+        by_label = np.array(
+            [rows.weights[k] * side for k in sums for side in (~negative, negative)]
+        )
+        # Without features all points are equal, and their empty rows would have no keys.
+        firsts, costs, _ = merge_equal(
+            points if d else 0 * rows.integers, by_label, task.budget.poll
         )
         return Table(
             points[firsts],
             denominator,
-            costs,
-            summed[~nonzero].sum(axis=0),
-            np.array([most for _, most in sums], dtype=np.int64),
+            np.ascontiguousarray(costs.T).reshape(len(firsts), len(sums), 2),
+            rows.lost[sums],
+            rows.limits[sums],
             has_threshold,
             arrays.inequalities[:, :d],
-            arrays.max_weight,
-            d if arrays.max_features is None else min(d, arrays.max_features),
-            squared_margin,
+            arrays.max_weight or 0,
+            most_features,
+            task.margin.squared,
         )
+
+    @cached_property
+    def rays(self) -> np.ndarray:
+        """Each (x, 1) as floats of length 1. The last entry is 0 without a threshold."""
+        last = narrow(np.array([self.denominator * self.has_threshold], dtype=object))
+        rows = np.column_stack([self.points, last.repeat(len(self.points))])
+        return np.ascontiguousarray(Matrix.of_integers(rows).directions())
 
     @property
     def dimension(self) -> int:
@@ -92,13 +96,12 @@ class Table:
 
 
 def points_of(rows: np.ndarray, has_threshold: bool) -> tuple[np.ndarray, np.ndarray, int]:
-    """Rows as points over one denominator, with 1 for each point that is negative."""
-    # Without a threshold any labels will do. These make opposite rows one point with two labels.
-    leading = rows[:, -1] if has_threshold else rows[np.arange(len(rows)), (rows != 0).argmax(1)]
-    negative = (leading < 0).astype(int)
-    rows = narrow(primitive_rows(rows) * (1 - 2 * negative[:, None]))
+    """Nonzero rows as points over one denominator, and a mask of the points that are negative."""
     if not has_threshold:
-        return rows, negative, 1
-    denominator = math.lcm(*set(rows[:, -1].tolist()))
-    factors = narrow(denominator // rows[:, -1:].astype(object))
-    return narrow(times(rows[:, :-1], factors)), negative, denominator
+        # Any labels will do. These make opposite rows one point with two labels.
+        negative = rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)] < 0
+        return rows * np.where(negative, -1, 1)[:, None], negative, 1
+    last, places = np.unique(rows[:, -1], return_inverse=True)
+    denominator = math.lcm(*last.tolist())
+    factors = narrow(denominator // last.astype(object))[places, None]
+    return narrow(times(rows[:, :-1], factors)), rows[:, -1] < 0, denominator

@@ -8,17 +8,14 @@ import numpy as np
 
 from maxagree.exact.convex import circuit
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.integer.centring import Centred
 from maxagree.solvers.engines.integer.pool import Pool, Region
+from maxagree.solvers.engines.integer.preparing import Prepared
 from maxagree.solvers.engines.integer.rows import Rows
-from maxagree.solvers.engines.integer.table import Table
 
 _CANCELLED = 1e-7  # An entry of the combination below this share of its terms is taken for 0.
 
 
-def confirm(
-    table: Table, centred: Centred, rows: Rows, pool: Pool, slot: int, region: Region
-) -> bytes | None:
+def confirm(prepared: Prepared, rows: Rows, pool: Pool, slot: int, region: Region) -> bytes | None:
     """Make a doubtful slot exact and return its line of the certificate, or empty the slot.
 
     The entries of the combination that nearly cancel must cancel exactly, and each other entry
@@ -30,7 +27,7 @@ def confirm(
     if not (members < rows.strict).any():
         return None
     names = rows.names[members].tolist()
-    exact = np.array([_row(table, centred, name) for name in names], dtype=object)
+    exact = np.array([_row(prepared, name) for name in names], dtype=object)
     floats = rows.columns[:, members]
     cancels = np.abs(floats @ guess) <= _CANCELLED * (np.abs(floats) @ guess)
     cancels &= (region.low != 0) | (region.high != 0)
@@ -47,9 +44,9 @@ def confirm(
     return line("c", [slot, *(x for pair in zip(names, multipliers, strict=True) for x in pair)])
 
 
-def _row(table: Table, centred: Centred, name: int) -> list[int]:
-    point, negative = divmod(name, 2)
-    if point >= len(centred.points):
-        return [*table.inequalities[name - 2 * len(centred.points)].tolist(), 0]
-    row = [*centred.points[point].tolist(), -int(table.has_threshold)]
+def _row(prepared: Prepared, name: int) -> list[int]:
+    table, (point, negative) = prepared.table, divmod(name, 2)
+    if point >= len(table.points):
+        return [*table.inequalities[name - 2 * len(table.points)].tolist(), 0]
+    row = [*prepared.centred[point].tolist(), -int(table.has_threshold)]
     return [-x for x in row] if negative else row

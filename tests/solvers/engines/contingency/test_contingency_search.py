@@ -76,19 +76,19 @@ def test_the_checker_refuses_a_claim_that_is_one_too_low(size, reference, tmp_pa
     plain = table(80, 9)
     problem = plain.subject_to(MaxFeatures(size), MaxErrors(12, plain.labels > 0))
     best = ma.solve(problem, ENGINE, certificate=tmp_path / "proof").count
-    header, prices, *_ = gzip.decompress((tmp_path / "proof").read_bytes()).splitlines()
+    header, duals, *_ = gzip.decompress((tmp_path / "proof").read_bytes()).splitlines()
 
-    def check(claim, prices=prices):
-        lines = [header, prices, b"job 0", b"scanned %d 0" % claim, b"end %d" % claim, b""]
+    def check(claim, duals=duals):
+        lines = [header, duals, b"job 0", b"scanned %d 0" % claim, b"end %d" % claim, b""]
         (tmp_path / "forged").write_bytes(gzip.compress(b"\n".join(lines)))
         return ma.check_certificate(problem, tmp_path / "forged", reference=reference)
 
     assert check(best) == best
-    for priced in (prices, b"prices 0 0", b"prices 1 %d" % 10**30):
+    for line in (duals, b"duals 0 0", b"duals 1 %d" % 10**30):
         with pytest.raises(ProofError, match="are not shown to count at most"):
-            check(best - 1, priced)
-    with pytest.raises(ProofError, match="a price is negative"):
-        check(best, b"prices 1 -1")
+            check(best - 1, line)
+    with pytest.raises(ProofError, match="a dual variable is negative"):
+        check(best, b"duals 1 -1")
 
 
 def test_a_wide_range_of_points_reaches_the_real_optimum(tmp_path):

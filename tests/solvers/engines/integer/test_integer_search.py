@@ -13,14 +13,13 @@ import maxagree as ma
 from maxagree.constraints import IntegerWeights, Linear, MaxErrors, MaxFeatures, Required, Signs
 from maxagree.limits import MAX_INTEGER_WEIGHT
 from maxagree.proofs.stream import ProofError
-from maxagree.solvers.engines.integer import ENGINE
-from maxagree.solvers.engines.integer.slices import BY_CUTS, BY_INTERVALS
+from maxagree.solvers.engines.integer import CUTS, INTERVALS
 
 
-@pytest.fixture(params=[BY_INTERVALS, BY_CUTS], ids=["intervals", "cuts"])
+@pytest.fixture(params=[INTERVALS, CUTS], ids=["intervals", "cuts"])
 def either_search(request):
     """One of the searches, which must find the optimum without a first guess."""
-    return ENGINE.tuned(kinds=(request.param,), heuristics=False)
+    return request.param.tuned(heuristics=False)
 
 
 @pytest.fixture
@@ -83,7 +82,7 @@ def test_zero_weights_leave_the_constant_classifier(path):
 
 
 def test_the_searches_agree_where_brute_force_cannot_go(path):
-    by_intervals, by_cuts = (ENGINE.tuned(kinds=(k,), slice=0.5) for k in (BY_INTERVALS, BY_CUTS))
+    by_intervals, by_cuts = INTERVALS.tuned(slice=0.5), CUTS.tuned(slice=0.5)
     plain = noisy(50, 6, 0.5).subject_to(IntegerWeights(3))
     negatives = plain.labels < 0
     for more in ([], [MaxFeatures(3)], [MaxErrors(1, negatives), Linear({"x1": 1, "x2": 1}, "==")]):
