@@ -15,6 +15,7 @@ import numpy as np
 
 from maxagree.exact.duplicates import primitive_rows
 from maxagree.exact.margin import Margin
+from maxagree.exact.matrix import magnitude
 from maxagree.problems import DHem, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import ALL, MaxFeatures
@@ -63,6 +64,9 @@ def _exceptions(problem: Problem, margin: Margin) -> str | None:
 def _values(rows: np.ndarray, features: int) -> np.ndarray:
     """The number of values that each feature has."""
     has_threshold = features < rows.shape[1]
+    if has_threshold and magnitude(rows) == 1:  # A large yes/no table needs no sorting.
+        points = rows[:, :-1].astype(np.int8) * rows[:, -1:].astype(np.int8)
+        return np.sum([(points == value).any(axis=0) for value in (-1, 0, 1)], axis=0)
     if not has_threshold:
         rows = primitive_rows(rows[(rows != 0).any(axis=1)])
     points, _, _ = points_of(rows, has_threshold)

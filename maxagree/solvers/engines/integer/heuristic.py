@@ -20,7 +20,7 @@ from maxagree.solvers.engines.integer.threshold import best_count
 from maxagree.solvers.runtime import NOTHING, Found
 
 _MOST_FREED = 6  # weights in one box
-_PASSES = 60  # One box may take about as long as this many passes over the points.
+_PASSES, _MOST_MS = 60, 50  # One box may take this many passes over the points, within this time.
 _OVERHEAD = 0.05  # The milliseconds that Python needs for one box.
 
 
@@ -79,7 +79,7 @@ def _search(
     """The best weights that a short search finds in the box with at least this count."""
     table, grid, stack = worker.table, worker.grid, worker.stack
     stack.begin(grid, box, 0)
-    work = intervals.work_of_passes(grid, _PASSES)
+    work = min(intervals.work_of_passes(grid, _PASSES), _MOST_MS * worker.work_per_millisecond)
     aim, silent = near.astype(float), Transcript.of_size(0)
     w, count = None, least - 1
     while intervals.descend(grid, stack, table.limits(count), aim, work, silent) == CANDIDATE:

@@ -34,10 +34,11 @@ class Prepared(NamedTuple):
         table = task.once(Table.of)
         fit = LogisticFit(table)
         centred = narrow(table.points - narrow(np.array(fit.centre, dtype=object)))
-        sizes = np.abs(centred).max(axis=0, initial=0)
+        sizes = np.maximum(centred.max(axis=0, initial=0), -centred.min(axis=0, initial=0))
         scale = 1 << max(magnitude(sizes), magnitude(table.inequalities), 1).bit_length()
-        parts = [_floats(part.T, scale) for part in chunks(centred, task.budget.poll)]
-        columns = np.hstack([np.zeros((table.dimension, 0)), *parts])
+        columns = np.empty(centred.shape[::-1])
+        for part in chunks(np.arange(len(centred)), task.budget.poll, table.dimension or 1):
+            columns[:, part[0] : part[-1] + 1] = _floats(centred[part].T, scale)
         inequalities = np.zeros(table.inequalities.shape)
         if inequalities.size:
             inequalities = Matrix.of_integers(table.inequalities).directions()

@@ -8,7 +8,6 @@ from __future__ import annotations
 import random
 
 import numpy as np
-from scipy.special import expit
 
 from maxagree.exact.matrix import magnitude
 from maxagree.solvers.engines.integer.grid import NEGATIVE, POSITIVE
@@ -45,7 +44,7 @@ class LogisticFit:
         self._summed = costs[::every][points, :, labels] * every / total
         self._fitted = self._fit(np.zeros(design.shape[1]), self._summed[:, 0], _RIDGE)
 
-        chance = expit(design @ self._fitted)
+        chance = _logistic(design @ self._fitted)
         focus = mass * (chance * (1 - chance) + 1e-3)
         self.focus = focus / focus.sum()
         """A distribution over the `sample` that favours the points near the fitted boundary."""
@@ -85,7 +84,7 @@ class LogisticFit:
         mass = self._summed @ [1, *(rng.expovariate(0.3) for _ in table.caps[1:])]
         fitted = self._fit(self._fitted, mass, ridge)
         # Errors count the same however far out they lie, so the far ones should pull less.
-        mass = mass * expit(self._rows @ fitted) ** rng.choice((0, 0.5, 1, 2))
+        mass = mass * _logistic(self._rows @ fitted) ** rng.choice((0, 0.5, 1, 2))
         fitted, free = self._fit(fitted, mass, ridge), np.ones(len(fitted), dtype=bool)
         while (excess := free[:-1].sum() - table.max_features) > 0:
             sizes = np.abs(fitted[:-1]) * [rng.uniform(0.5, 1) for _ in spreads]
@@ -129,7 +128,7 @@ class LogisticFit:
             return float(mass @ np.logaddexp(0, -scores) + ridge / 2 * coefficients @ coefficients)
 
         for _ in range(steps):
-            wrong, now = expit(-scores), fitted[free]
+            wrong, now = _logistic(-scores), fitted[free]
             curvature = rows.T * (mass * wrong * (1 - wrong)) @ rows + ridge * np.eye(len(now))
             step = np.linalg.solve(curvature, (mass * wrong) @ rows - ridge * now)
             change, before = rows @ step, loss(scores, now)
@@ -138,3 +137,7 @@ class LogisticFit:
                     scores, fitted[free] = scores + length * change, now + length * step
                     break
         return fitted
+
+
+def _logistic(x: np.ndarray) -> np.ndarray:
+    return np.asarray((1 + np.tanh(x / 2)) / 2)
