@@ -144,10 +144,12 @@ def _check_steps(
     check: Callable[..., int] = import_module(f"maxagree.proofs.{kind}").check
     if kind == "boxes":
         return check(statement, lines, screened=not reference)
-    if kind == "contingency" and not reference:  # Its file is short however long its check is.
+    if kind in ("integer", "contingency") and not reference:  # A short file may take long.
+        from maxagree.proofs.compiled.integer import CompiledTree
         from maxagree.proofs.compiled.tables import passing_pairs
 
-        return check(statement, lines, passing_pairs)
+        compiled = [CompiledTree] if kind == "integer" else [CompiledTree, passing_pairs]
+        return check(statement, lines, *compiled)
     if kind not in _COMPILED_KINDS or not isinstance(lines, BlockLines):
         return check(statement, lines)
     if kind == "margin_cones":

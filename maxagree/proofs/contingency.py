@@ -19,7 +19,6 @@ from typing import Any
 
 import numpy as np
 
-from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.proofs import integer, subspaces, tables
 from maxagree.proofs.integer_points import Points
 from maxagree.proofs.jobs import check_jobs
@@ -32,7 +31,10 @@ _RANGE = object()
 
 
 def check(
-    statement: Statement, lines: Lines, passing_pairs: Callable[..., int] = tables.passing_pairs
+    statement: Statement,
+    lines: Lines,
+    checker: type[integer.Tree] = integer.Tree,
+    passing_pairs: Callable[..., int] = tables.passing_pairs,
 ) -> int:
     """The upper bound on the count that the lines prove, or -1 if nothing is feasible."""
     arrays = statement.constraints
@@ -41,7 +43,9 @@ def check(
     points = Points(statement, replace(arrays, max_weight=arrays.max_weight or 0))
     duals = lines.take("duals", len(points.caps))
     lines.require(min(duals) >= 0, "a dual variable is negative")
-    jobs = _Jobs(statement, arrays, points, lines)
+    is_real = arrays.max_weight is None
+    within = subspaces.Checker(statement, lines) if is_real else checker(points, lines)
+    jobs = _Jobs(within, points, lines)
     bound = check_jobs(lines, [_RANGE], jobs.check_job)
     limits = [points.total - bound - 1, *points.caps[1:]]
     scan = _Scan(points, duals, (np.array(limits, dtype=object) - points.lost).tolist(), lines)
@@ -52,17 +56,10 @@ def check(
 
 
 class _Jobs:
-    def __init__(
-        self, statement: Statement, arrays: ConstraintArrays, points: Points, lines: Lines
-    ) -> None:
-        self._lines, self._features = lines, points.x.shape[1]
+    def __init__(self, within: Any, points: Points, lines: Lines) -> None:
+        self._within, self._lines, self._features = within, lines, points.x.shape[1]
         self.size = min(points.max_features, self._features)
         self.searched: set[tuple[int, ...]] = set()
-        self._within: Any = (
-            subspaces.Checker(statement, lines)
-            if arrays.max_weight is None
-            else integer.Tree(points, lines)
-        )
 
     def check_job(self, node: Any) -> tuple[int, list[Any]]:
         """Read one piece: the greatest bound in it, and the nodes that it leaves open."""

@@ -42,9 +42,10 @@ from maxagree.proofs.stream import Lines
 _ONE = 2**24  # Dual variables are written as multiples of its inverse.
 _MOST_CONFLICTS = 2**20
 _FREE, _RIGHT, _WRONG = range(3)
+_SPLITS = {"z": 1, "l": 2, "h": 2}  # The length of each such line.
 
 
-class _Node(NamedTuple):
+class Subproblem(NamedTuple):
     box: Box
     states: np.ndarray
     """For point i, entry 2 i is about its positive label and entry 2 i + 1 about the negative."""
@@ -61,76 +62,74 @@ class _Conflict(NamedTuple):
     """Its last entry."""
 
 
-def check(statement: Statement, lines: Lines) -> int:
-    """The upper bound on the count that the lines prove, or -1 if nothing is feasible."""
-    arrays = statement.constraints
-    if arrays is None or arrays.max_weight is None:
-        lines.fail("this kind of proof is for integer weights")
-    tree = Tree(Points(statement, arrays), lines)
-    return check_jobs(lines, [tree.root_on(range(tree.points.x.shape[1]))], tree.check_job)
-
-
 class Tree:
     def __init__(self, points: Points, lines: Lines) -> None:
         self.points, self.lines = points, lines
         self.conflicts: dict[int, _Conflict] = {}
+        self.bound = -1
+        """The greatest count in any leaf so far."""
+        self.left_open: list[Subproblem] = []
         # Of a point's two labels at most one is right, and that is all that the bound uses: in
         # each sum the lighter label is charged in any case, and the heavier for its excess.
         lighter = points.costs.min(axis=2, keepdims=True) * points.has_threshold
         self.costs = (points.costs - lighter).transpose(1, 0, 2).reshape(len(points.caps), -1)
         self.lost = points.lost + lighter.sum(axis=(0, 2))
 
-    def root_on(self, features: Container[int]) -> _Node:
+    def root_on(self, features: Container[int]) -> Subproblem:
         """The node of all weights that are 0 outside these features."""
         whole = self.points.whole_box
         low, high = (tuple(x * (j in features) for j, x in enumerate(end)) for end in whole[:2])
-        return _Node(Box(low, high), np.zeros(2 * len(self.points.x), dtype=np.int8))
+        return Subproblem(Box(low, high), np.zeros(2 * len(self.points.x), dtype=np.int8))
 
-    def check_job(self, root: _Node) -> tuple[int, list[_Node]]:
-        """Read one piece, depth first: the greatest bound, and the nodes that it leaves open."""
-        points, lines = self.points, self.lines
-        points.centre_on(lines.take("centre", points.x.shape[1]))
+    def check_job(self, root: Subproblem) -> tuple[int, list[Subproblem]]:
+        """Read one piece, depth first: the bound so far, and the nodes that it leaves open."""
+        self.points.centre_on(self.lines.take("centre", self.points.x.shape[1]))
         self.conflicts.clear()
-        bound, left_open, stack = -1, [], [root]
+        self.left_open, stack = [], [root]
         while stack:
-            node, tag = stack.pop(), lines.tag
-            numbers = lines.take()
-            if tag == "b" and not numbers:
-                bound = max(bound, points.greatest_count(node.box))
-            elif tag == "o" and not numbers:
-                left_open.append(node)
-            elif tag == "c" and len(numbers) % 2:
-                self._define(numbers[0], numbers[1::2], numbers[2::2])
-                stack.append(node)
-            elif tag in ("p", "f") and numbers:
-                bound = max(bound, points.total - numbers[0])
-                rest = self._cover(node, numbers[0], numbers[1:])
-                lines.require(tag == "f" or rest is None, "the conflicts do not close this node")
-                if tag == "f":  # If nothing is left, the lines that follow are about an empty box.
-                    stack.append(rest or node._replace(box=node.box.within(0, 1, 0)))
-            else:
-                stack += reversed(self._split(node, tag, numbers))
-        return bound, left_open
+            stack += self.step(stack.pop())
+        return self.bound, self.left_open
 
-    def _split(self, node: _Node, tag: str, numbers: list[int]) -> list[_Node]:
-        """Two nodes that together hold all of this one."""
-        require, box = self.lines.require, node.box
-        require((tag, len(numbers)) in (("r", 1), ("z", 1), ("l", 2), ("h", 2)), "no such step")
-        j = numbers[0]
-        if tag == "r":
-            require(0 <= j < len(node.states), "there is no such row")
-            wrong, right = node.states.copy(), node.states.copy()
-            wrong[j], right[j] = _WRONG, _RIGHT
-            return [_Node(box, wrong), _Node(box, right)]
-        require(0 <= j < len(box.low), "there is no such weight")
+    def step(self, node: Subproblem) -> list[Subproblem]:
+        """Read the line about a node. Returns the nodes of the next lines, from last to first."""
+        points, require, tag, box = self.points, self.lines.require, self.lines.tag, node.box
+        numbers = self.lines.take()
+        if tag == "b" and not numbers:
+            self.bound = max(self.bound, points.greatest_count(box))
+            return []
+        if tag == "o" and not numbers:
+            self.left_open.append(node)
+            return []
+        if tag == "c" and len(numbers) % 2:
+            self._define(numbers[0], numbers[1::2], numbers[2::2])
+            return [node]
+        if tag in ("p", "f") and numbers:
+            self.bound = max(self.bound, points.total - numbers[0])
+            rest = self._cover(node, numbers[0], numbers[1:])
+            require(tag == "f" or rest is None, "the conflicts do not close this node")
+            # If nothing is left, the lines that follow an `f` are about an empty box.
+            return [] if tag == "p" else [rest or node._replace(box=box.within(0, 1, 0))]
+        if tag == "r" and len(numbers) == 1:
+            require(0 <= numbers[0] < len(node.states), "there is no such row")
+            right, wrong = node.states.copy(), node.states.copy()
+            right[numbers[0]], wrong[numbers[0]] = _RIGHT, _WRONG
+            return [Subproblem(box, right), Subproblem(box, wrong)]
+        (j, cut), limit = self.weight_and_cut(tag, numbers), points.max_weight
         if tag == "z":
-            parts = [box._replace(nonzero=box.nonzero | {j}), box.within(j, 0, 0)]
+            parts = [box.within(j, 0, 0), box._replace(nonzero=box.nonzero | {j})]
         else:
-            limit = self.points.max_weight
-            cut = numbers[1] - limit
-            require(-limit <= cut < limit, "the cut is outside the range of the weights")
             parts = [box.within(j, -limit, cut), box.within(j, cut + 1, limit)]
-        return [_Node(part, node.states) for part in (parts[::-1] if tag == "h" else parts)]
+        return [Subproblem(part, node.states) for part in (parts[::-1] if tag == "l" else parts)]
+
+    def weight_and_cut(self, tag: str, numbers: list[int]) -> tuple[int, int]:
+        """Of a line that splits a box."""
+        require, limit = self.lines.require, self.points.max_weight
+        require(len(numbers) == _SPLITS.get(tag), "no such step")
+        require(0 <= numbers[0] < self.points.x.shape[1], "there is no such weight")
+        if tag == "z":
+            return numbers[0], 0
+        require(0 <= numbers[1] < 2 * limit, "the cut is outside the range of the weights")
+        return numbers[0], numbers[1] - limit
 
     def _define(self, slot: int, names: list[int], multipliers: list[int]) -> None:
         points, labelled = self.points, self.costs.shape[1]
@@ -164,7 +163,7 @@ class Tree:
             return greatest < conflict.strict * step
         return 2 * greatest + abs(conflict.threshold) * (2 * far + step) < conflict.strict * step
 
-    def _cover(self, node: _Node, errors: int, numbers: list[int]) -> _Node | None:
+    def _cover(self, node: Subproblem, errors: int, numbers: list[int]) -> Subproblem | None:
         """The part of the node that may have fewer errors than these, or None if there is none."""
         points, require = self.points, self.lines.require
         caps = points.caps[1:]
@@ -193,13 +192,13 @@ class Tree:
             loads[conflict.rows] += dual
             total += dual
         # A wrong row can pay its cost and what the caps charge it. Their room is paid back.
-        prices = [Fraction(_ONE, rooms[0] + 1)]
-        prices += [
+        rates = [Fraction(_ONE, rooms[0] + 1)]
+        rates += [
             Fraction(cap_dual, max(room, 1))
             for cap_dual, room in zip(cap_duals, rooms[1:], strict=True)
         ]
-        scale = math.lcm(*(price.denominator for price in prices))
-        whole = np.array([int(price * scale) for price in prices], dtype=object)
+        scale = math.lcm(*(rate.denominator for rate in rates))
+        whole = np.array([int(rate * scale) for rate in rates], dtype=object)
         free = np.flatnonzero(states == _FREE)
         spare = whole @ self.costs[:, free] - loads[free] * scale
         require((spare >= 0).all(), "the dual variables of a row's conflicts exceed its cost")
@@ -207,4 +206,13 @@ class Tree:
         if slack < 0:
             return None
         states[free[spare > slack]] = _RIGHT
-        return _Node(node.box, states)
+        return Subproblem(node.box, states)
+
+
+def check(statement: Statement, lines: Lines, checker: type[Tree] = Tree) -> int:
+    """The upper bound on the count that the lines prove, or -1 if nothing is feasible."""
+    arrays = statement.constraints
+    if arrays is None or arrays.max_weight is None:
+        lines.fail("this kind of proof is for integer weights")
+    tree = checker(Points(statement, arrays), lines)
+    return check_jobs(lines, [tree.root_on(range(tree.points.x.shape[1]))], tree.check_job)

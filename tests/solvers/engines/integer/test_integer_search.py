@@ -31,7 +31,8 @@ def assert_certified(problem, optimum, path, margin=0, method="integer"):
     result = ma.solve(problem, method, margin, certificate=path)
     assert result.method == "integer"
     assert_proved(result, optimum)
-    assert ma.check_certificate(problem, path, margin=margin) == optimum
+    for reference in (False, True):
+        assert ma.check_certificate(problem, path, margin=margin, reference=reference) == optimum
     return result
 
 
