@@ -21,7 +21,6 @@ from maxagree.solvers.engines.conflicts.separation import (
     KEPT,
     LEAST_VIOLATION,
     Cut,
-    Hints,
     Oracle,
     flatten,
     violated,
@@ -143,7 +142,7 @@ class NodeSolver:
                 self._log.pack(node, list(zip(cuts, packing.multipliers, strict=True)), None)
                 if not packing.is_complete:
                     return LeftOpen([node], WarmStart(cuts), loop._replace(greedy=packing))
-            start = WarmStart(self._force(self._oracle.first_cuts() + cuts))
+            start = WarmStart(self._force(cuts))
             self._loop = loop._replace(greedy=None)
         caps, poll = self._oracle.caps, self._oracle.poll
         self._lp = Relaxation(self._best.weights, caps, node.state, start, poll)
@@ -230,11 +229,9 @@ class NodeSolver:
         self, guide: Floats, x: Floats, free: np.ndarray, rows: Indices, tries: int
     ) -> list[Cut]:
         """Cuts are confirmed only when a bound uses them, unless floats keep misleading us."""
-        oracle, wrong = self._oracle, (self._node.state == DROPPED).nonzero()[0]
-        hints = Hints(
-            wrong[: self._parameters.sample] if self._signed and len(wrong) else None, self._lp.cuts
-        )
-        cuts = oracle.separate(guide, free, rows, tries, hints)
+        oracle, dropped = self._oracle, np.flatnonzero(self._node.state == DROPPED)
+        wrong = dropped[: self._parameters.sample] if self._signed and len(dropped) else None
+        cuts = oracle.separate(guide, free, rows, tries, wrong)
         # A signed conflict of wrong rows alone shows that the node is empty.
         if closing := [cut for cut in cuts if not len(cut.rows) and oracle.true(cut)]:
             self._log.force(self._node, closing)

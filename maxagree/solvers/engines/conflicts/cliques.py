@@ -5,11 +5,8 @@ At most one point of a clique is right. Its pairs alone would let the relaxation
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 import numpy as np
 
-from maxagree.numerics.compile_clock import load_clock
 from maxagree.numerics.wolfe import Floats, Indices
 from maxagree.solvers.engines.conflicts.growing import Geometry, greedy_clique
 from maxagree.solvers.engines.conflicts.separation import LEAST_VIOLATION, Cut
@@ -20,34 +17,12 @@ LARGEST = 128
 
 MOST_CANDIDATES = 4000
 """Points to grow a clique from. This keeps a round of cuts short on any input."""
-LEAST_GRAPH_POINTS, MOST_GRAPH_POINTS = 16, 400
-"""With fewer points the LP needs no help, and with more the graph is too dear to build."""
 KEPT_POINTS = 8
 """Kept points that rule out the points far from them, in one round. The first few rule out most."""
 SEEDS_PER_TRY = 4
 """A clique costs far less than a conflict, but most seeds give none that is violated."""
 SEED_NOISE, ORDER_NOISE, REUSE_COST = 0.5, 0.05, 0.3
 """Added to x when points are ordered, so that cliques differ between rounds and overlap little."""
-
-
-def partition(geometry: Geometry, poll: Poll) -> list[Cut]:
-    """Split the points into few cliques, by colouring the graph of the pairs that do fit."""
-    points = geometry.points
-    if not LEAST_GRAPH_POINTS <= len(points) <= MOST_GRAPH_POINTS:
-        return []
-    fits = np.array([((points - point) ** 2).sum(axis=1) <= geometry.apart for point in points])
-    if fits.mean() > 0.8:  # There are hardly any cliques, and the graph is dear to build.
-        return []
-    with load_clock:
-        import networkx as nx
-
-    graph = nx.empty_graph(len(points))
-    graph.add_edges_from(np.argwhere(np.triu(fits, 1)).tolist())
-    poll()
-    colours = defaultdict(list)
-    for row, colour in nx.greedy_color(graph).items():
-        colours[colour].append(row)
-    return [Cut(np.array(rows[:LARGEST]), 1) for rows in colours.values() if len(rows) > 1]
 
 
 def separate(

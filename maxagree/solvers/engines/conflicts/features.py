@@ -30,7 +30,8 @@ class Features:
     """
 
     def __init__(self, oracle: Oracle, count: int, most: int) -> None:
-        self.oracle, self.count, self.most = oracle, count, most
+        self.oracle = oracle
+        self.count, self.most = (count, most) if most < count else (0, 0)
         self._oracles: dict[bytes, Oracle] = {}
         self._tried: set[bytes] = set()
 
@@ -72,11 +73,8 @@ class Features:
         allowed = np.flatnonzero(self._columns(choice != DROPPED))
         kept = np.flatnonzero(self._columns(choice == KEPT)[allowed]).tolist()
         rows, weights = self._rows[:, allowed], self.oracle.problem.weights
-        return int(
-            allowed[
-                select_forward(rows, weights, kept, len(kept) + 1, self._appeal[:, allowed])[-1]
-            ]
-        )
+        chosen = select_forward(rows, weights, kept, len(kept) + 1, self._appeal[:, allowed])
+        return int(allowed[chosen[-1]])
 
     def guess(self, near: Halfspace | None = None) -> Oracle:
         """The oracle of k good features: by forward selection, or a few exchanges from `near`."""

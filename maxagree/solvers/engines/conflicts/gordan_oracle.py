@@ -17,16 +17,9 @@ from maxagree.problems.balls import DOB
 from maxagree.problems.solutions import Ball, Halfspace
 from maxagree.solvers.engines.conflicts import enclosure
 from maxagree.solvers.engines.conflicts.exact_pivoting import ExactTableau
-from maxagree.solvers.engines.conflicts.pivoting import (
-    KERNEL_WORK,
-    Tableau,
-    cheap_vertices,
-    move_to,
-)
+from maxagree.solvers.engines.conflicts.pivoting import KERNEL_WORK, Tableau, cheap_vertices
 from maxagree.solvers.engines.conflicts.separation import (
-    NO_HINTS,
     Cut,
-    Hints,
     Oracle,
     Prices,
     batches,
@@ -37,8 +30,6 @@ from maxagree.stopping import Poll, never
 
 MOST_DESCENT_PIVOTS, MOST_TABU_PIVOTS = 20, 20
 """For one cut. A fresh try with other prices gains more than a longer search."""
-MOST_STARTS = 8
-"""The recent conflicts that are tried as a start, which saves finding a vertex."""
 MOST_EXACT_ROWS = 400
 """A pivot in integers takes too long on more rows."""
 
@@ -60,11 +51,11 @@ class GordanOracle(Oracle):
         return np.ascontiguousarray(self._integers, np.float64) if fits else None
 
     def separate(
-        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, hints: Hints = NO_HINTS
+        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, wrong: Indices | None = None
     ) -> list[Cut]:
         x, free, rows = self._padded(x), self._padded(free), self._with_inequalities(rows)
         is_plain = self.floats_unreliable or not self.cone.is_whole_space
-        cuts = self._guessed_conflicts(x, free, rows, tries, NO_HINTS if is_plain else hints)
+        cuts = self._guessed_conflicts(x, free, rows, tries, None if is_plain else wrong)
         if self.floats_unreliable and not any(map(self.true, cuts)):
             return violated(self._exact_conflicts(x, free, rows, tries), x)
         return cuts
@@ -92,21 +83,16 @@ class GordanOracle(Oracle):
         return ExactTableau(times(self._integers[rows], self._scales), self.poll)
 
     def _guessed_conflicts(
-        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, hints: Hints
+        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, wrong: Indices | None
     ) -> list[Cut]:
         """Some best w is orthogonal to no row, so it is positive on each wrong row, negated."""
-        wrong = hints.wrong
         members = rows if wrong is None else np.concatenate([rows, wrong])
         table, given_up = self._white.rows.take(members, axis=0), x[members]
         table[len(rows) :] *= -1
         given_up[len(rows) :] = 0
-        tableau, start = Tableau.of(table), self._known_vertex(members, len(rows), hints.recent)
-        if not (
-            len(start) and tableau.table.size * len(start) < KERNEL_WORK and move_to(tableau, start)
-        ):
-            tableau = Tableau.of(table) if len(start) else tableau
-            if tableau.direction(0, self.poll) is not None:
-                return []
+        tableau = Tableau.of(table)
+        if tableau.direction(0, self.poll) is not None:
+            return []
         tableau = tableau.without_artificials()
         prices, lines = Prices(given_up, free[members], self.rng), []
         pivots = 1 + KERNEL_WORK * 4 // tableau.table.size
@@ -118,18 +104,6 @@ class GordanOracle(Oracle):
         numbers = np.concatenate([rows, len(x) + np.arange(len(members) - len(rows)), [-1]])
         return conflicts_in(numbers[np.concatenate(lines)], x[: len(self.problem)], wrong)
 
-    def _known_vertex(self, members: Indices, positive: int, recent: Sequence[Cut]) -> Indices:
-        """The places among the members of a recent conflict's rows, or none."""
-        places = np.full((2, len(self._white.rows)), -1)
-        places[0, members[:positive]] = np.arange(positive)
-        places[1, members[positive:]] = np.arange(positive, len(members))
-        for cut in recent[: -MOST_STARTS - 1 : -1]:
-            own = places[0][cut.rows]
-            own = own if cut.wrong is None else np.concatenate([own, places[1][cut.wrong]])
-            if own.min() >= 0:
-                return own
-        return members[:0]
-
     def rounded(self, x: Floats) -> Indices:
         """Give up a row of each conflict that remains, then take back those that fit after all."""
         if self.floats_unreliable and len(x) <= MOST_EXACT_ROWS and self.rng.random() < 0.5:
@@ -140,9 +114,8 @@ class GordanOracle(Oracle):
             members, coefficients = tableau.support()
             if not len(members) or (steps := steps - 1) < 0:
                 return np.empty(0, np.int64)
-            given_up[members[(self._readiness(x, given_up)[members] * coefficients).argmax()]] = (
-                True
-            )
+            readiness = self._readiness(x, given_up)[members] * coefficients
+            given_up[members[readiness.argmax()]] = True
         rows = np.flatnonzero(given_up[: len(x)])
         for row in rows[np.argsort(x[rows])][:steps]:
             given_up[row] = False

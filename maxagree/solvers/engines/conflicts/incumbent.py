@@ -85,9 +85,8 @@ class Incumbent:
         """Round at every branching at first, and ever more rarely while that brings nothing."""
         self._branchings += 1
         if self._branchings >= self._next_rounding:
-            self._next_rounding = self._branchings + min(
-                1 + self._branchings // 8, _RAREST_ROUNDING
-            )
+            pause = min(1 + self._branchings // 8, _RAREST_ROUNDING)
+            self._next_rounding = self._branchings + pause
             self.consider(oracle, oracle.rounded(x))
 
     def improve(self) -> None:

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from math import isqrt, lcm, sqrt
+from math import isqrt, lcm
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,7 @@ from maxagree.problems.solutions import Ball, Halfspace
 from maxagree.solvers.engines.conflicts import cliques
 from maxagree.solvers.engines.conflicts.growing import Geometry, cheap_conflicts, greedy_fit
 from maxagree.solvers.engines.conflicts.separation import (
-    NO_HINTS,
     Cut,
-    Hints,
     Oracle,
     Prices,
     Tie,
@@ -75,11 +73,8 @@ class MarginOracle(Oracle):
     ) -> tuple[int, ...]:
         """For the rows, from the weights of a corral among them. Empty if it proves no conflict."""
 
-    def first_cuts(self) -> list[Cut]:
-        return cliques.partition(self._unconstrained, self.poll)
-
     def separate(
-        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, hints: Hints = NO_HINTS
+        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, wrong: Indices | None = None
     ) -> list[Cut]:
         cuts = cliques.separate(self._unconstrained, x, free, rows, tries, self.rng, self.poll)
         if len(cuts) > tries // 2:
@@ -120,24 +115,8 @@ class MarginOracle(Oracle):
                 return True
         if cut.capacity < len(cut.rows) - 1:
             return False
-        corral = self._extremum(cut.rows)
-        if cut.capacity > 1 and self._surely_conflict(*_support(corral)):
-            return True
         self.poll()
-        return self._find_witness(cut, corral)
-
-    def witness(self, cut: Cut) -> tuple[int, ...] | None:
-        if cut.witness is None and cut.capacity > 1:
-            self._find_witness(cut, self._extremum(cut.rows))
-            assert cut.witness is not None, "the cut was confirmed"
-        return cut.witness
-
-    def _surely_conflict(self, members: Indices, coefficients: Floats) -> bool:
-        """Whether floats alone prove that these weights show a conflict."""
-        return False
-
-    def _find_witness(self, cut: Cut, corral: Corral) -> bool:
-        witness = self._rounded_witness(cut.rows, *_support(corral))
+        witness = self._rounded_witness(cut.rows, *_support(self._extremum(cut.rows)))
         if not witness:  # Too close to call with rounded weights.
             answer = self._settle(cut.rows)
             if not isinstance(answer, Cut) or answer.witness is None:
@@ -319,16 +298,6 @@ class CapOracle(MarginOracle):
             cheap_subsets(fit, geometry.limit, costs, STEPS, found)
             cuts += conflicts_in(np.where(found < 0, -1, rows[found]), x)
         return cuts
-
-    def _surely_conflict(self, members: Indices, coefficients: Floats) -> bool:
-        """Each unit vector, and each sum here, is off by a rounding error for each of its terms."""
-        if not self.cone.is_whole_space:
-            return False
-        rays, total = self._geometry.points[members], coefficients.sum()
-        point, error = coefficients @ rays, (sum(rays.shape) + 10) * 2.0**-50
-        clearance = 16 * len(rays) / 2**WITNESS_BITS  # So the rounded weights will prove it too.
-        reach = (sqrt(self._mu_squared) - error - clearance) * total
-        return bool(coefficients.min() >= 0 and total > 0.5 and sqrt(point @ point) < reach)
 
     def _solution_near(self, point: Floats) -> Halfspace | Ball:
         largest = max(np.abs(point).max(), 1e-300)

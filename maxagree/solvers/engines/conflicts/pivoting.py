@@ -153,23 +153,6 @@ def pivot(tableau: Tableau, i: int, j: int, step: int) -> int:
 
 
 @kernel(_nrt=False)
-def move_to(tableau: Tableau, columns: Indices) -> bool:
-    """Exchange artificial columns for those of a conflict. False if that spoils the tableau."""
-    for j in columns:
-        column, largest, leaving = tableau.table[j // WIDTH, :, j % WIDTH], SMALLEST_PIVOT, NO_ROW
-        for i in range(len(column)):
-            if tableau.basis[i] >= tableau.n and abs(column[i]) > largest:
-                largest, leaving = abs(column[i]), i
-        if leaving < 0:
-            return False
-        pivot(tableau, leaving, j, DESCENT)
-    for i, weight in enumerate(tableau.weights):
-        if not weight > -ZERO or (weight > ZERO and tableau.basis[i] >= tableau.n):
-            return False
-    return True
-
-
-@kernel(_nrt=False)
 def descend(tableau: Tableau, most_pivots: int) -> bool:
     """Lower ``cost . y`` by the pivots that improve it most. True on reaching the minimum."""
     entering = pivot(tableau, NO_ROW, NO_ROW, DESCENT)

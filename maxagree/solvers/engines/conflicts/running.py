@@ -47,10 +47,10 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
     solutions = [*filter(None, [options.start]), *_plain_solutions(problem)]
     if options.proof:
         options.proof.begin("conflicts")
-    try:
-        rows = task.rows
-    except Stop:
-        return Outcome(_first_feasible(problem, solutions, options), problem.size)
+    for solution in solutions:  # The time may run out while the rows are merged.
+        if task.solution is None:
+            task.offer(solution)
+    rows = task.rows
     nonzero = np.isin(rows.groups.first_of, rows.names)
     details: dict[str, Any] = {
         "conflicts": [(row,) for row in np.flatnonzero(~nonzero).tolist()],
@@ -60,11 +60,10 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
     if not len(rows.names):
         if options.proof:
             options.proof.line("close", [0])
-        solution = _first_feasible(problem, solutions, options)
-        return Outcome(solution, -(solution is None), (), details, pull_back_details=in_source_rows)
+        return Outcome(task.solution, task.count, (), details, pull_back_details=in_source_rows)
 
     poll, unit = CountingPoll(budget), int(np.gcd.reduce(rows.weights[0]))
-    features = _features(task, _oracle(task, options.seed, poll, Parameters(**parameters)))
+    features = Features(_oracle(task, options.seed, poll, Parameters(**parameters)), *task.features)
     inequalities = len(problem) + np.arange(len(features.oracle.cone.inequalities))
     numbers = Names(rows.names, inequalities)
     best = _first_incumbent(features, rows.weights[0] // unit, solutions)
@@ -131,13 +130,6 @@ def _plain_solutions(problem: DHem | DOB) -> list[Any]:
     return [Halfspace(row), *(constants if problem.constraints else ())]
 
 
-def _first_feasible(problem: DHem | DOB, solutions: list[Any], options: Options) -> Any:
-    feasible = (
-        s for s in solutions if not problem.constraints or problem.feasible(s, options.margin)
-    )
-    return next(feasible, None)
-
-
 def _first_incumbent(
     features: Features, weights: Indices, solutions: list[Any], *, rational_only: bool = False
 ) -> Incumbent:
@@ -147,11 +139,6 @@ def _first_incumbent(
     with suppress(Stop):
         best.search_locally(features.guess())
     return best
-
-
-def _features(task: Task, oracle: Oracle) -> Features:
-    features, most = task.features
-    return Features(oracle, features, most) if most < features else Features(oracle, 0, 0)
 
 
 def _oracle(task: Task, seed: int, poll: Poll, parameters: Parameters) -> Oracle:

@@ -55,18 +55,6 @@ class Cut:
         return Cut(members, len(members) - 1, True if witness else None, witness)
 
 
-class Hints(NamedTuple):
-    """What else a node knows. A separator may ignore it."""
-
-    wrong: Indices | None = None
-    """Dropped rows for signed conflicts."""
-    recent: Sequence[Cut] = ()
-    """The node's cuts, with the newest last."""
-
-
-NO_HINTS = Hints()
-
-
 class Tie(NamedTuple):
     """Rows that seem to fit at exactly the margin, but with no rational solution."""
 
@@ -157,9 +145,8 @@ class Oracle(ABC):
         """Sets of right rows compare by how little they exceed the caps, and then by weight."""
         wrong = np.ones(len(self.problem), bool)
         wrong[rows] = False
-        return int(np.minimum(self.caps.spare(wrong), 0).sum()), int(
-            self.problem.weights[rows].sum()
-        )
+        shortfalls = np.minimum(self.caps.spare(wrong), 0)
+        return int(shortfalls.sum()), int(self.problem.weights[rows].sum())
 
     @property
     def floats_unreliable(self) -> bool:
@@ -178,13 +165,12 @@ class Oracle(ABC):
 
     @abstractmethod
     def separate(
-        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, hints: Hints = NO_HINTS
+        self, x: Floats, free: np.ndarray, rows: Indices, tries: int, wrong: Indices | None = None
     ) -> list[Cut]:
-        """Guess distinct cuts among these rows that x violates. Rows not `free` cost nothing."""
+        """Guess distinct cuts among these rows that x violates. Rows not `free` cost nothing.
 
-    def first_cuts(self) -> list[Cut]:
-        """Cuts worth having before any relaxation is solved."""
-        return []
+        It may use the node's `wrong` rows for signed conflicts.
+        """
 
     @abstractmethod
     def rounded(self, x: Floats) -> Indices:
@@ -310,9 +296,7 @@ def conflicts_in(table: Indices, x: Floats, wrong: Indices | None = None) -> lis
     cuts = {}
     for k, (size, end) in enumerate(zip(sizes, ends, strict=True)):
         if end:
-            rows, negated = (
-                table[k, :size].copy(),
-                others[k, size:end].copy() if size < end else None,
-            )
+            rows = table[k, :size].copy()
+            negated = others[k, size:end].copy() if size < end else None
             cuts[rows.tobytes()] = Cut(rows, size - 1, None, None, negated)
     return list(cuts.values())
