@@ -52,7 +52,7 @@ Cut = tuple[np.ndarray, int]
 
 
 @dataclass
-class _Node:
+class _Subproblem:
     state: np.ndarray
     lower_bound: int
     features: np.ndarray
@@ -64,7 +64,7 @@ def check(statement: Statement, lines: Lines) -> int:
     """The upper bound on the count that the lines prove."""
     lines.require(statement.shape in ("rays", "points"), "this kind of proof is for points")
     proof = _Proof(statement, lines)
-    root = _Node(
+    root = _Subproblem(
         np.full(len(statement.rows), FREE, np.int8),
         0,
         proof.features(np.zeros(statement.rows.shape[1], np.int8)),
@@ -105,11 +105,11 @@ class _Proof:
             if arrays.max_features is not None:
                 self.counted, self.most_features = int(arrays.counted.sum()), arrays.max_features
 
-    def check_piece(self, start: _Node) -> tuple[int, list[_Node]]:
+    def check_piece(self, start: _Subproblem) -> tuple[int, list[_Subproblem]]:
         """The greatest count in what this piece sets aside, and the nodes that it leaves open."""
         self.least, self.open, self.nodes = self.total + 1, {0: start}, 1
         self.cuts: list[Cut] = []
-        self.prices: list[list[int]] = []
+        self.cap_duals: list[list[int]] = []
         self.inherited, self.columns = start.inherited, start.features != DROPPED
         while self.lines.tag in _STEPS:
             _STEPS[self.lines.tag](self, self.lines.take())
@@ -169,10 +169,10 @@ class _Proof:
             spare = most - int(weights[state == DROPPED].sum())
             state[(state == FREE) & (weights > spare)] = KEPT
 
-    def price(self, numbers: list[int]) -> None:
+    def cap_dual(self, numbers: list[int]) -> None:
         self.lines.require(len(numbers) == 2 and 0 <= numbers[0] < len(self.caps), "no such cap")
         self.lines.require(numbers[1] >= 0, "a multiplier is negative")
-        self.prices.append(numbers)
+        self.cap_duals.append(numbers)
 
     def pack(self, numbers: list[int]) -> None:
         """With x_i = 1 for a wrong row, SCALE * errors >= total + sum of reduced_i x_i (free i)."""
@@ -180,8 +180,8 @@ class _Proof:
         self.lines.require(len(numbers) % 2 == 0 and numbers[1] > 0, "expected SCALE, then pairs")
         scale, free, dropped = numbers[1], node.state == FREE, node.state == DROPPED
         total, reduced = 0, scale * self.weights.astype(object)
-        while self.prices:
-            cap, y = self.prices.pop()
+        while self.cap_duals:
+            cap, y = self.cap_duals.pop()
             weights, most = self.caps[cap]
             total, reduced = total - y * most, reduced + y * weights.astype(object)
         total += sum(reduced[dropped])
@@ -222,13 +222,13 @@ class _Proof:
             counted[counted == FREE] = DROPPED
         return chosen
 
-    def children(self, number: int) -> list[_Node]:
+    def children(self, number: int) -> list[_Subproblem]:
         """Replace a node by two copies."""
         node = self.open.pop(number)
         self.unclosed += 1
         fits = self.unclosed * (len(node.state) + self.counted + 256) < MOST_OPEN_BYTES
         self.lines.require(fits, f"the open nodes exceed the limit of {MOST_OPEN_BYTES} bytes")
-        copies = [_Node(node.state.copy(), node.lower_bound, node.features) for _ in range(2)]
+        copies = [_Subproblem(node.state.copy(), node.lower_bound, node.features) for _ in range(2)]
         self.open.update(enumerate(copies, self.nodes))
         self.nodes += 2
         return copies
@@ -239,13 +239,13 @@ class _Proof:
         del self.open[numbers[0]]
         self.unclosed -= 1
 
-    def lower_bound(self, node: _Node) -> int:
+    def lower_bound(self, node: _Subproblem) -> int:
         dropped = node.state == DROPPED
         if any(int(weights[dropped].sum()) > most for weights, most in self.caps):
             return self.total + 1
         return max(node.lower_bound, int(self.weights[dropped].sum()))
 
-    def node(self, numbers: list[int]) -> _Node:
+    def node(self, numbers: list[int]) -> _Subproblem:
         self.lines.require(numbers and numbers[0] in self.open, "there is no such open node")
         return self.open[numbers[0]]
 
@@ -265,7 +265,7 @@ _STEPS = {
     "clique": _Proof.clique,
     "force": _Proof.force,
     "caps": _Proof.apply_caps,
-    "price": _Proof.price,
+    "price": _Proof.cap_dual,
     "pack": _Proof.pack,
     "split": _Proof.split,
     "feature": _Proof.feature,

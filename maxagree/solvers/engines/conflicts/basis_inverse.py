@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +10,12 @@ from maxagree.numerics import simd
 from maxagree.numerics.alignment import aligned
 from maxagree.numerics.kernels import kernel
 
-NO_VARIABLE: Any = np.int64(-1)
-
 NOISE = 1e-11
 """A smaller rate is taken for 0. A large inverse is sparse, so a pivot skips most of its rows."""
 
-_OPTIONS = {"fastmath": {"reassoc", "contract"}, "no_cpython_wrapper": True}
-step = kernel(_nrt=False, no_cfunc_wrapper=True, **_OPTIONS)
-"""Compiles a part of the simplex method that only kernels call, and that allocates nothing."""
-_inline = kernel(_nrt=False, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
+step = kernel(_nrt=False, fastmath={"reassoc", "contract"})
+"""Compiles a part of the simplex method that allocates nothing."""
+_inline = kernel(_nrt=False, fastmath={"reassoc", "contract"}, forceinline=True)
 
 
 class Program(NamedTuple):
@@ -80,7 +77,7 @@ class Work(NamedTuple):
     factors: np.ndarray
 
 
-@kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel
 def workspace(lp: Program, basis: Basis, movable: np.ndarray) -> Work:
     n, size = len(lp.costs), len(lp.costs) + len(lp.needs)
     work = Work(

@@ -12,9 +12,9 @@ import numpy as np
 from maxagree.numerics.wolfe import Floats, Indices
 from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.greedy import Packing, grow_packing
-from maxagree.solvers.engines.conflicts.incumbent import Incumbent
+from maxagree.solvers.engines.conflicts.incumbent import BestSoFar
 from maxagree.solvers.engines.conflicts.proof_log import ProofLog, Subproblem
-from maxagree.solvers.engines.conflicts.relaxation import Point, Relaxation, WarmStart
+from maxagree.solvers.engines.conflicts.relaxation import Optimum, Relaxation, WarmStart
 from maxagree.solvers.engines.conflicts.separation import (
     DROPPED,
     FREE,
@@ -69,7 +69,7 @@ class CutLoop(NamedTuple):
         greedy = Packing() if is_root and not has_cuts else None
         return CutLoop(AT_ROOT if is_root else WHEN_COLD, rounds * has_cuts, greedy=greedy)
 
-    def after(self, point: Point) -> CutLoop:
+    def after(self, point: Optimum) -> CutLoop:
         mean = point.x if self.mean is None else SMOOTHING * self.mean + (1 - SMOOTHING) * point.x
         values = (*self.values[-self.tailing.window :], point.value)
         return CutLoop(self.tailing, self.rounds + 1, values, mean)
@@ -98,7 +98,7 @@ class NodeSolver:
         self,
         oracle: Oracle,
         features: Features,
-        best: Incumbent,
+        best: BestSoFar,
         log: ProofLog,
         node: Subproblem,
         *,
@@ -190,7 +190,7 @@ class NodeSolver:
                 self._lp.add(self._force(cuts))
         return LeftOpen()
 
-    def _branch(self, point: Point) -> LeftOpen:
+    def _branch(self, point: Optimum) -> LeftOpen:
         if self._is_relaxed:
             self._pack(point, fixing=True)
             return LeftOpen() if self._closed() else self._branch_on_a_feature(self._lp.cuts)
@@ -210,7 +210,7 @@ class NodeSolver:
             children, WarmStart(list(filter(self._log.has_stated, cuts))), CutLoop(WHEN_COLD)
         )
 
-    def _separate(self, point: Point, mean: Floats) -> list[Cut]:
+    def _separate(self, point: Optimum, mean: Floats) -> list[Cut]:
         """Optima jump about, so cuts found at their running mean last longer. Try those first."""
         x, free = point.x, self._node.state == FREE
         rows = np.flatnonzero(x < 1 - LEAST_VIOLATION)
@@ -263,7 +263,7 @@ class NodeSolver:
             self._log.force(self._node, forcing)
         return [cuts[k] for k in np.flatnonzero(~full).tolist()]
 
-    def _pack(self, point: Point, *, fixing: bool) -> bool:
+    def _pack(self, point: Optimum, *, fixing: bool) -> bool:
         """Turn the LP's dual into a proved bound. False if it used a cut that is not true."""
         limit = self._best.limit
         weights = self._best.weights + point.cap_duals @ self._oracle.caps.weights

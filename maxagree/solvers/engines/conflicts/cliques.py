@@ -50,10 +50,11 @@ def separate(
     costs[others] += ORDER_NOISE * rng.random(len(others))
     order = others[costs[others].argsort()]
     seeds = rows[np.argsort(x[rows] + SEED_NOISE * rng.random(len(rows)))][: SEEDS_PER_TRY * tries]
-    for seed in seeds[free[seeds]].tolist():
+    for number, seed in enumerate(seeds[free[seeds]].tolist()):
+        if number % (2 * SEEDS_PER_TRY) == 0:
+            poll()
         if used[seed]:
             continue
-        poll()
         members = found[: greedy_clique(geometry, seed, order, found)]
         if len(members) - x[members].sum() > 1 + LEAST_VIOLATION:
             cuts.append(Cut(members.copy(), 1))

@@ -13,7 +13,6 @@ import numpy as np
 
 from maxagree.numerics.kernels import kernel
 from maxagree.solvers.engines.conflicts.basis_inverse import (
-    NO_VARIABLE,
     Basis,
     Program,
     Work,
@@ -42,7 +41,7 @@ def install(lp: Program, basis: Basis, tight: np.ndarray, wanted: np.ndarray) ->
     work = workspace(lp, basis, wanted)
     for leaving in tight:
         find_rates(lp, basis, work, leaving)
-        entering, largest = NO_VARIABLE, SMALLEST_PIVOT
+        entering, largest = -1, SMALLEST_PIVOT
         for j in work.nonbasic[: work.waiting[0]]:
             if abs(work.rates[j]) > largest:
                 entering, largest = j, abs(work.rates[j])
@@ -154,7 +153,7 @@ def _most_infeasible(
     lp: Program, basis: Basis, values: np.ndarray, norms: np.ndarray, least: float
 ) -> tuple[int, float]:
     """A basic variable, or -1, and what it must gain to reach its bound."""
-    leaving, shortfall, best = NO_VARIABLE, 0.0, 0.0
+    leaving, shortfall, best = -1, 0.0, 0.0
     for i in range(basis.size[0]):
         j = basis.basic[i]
         lack = min(max(values[j], lp.lower[j]), lp.upper[j]) - values[j]
@@ -182,7 +181,7 @@ def _ratio_test(
     for v in candidates[:count]:
         room = max(reduced[v] if sign * rates[v] > 0 else -reduced[v], 0.0)
         longest = min(longest, (room + DUAL_FEASIBLE) / abs(rates[v]))
-    entering, largest, length = NO_VARIABLE, 0.0, 0.0
+    entering, largest, length = -1, 0.0, 0.0
     for v in candidates[:count]:
         room = max(reduced[v] if sign * rates[v] > 0 else -reduced[v], 0.0)
         if room <= longest * abs(rates[v]) and abs(rates[v]) > largest:

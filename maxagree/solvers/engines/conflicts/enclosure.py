@@ -90,7 +90,7 @@ def _scale(line: Floats) -> None:
         line[i] *= factor
 
 
-@kernel(no_cpython_wrapper=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _inverse(matrix: Floats) -> Floats:
     """By Gauss-Jordan elimination, in the right half of a table. A singular matrix gives NaNs."""
     k = len(matrix)

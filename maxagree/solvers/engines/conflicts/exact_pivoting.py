@@ -33,10 +33,10 @@ class ExactTableau:
         inverse[:, d] = 1  # The last column holds the weights y.
         self._inverse, self._determinant = inverse.astype(object) * fmpz(1), fmpz(d + 1)
 
-    def direction(self, avoided: np.ndarray, prices: Floats) -> tuple[int, ...] | None:
+    def direction(self, avoided: np.ndarray, penalties: Floats) -> tuple[int, ...] | None:
         """A w that is positive on all rows but the avoided, or None on reaching their conflict.
 
-        Rows with a low price are the first to enter.
+        Rows with a low penalty are the first to enter.
         """
         own = np.where(avoided, self._sizes, 0)
         cost = np.concatenate([own, np.ones(len(self._basis), dtype=object)])
@@ -51,7 +51,10 @@ class ExactTableau:
             if not useful:
                 return primitive([-int(entry) for entry in dual[:-1]])
             self._enter(
-                max(useful, key=lambda j: log(int(gains[j])) - log(self._sizes[j]) - log(prices[j]))
+                max(
+                    useful,
+                    key=lambda j: log(int(gains[j])) - log(self._sizes[j]) - log(penalties[j]),
+                )
             )
 
     def conflict(self) -> tuple[Indices, tuple[int, ...]]:

@@ -21,7 +21,7 @@ from maxagree.solvers.engines.conflicts.pivoting import KERNEL_WORK, Tableau, ch
 from maxagree.solvers.engines.conflicts.separation import (
     Cut,
     Oracle,
-    Prices,
+    Penalties,
     batches,
     conflicts_in,
     violated,
@@ -29,7 +29,7 @@ from maxagree.solvers.engines.conflicts.separation import (
 from maxagree.stopping import Poll, never
 
 MOST_DESCENT_PIVOTS, MOST_TABU_PIVOTS = 20, 20
-"""For one cut. A fresh try with other prices gains more than a longer search."""
+"""For one cut. A fresh try with other penalties gains more than a longer search."""
 MOST_EXACT_ROWS = 400
 """A pivot in integers takes too long on more rows."""
 
@@ -62,13 +62,13 @@ class GordanOracle(Oracle):
 
     def _exact_conflicts(self, x: Floats, free: np.ndarray, rows: Indices, tries: int) -> list[Cut]:
         """Avoid the dearest row of each conflict in turn, so that they get ever cheaper."""
-        priced = Prices(x[rows], free[rows], self.rng)
-        prices = priced.plain * priced.noise(0)
-        cheapest = np.argsort(prices)[:MOST_EXACT_ROWS]
-        rows, prices = rows[cheapest], prices[cheapest]
+        given = Penalties(x[rows], free[rows], self.rng)
+        penalties = given.plain * given.noise(0)
+        cheapest = np.argsort(penalties)[:MOST_EXACT_ROWS]
+        rows, penalties = rows[cheapest], penalties[cheapest]
         tableau, avoided, cuts = self._exact_tableau(rows), np.zeros(len(rows), bool), []
         for _ in range(4 * tries):
-            if tableau.direction(avoided, prices) is not None:
+            if tableau.direction(avoided, penalties) is not None:
                 break
             members, weights = tableau.conflict()
             cuts.append(self._conflict(rows[members], weights))
@@ -94,12 +94,14 @@ class GordanOracle(Oracle):
         if tableau.direction(0, self.poll) is not None:
             return []
         tableau = tableau.without_artificials()
-        prices, lines = Prices(given_up, free[members], self.rng), []
+        penalties, lines = Penalties(given_up, free[members], self.rng), []
         pivots = 1 + KERNEL_WORK * 4 // tableau.table.size
         limits = min(pivots, MOST_DESCENT_PIVOTS), min(pivots, MOST_TABU_PIVOTS)
         for batch in batches(tries, sum(limits) * tableau.table.size // 4, self.poll):
             found = np.full((batch, len(tableau.basis)), -1)
-            cheap_vertices(tableau, prices.plain, prices.rise, prices.noise(batch), limits, found)
+            cheap_vertices(
+                tableau, penalties.plain, penalties.rise, penalties.noise(batch), limits, found
+            )
             lines.append(found)
         numbers = np.concatenate([rows, len(x) + np.arange(len(members) - len(rows)), [-1]])
         return conflicts_in(numbers[np.concatenate(lines)], x[: len(self.problem)], wrong)
@@ -133,14 +135,14 @@ class GordanOracle(Oracle):
         rows = self._with_inequalities(np.flatnonzero(~self.hopeless))
         x = self._padded(x)[rows]
         tableau, given_up = self._exact_tableau(rows), x > 0.5
-        prices = x + 0.02 * (1 + self.rng.random(len(x)))
-        readiness = prices * (rows < len(self.problem))
-        while tableau.direction(given_up, prices) is None:
+        penalties = x + 0.02 * (1 + self.rng.random(len(x)))
+        readiness = penalties * (rows < len(self.problem))
+        while tableau.direction(given_up, penalties) is None:
             members = tableau.conflict()[0]
             given_up[members[readiness[members].argmax()]] = True
         for k in sorted(np.flatnonzero(given_up), key=x.__getitem__):
             given_up[k] = False
-            given_up[k] = tableau.direction(given_up, prices) is None
+            given_up[k] = tableau.direction(given_up, penalties) is None
         return self._without_inequalities(rows[~given_up])
 
     def improved(self, start: Indices | None) -> Iterator[Indices]:

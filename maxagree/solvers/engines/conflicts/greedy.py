@@ -37,7 +37,7 @@ def grow_packing(
     """The cuts and their packing, once it has grown by `GROWTH`, is complete, or was stopped.
 
     Every conflict holds a row that the incumbent gets wrong. Those rows are scarce, so they are
-    priced to be used one to a conflict.
+    penalised so as to be used one to a conflict.
     """
     cuts, multipliers, failures = list(cuts), list(packing.multipliers), packing.failures
     left, x, goal = weights.copy(), 0.3 * wrong, GROWTH * len(cuts)

@@ -14,7 +14,6 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.wolfe import (
-    NO_ROW,
     Corral,
     Floats,
     Indices,
@@ -48,8 +47,8 @@ def grow(geometry: Geometry, rows: Indices, cost: Floats, corral: Corral) -> boo
         value = corral_value(points, corral, ball)
         if value > geometry.limit if ball else value < geometry.limit:
             return True
-        edge, allowed = value if ball else -value, _allowed(geometry, value)
-        best, entering = 0.0, NO_ROW
+        edge, allowed = value if ball else -value, _allowed(geometry, corral)
+        best, entering = 0.0, -1
         for i in rows:
             distance = violation(points, i, corral.point, ball)
             if distance > allowed and distance - edge > best * cost[i]:
@@ -69,16 +68,16 @@ def cheap_conflicts(
     corral: Corral,
     found: Indices,
 ) -> None:
-    """A conflict from each seed, in its line of `found`. The prices of its rows then rise."""
-    prices, rise, noise = costs
-    cost = np.empty(len(prices))
+    """A conflict from each seed, in its line of `found`. The penalties of its rows then rise."""
+    penalties, rise, noise = costs
+    cost = np.empty(len(penalties))
     for k in range(len(seeds)):
         for i in rows:
-            cost[i] = prices[i] * noise[k + i]
+            cost[i] = penalties[i] * noise[k + i]
         size = cheap_conflict(geometry, rows, cost, seeds[k], corral, found[k])
         for place in range(found.shape[1]):
             if place < size:
-                prices[found[k, place]] += rise[found[k, place]]
+                penalties[found[k, place]] += rise[found[k, place]]
             else:
                 found[k, place] = -1
 
@@ -146,11 +145,7 @@ def greedy_fit_some(
 ) -> tuple[int, int]:
     """One slice of `greedy_fit`, which moves the rows that it takes to the front."""
     work = failures = 0
-    allowed = (
-        _allowed(geometry, corral_value(geometry.points, corral, geometry.ball))
-        if taken
-        else -np.inf
-    )
+    allowed = _allowed(geometry, corral) if taken else -np.inf
     while seen < len(rows) and work < SLICE_WORK:
         i = rows[taken] = rows[seen]
         seen += 1
@@ -163,7 +158,7 @@ def greedy_fit_some(
             failures += 1
             if not grow(geometry, rows[: taken + 1], ones, trial):
                 _copy(trial, corral)
-                allowed = _allowed(geometry, corral_value(geometry.points, corral, geometry.ball))
+                allowed = _allowed(geometry, corral)
                 taken, failures = taken + 1, 0
     return seen, taken
 
@@ -182,9 +177,11 @@ def greedy_clique(geometry: Geometry, seed: int, order: Indices, found: Indices)
 
 
 @inner
-def _allowed(geometry: Geometry, value: float) -> float:
+def _allowed(geometry: Geometry, corral: Corral) -> float:
     """The greatest `violation` of a point that the corral's centre covers."""
-    return geometry.limit if geometry.ball else -np.sqrt(geometry.limit * value)
+    if geometry.ball:
+        return geometry.limit
+    return -np.sqrt(geometry.limit * corral_value(geometry.points, corral, False))
 
 
 @inner
@@ -193,14 +190,13 @@ def _would_enter(geometry: Geometry, i: int, corral: Corral) -> bool:
     if corral.size[0] == 0:
         return True
     value = corral_value(geometry.points, corral, geometry.ball)
-    return violation(geometry.points, i, corral.point, geometry.ball) > (
-        value if geometry.ball else -value
-    )
+    edge = value if geometry.ball else -value
+    return violation(geometry.points, i, corral.point, geometry.ball) > edge
 
 
 @inner
 def _too_far(geometry: Geometry, i: int, j: int) -> bool:
-    return violation(geometry.points, i, geometry.points[j], np.bool_(True)) > geometry.apart
+    return violation(geometry.points, i, geometry.points[j], True) > geometry.apart
 
 
 @inner

@@ -19,7 +19,7 @@ _FROM_RELAXATION = 0.6
 _updating = threading.Lock()  # Not an attribute, because incumbents are pickled for workers.
 
 
-class Incumbent:
+class BestSoFar:
     """The threads of a process share it. Counts are in the search's own `weights`.
 
     Until a feasible solution is known, `solution` is None and the count is -1.

@@ -23,14 +23,14 @@ from maxagree.solvers.engines.conflicts.growing import Geometry, cheap_conflicts
 from maxagree.solvers.engines.conflicts.separation import (
     Cut,
     Oracle,
-    Prices,
+    Penalties,
     Tie,
     batches,
     conflicts_in,
     distinct,
     violated,
 )
-from maxagree.solvers.engines.conflicts.stepwise import Regression, cheap_subsets
+from maxagree.solvers.engines.conflicts.stepwise import StepwiseFit, cheap_subsets
 
 STEPWISE_MARGIN = 1e-3
 """With less margin, only Wolfe's method is accurate enough."""
@@ -83,13 +83,16 @@ class MarginOracle(Oracle):
 
     def _conflicts(self, x: Floats, free: np.ndarray, rows: Indices, tries: int) -> list[Cut]:
         geometry, corral, cuts = self._geometry, new_corral(self._geometry.points.shape[1]), []
-        prices, odds = Prices(self._padded(x), self._padded(free), self.rng), (1 - x[rows]) ** 2
+        penalties, odds = (
+            Penalties(self._padded(x), self._padded(free), self.rng),
+            (1 - x[rows]) ** 2,
+        )
         # A try grows several conflicts, with a pass over the rows for each point admitted.
         work = 50 * len(corral.support) * (len(rows) * len(corral.point) + len(x))
         for batch in batches(tries, work, self.poll):
             seeds = self.rng.choice(rows, batch, p=odds / odds.sum())
             found = np.full((batch, len(corral.support)), -1)
-            costs = prices.plain, prices.rise, prices.noise(batch)
+            costs = penalties.plain, penalties.rise, penalties.noise(batch)
             cheap_conflicts(geometry, self._with_inequalities(rows), seeds, costs, corral, found)
             cuts += conflicts_in(found, x)
         return cuts
@@ -169,9 +172,8 @@ class MarginOracle(Oracle):
                 self.poll()
                 members, coefficients = _support(self._extremum(rest))
                 coefficients = coefficients * (members < len(weights))
-                released.append(
-                    members[(coefficients * self.rng.random(len(coefficients))).argmax()]
-                )
+                odds = coefficients * self.rng.random(len(coefficients))
+                released.append(members[odds.argmax()])
                 rest = rest[rest != released[-1]]
             distances = self._distances(self._extremum(rest).point)
             distances[self._without_inequalities(np.array(released, int))] = np.inf
@@ -255,7 +257,7 @@ class BallOracle(MarginOracle):
         return excess > 0 if self.margin else excess >= 0
 
 
-class CapOracle(MarginOracle):
+class RayOracle(MarginOracle):
     """A DHem with a margin mu > 0, or a DOB made of rays with the matching margin.
 
     The unit vectors are irrational. Exact work uses the rays, divided by close rational lengths.
@@ -290,11 +292,11 @@ class CapOracle(MarginOracle):
         if few or geometry.limit < STEPWISE_MARGIN**2 or self.floats_unreliable:
             return super()._conflicts(x, free, rows, tries)
         rows, cuts = self._with_inequalities(rows), []
-        fit = Regression.of(geometry.points[rows])
-        prices = Prices(self._padded(x)[rows], self._padded(free)[rows], self.rng)
+        fit = StepwiseFit.of(geometry.points[rows])
+        penalties = Penalties(self._padded(x)[rows], self._padded(free)[rows], self.rng)
         for batch in batches(tries, (len(fit.members) + STEPS) * fit.rays.size, self.poll):
             found = np.full((batch, len(fit.members)), -1)
-            costs = prices.plain, prices.rise, prices.noise(batch)
+            costs = penalties.plain, penalties.rise, penalties.noise(batch)
             cheap_subsets(fit, geometry.limit, costs, STEPS, found)
             cuts += conflicts_in(np.where(found < 0, -1, rows[found]), x)
         return cuts

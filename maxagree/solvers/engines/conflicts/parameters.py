@@ -17,5 +17,5 @@ class Parameters(NamedTuple):
     """From this number of errors on, the LP takes long to reach the bound of a greedy packing."""
     sample: int = 1500
     """A separator first looks at no more rows than this, since its time grows with the rows."""
-    stepwise_dimension: int = 6
-    """With fewer dimensions, Wolfe's method finds as good conflicts as stepwise regression."""
+    stepwise_dimension: int = 12
+    """With fewer dimensions, Wolfe's method is quicker than stepwise regression."""

@@ -7,7 +7,7 @@ microseconds. Everything here is a floating-point guess.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from maxagree.numerics import simd
 from maxagree.numerics.alignment import aligned
 from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.simd import WIDTH
-from maxagree.numerics.wolfe import NO_ROW, Floats, Indices
+from maxagree.numerics.wolfe import Floats, Indices
 from maxagree.stopping import Poll
 
 ZERO = 1e-9
@@ -26,8 +26,8 @@ TABU_STEPS = 4
 """The pivots for which a column that left the basis stays out, so that no search cycles."""
 SLOPE = 0.3
 """In the tabu search, the weight of ``cost . y`` for each row of a conflict."""
-DESCENT: Any = np.int64(0)
-"""The step of any pivot outside the tabu search. A plain 0 would compile `pivot` twice."""
+DESCENT = 0
+"""The step of any pivot outside the tabu search."""
 KERNEL_WORK = 30_000_000
 """Multiplications between two looks at the clock, roughly."""
 
@@ -99,9 +99,8 @@ def _fill(tableau: Tableau, rows: Floats) -> None:
         for i in range(d):
             last -= rows[j, i]
         for i in range(d + 1):
-            tableau.table[j // WIDTH, i, j % WIDTH] = last / (d + 1) + (
-                rows[j, i] if i < d else 0.0
-            )
+            entry = rows[j, i] if i < d else 0.0
+            tableau.table[j // WIDTH, i, j % WIDTH] = last / (d + 1) + entry
     for i in range(d + 1):
         tableau.table[(n + i) // WIDTH, i, (n + i) % WIDTH], tableau.weights[i] = 1, 1 / (d + 1)
 
@@ -125,7 +124,7 @@ def pivot(tableau: Tableau, i: int, j: int, step: int) -> int:
         lines[k, 0], lines[k, 1] = factor, cost[tableau.basis[k]]
         lines[k, 2] = 1 / (max(weights[k], 0.0) + ZERO)
         tableau.barred_until[tableau.basis[k]] = step + TABU_STEPS
-    best, block = np.inf, NO_ROW
+    best, block = np.inf, -1
     for c in range(0, len(table) * WIDTH, WIDTH):
         source, own = simd.load(table, c * height + i * WIDTH) * scale, simd.load(cost, c)
         # The steepness is 1 / the weight that a column would get. It displaces a row of that cost.
@@ -155,7 +154,7 @@ def pivot(tableau: Tableau, i: int, j: int, step: int) -> int:
 @kernel(_nrt=False)
 def descend(tableau: Tableau, most_pivots: int) -> bool:
     """Lower ``cost . y`` by the pivots that improve it most. True on reaching the minimum."""
-    entering = pivot(tableau, NO_ROW, NO_ROW, DESCENT)
+    entering = pivot(tableau, -1, -1, DESCENT)
     for _ in range(most_pivots):
         if entering < 0:
             break
@@ -166,26 +165,26 @@ def descend(tableau: Tableau, most_pivots: int) -> bool:
 @kernel(_nrt=False)
 def cheap_vertices(
     tableau: Tableau,
-    prices: Floats,
+    penalties: Floats,
     rise: Floats,
     noise: Floats,
     most_pivots: tuple[int, int],
     found: Indices,
 ) -> None:
-    """For each line of `found`: descend at perturbed prices, then search at the plain ones.
+    """For each line of `found`: descend at perturbed penalties, then search at the plain ones.
 
-    The vertex's rows go to that line, padded by -1, and their prices rise.
+    The vertex's rows go to that line, padded by -1, and their penalties rise.
     """
     for k in range(len(found)):
         for j in range(tableau.n):
-            tableau.cost[j] = prices[j] * noise[k + j]
+            tableau.cost[j] = penalties[j] * noise[k + j]
         descend(tableau, most_pivots[0])
         for j in range(tableau.n):
-            tableau.cost[j] = prices[j]
+            tableau.cost[j] = penalties[j]
         _tabu_search(tableau, most_pivots[1], found[k])
         for j in found[k]:
             if j >= 0:
-                prices[j] += rise[j]
+                penalties[j] += rise[j]
 
 
 @inner
@@ -197,7 +196,7 @@ def _tabu_search(tableau: Tableau, steps: int, found: Indices) -> None:
     weights, basis, cheapest = tableau.weights, tableau.basis, np.inf
     for j in range(len(tableau.cost)):
         tableau.barred_until[j] = 0.0 if j < tableau.n else np.inf
-    entering = pivot(tableau, NO_ROW, NO_ROW, DESCENT + 1)
+    entering = pivot(tableau, -1, -1, DESCENT + 1)
     for step in range(1, steps + 2):
         total = 0.0
         for i in range(len(basis)):
@@ -214,9 +213,9 @@ def _tabu_search(tableau: Tableau, steps: int, found: Indices) -> None:
 @inner
 def _enter(tableau: Tableau, j: int, step: int) -> int:
     """`pivot` on column j. The result is -1 if rounding has left it no usable entry."""
-    column, most, leaving = tableau.table[j // WIDTH, :, j % WIDTH], 0.0, NO_ROW
+    column, most, leaving = tableau.table[j // WIDTH, :, j % WIDTH], 0.0, -1
     for i in range(len(column)):
         ratio = column[i] / (max(tableau.weights[i], 0.0) + 1e-12)  # Ties: the larger pivot.
         if (ratio > most) & (column[i] > SMALLEST_PIVOT):
             most, leaving = ratio, i
-    return pivot(tableau, leaving, j, step) if leaving >= 0 else NO_ROW
+    return pivot(tableau, leaving, j, step) if leaving >= 0 else -1

@@ -175,9 +175,8 @@ class ProofLog:
 
     def _count_dropped(self, node: Subproblem) -> None:
         dropped = node.state == DROPPED
-        errors = (
-            int(self._weights[dropped].sum()) if self._caps.allow(dropped) else self._infeasible
-        )
+        is_allowed = self._caps.allow(dropped)
+        errors = int(self._weights[dropped].sum()) if is_allowed else self._infeasible
         node.lower_bound = max(node.lower_bound, errors)
 
     def _state_new(self, cuts: Sequence[Cut]) -> None:

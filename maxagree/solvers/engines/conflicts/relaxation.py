@@ -50,7 +50,7 @@ class WarmStart(NamedTuple):
         return self._replace(cuts=[*self.cuts, *cuts])
 
 
-class Point(NamedTuple):
+class Optimum(NamedTuple):
     """An optimum: what it gives up of each row, its weight in all, and the dual solution."""
 
     x: Floats
@@ -116,7 +116,7 @@ class Relaxation:
         """Cut k has turned out to be false."""
         self._program.needs[self._first + k] = -1
 
-    def solve(self, goal: int) -> Point:
+    def solve(self, goal: int) -> Optimum:
         """If the value exceeds `goal`, only the dual solution means anything."""
         lower, upper = (self._state == DROPPED).astype(float), (self._state != KEPT).astype(float)
         self._program = Program(*self._program[:5], lower, upper)
@@ -132,7 +132,9 @@ class Relaxation:
         duals, value = np.maximum(self._reduced[n:], 0) * self._unit, self._cost * self._unit
         if not math.isfinite(value + duals.sum()):
             duals, value = np.zeros(len(duals)), 0
-        return Point(x, lost + value, duals[self._first :], duals[: self._first] / self._cap_units)
+        return Optimum(
+            x, lost + value, duals[self._first :], duals[: self._first] / self._cap_units
+        )
 
     def warm_start(self) -> WarmStart:
         """The last basis, without the cuts that have much slack."""

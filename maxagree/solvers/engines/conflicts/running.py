@@ -13,18 +13,20 @@ from maxagree.numerics.wolfe import Indices
 from maxagree.problems import DOB, Ball, DHem, Halfspace
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.engines.conflicts import cost
 from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.cone import FeasibleCone
 from maxagree.solvers.engines.conflicts.details import in_source_rows
 from maxagree.solvers.engines.conflicts.features import Features
 from maxagree.solvers.engines.conflicts.gordan_oracle import GordanOracle
-from maxagree.solvers.engines.conflicts.incumbent import Incumbent
-from maxagree.solvers.engines.conflicts.margin_oracle import BallOracle, CapOracle
+from maxagree.solvers.engines.conflicts.incumbent import BestSoFar
+from maxagree.solvers.engines.conflicts.margin_oracle import BallOracle, RayOracle
 from maxagree.solvers.engines.conflicts.parameters import Parameters
 from maxagree.solvers.engines.conflicts.proof_log import Names, PackedCut
 from maxagree.solvers.engines.conflicts.search import ConflictSearch, CountingPoll
 from maxagree.solvers.engines.conflicts.separation import Oracle
 from maxagree.solvers.runtime import Found, explore
+from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.runtime.irrational import best_rational
 from maxagree.solvers.task import Task
 from maxagree.stopping import Poll, Stop
@@ -33,6 +35,7 @@ MOST_REPORTED = 1_000_000
 """Cuts in the details. A million take a few hundred megabytes."""
 MOST_REPORTED_WHEN_STOPPED = 20_000
 """Unpacking more would keep the user waiting past the time limit."""
+_MOST_DOUBLINGS = 7
 
 
 def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Run:
@@ -62,7 +65,7 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
             options.proof.line("close", [0])
         return Outcome(task.solution, task.count, (), details, pull_back_details=in_source_rows)
 
-    poll, unit = CountingPoll(budget), int(np.gcd.reduce(rows.weights[0]))
+    poll, unit = CountingPoll(budget, rows.integers.size), int(np.gcd.reduce(rows.weights[0]))
     features = Features(_oracle(task, options.seed, poll, Parameters(**parameters)), *task.features)
     inequalities = len(problem) + np.arange(len(features.oracle.cone.inequalities))
     numbers = Names(rows.names, inequalities)
@@ -76,6 +79,13 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
     def solution_of(found: Found) -> Any:
         search.learn(found)
         return best.solution
+
+    def forecast(frontier: Frontier) -> float | None:
+        """Once it is overdue, the search is taken to double with each row that its bound lacks."""
+        if features.count or best.right.all() or budget.spent < cost(task):
+            return None
+        lacking = (frontier.bound - frontier.cutoff) / best.weights[~best.right].mean()
+        return float(budget.spent * 2 ** min(lacking, _MOST_DOUBLINGS))
 
     resumed = options.saved is not None and options.saved.is_resumed
     identity = [*task.identity(), isinstance(problem, DOB)] if options.saved else []
@@ -92,6 +102,7 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
         scope,
         solution_of=solution_of,
         unit=unit,
+        forecast=forecast,
         collect=collect,
     )
     task.offer(solution_of(explored.found))
@@ -132,8 +143,8 @@ def _plain_solutions(problem: DHem | DOB) -> list[Any]:
 
 def _first_incumbent(
     features: Features, weights: Indices, solutions: list[Any], *, rational_only: bool = False
-) -> Incumbent:
-    best = Incumbent(features, weights, rational_only=rational_only)
+) -> BestSoFar:
+    best = BestSoFar(features, weights, rational_only=rational_only)
     for solution in solutions:
         best.offer(solution)
     with suppress(Stop):
@@ -156,4 +167,4 @@ def _oracle(task: Task, seed: int, poll: Poll, parameters: Parameters) -> Oracle
     rays = (
         DOB(table, 1, weights, of_rays=True) if isinstance(problem, DOB) else DHem(table, weights)
     )
-    return (CapOracle if margin else GordanOracle)(rays, margin, caps, cone, rng, poll, parameters)
+    return (RayOracle if margin else GordanOracle)(rays, margin, caps, cone, rng, poll, parameters)

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxagree.problems import DOB, Ball, Halfspace
-from maxagree.solvers.budget import WORK_PER_POLL, Budget
+from maxagree.solvers.budget import Budget
 from maxagree.solvers.engines.conflicts.branch_and_cut import AT_ROOT, CutLoop, NodeSolver
 from maxagree.solvers.engines.conflicts.features import Features
-from maxagree.solvers.engines.conflicts.incumbent import Incumbent
+from maxagree.solvers.engines.conflicts.incumbent import BestSoFar
 from maxagree.solvers.engines.conflicts.proof_log import Names, ProofLog, Subproblem
 from maxagree.solvers.engines.conflicts.relaxation import WarmStart
 from maxagree.solvers.engines.conflicts.separation import DROPPED, FREE, KEPT, Cut
@@ -28,16 +28,18 @@ _BYTES_PER_CUT = 120
 class CountingPoll(threading.local):
     """The oracle's poll. It counts each thread's work, which the driver charges to the budget."""
 
-    def __init__(self, budget: Budget | None = None) -> None:
-        self._budget, self.work = budget, 0.0
+    def __init__(self, budget: Budget | None, entries: int) -> None:
+        """The time between two polls grows with the entries of the table, up to a limit."""
+        self._budget, self._entries, self.work = budget, entries, 0.0
 
     def __call__(self) -> None:
-        self.work += WORK_PER_POLL
+        self.work += min(0.12 + self._entries / 40_000, 5)
         if self._budget and self._budget.should_stop():
             raise Stop
 
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return CountingPoll, ()  # A cluster worker is cancelled rather than told to stop.
+    def __reduce__(self) -> tuple[type, tuple[None, int]]:
+        """A cluster worker is cancelled rather than told to stop."""
+        return CountingPoll, (None, self._entries)
 
 
 class _Hint(NamedTuple):
@@ -63,7 +65,7 @@ class ConflictSearch:
         identity: Sequence[Any],
         names: Names,
         features: Features,
-        best: Incumbent,
+        best: BestSoFar,
         poll: CountingPoll,
     ) -> None:
         parameters = features.oracle.parameters

@@ -29,11 +29,11 @@ LEAST_VIOLATION = 0.01
 TRIES_PER_POLL, CUTS_PER_POLL, SHORT_CUT = 3, 16, 50
 """The tries, and the short cuts confirmed in floats, that take as long as a poll is charged."""
 
-FREE_PRICE, KEPT_PRICE = 0.01, 1e-5
+FREE_PENALTY, KEPT_PENALTY = 0.01, 1e-5
 """Added to a row's x, so that a cut with fewer free rows is cheaper even where x is 0."""
-REUSE_PRICE = 0.04
+REUSE_PENALTY = 0.04
 """Added whenever a cut uses the row: about what the LP will raise its x by."""
-PRICE_NOISE = 0.5
+PENALTY_NOISE = 0.5
 """The spread of the logarithm of the random factors that make each try find another cut."""
 
 
@@ -251,20 +251,20 @@ def violated(cuts: Sequence[Cut], x: Floats) -> list[Cut]:
     return [cut for cut, amount in kept if amount > cut.capacity + LEAST_VIOLATION]
 
 
-class Prices:
+class Penalties:
     """What each row costs a separator: its x, with noise, and dearer each time that a cut uses it.
 
     The relaxation answers a cut by raising x on its rows, so cuts that overlap little last longer.
     """
 
     def __init__(self, x: Floats, free: np.ndarray, rng: np.random.Generator) -> None:
-        self.plain = x + np.where(free, FREE_PRICE, KEPT_PRICE)
-        self.rise = REUSE_PRICE * free
+        self.plain = x + np.where(free, FREE_PENALTY, KEPT_PENALTY)
+        self.rise = REUSE_PENALTY * free
         self._rng = rng
 
     def noise(self, tries: int) -> Floats:
-        """Try k multiplies price i by entry k + i."""
-        return self._rng.lognormal(0, PRICE_NOISE, tries + len(self.plain))
+        """Try k multiplies penalty i by entry k + i."""
+        return self._rng.lognormal(0, PENALTY_NOISE, tries + len(self.plain))
 
 
 def batches(tries: int, work_per_try: int, poll: Poll) -> Iterator[int]:

@@ -95,6 +95,15 @@ def undecided_feature(grid: Grid, box: np.ndarray) -> int:
 
 
 @inner
+def lacks_one_feature(grid: Grid, box: np.ndarray) -> bool:
+    """Whether all features but the last are chosen, and there is a choice of that one."""
+    used = 0
+    for j in range(box.shape[1]):
+        used += is_used(box, j)
+    return used + 1 == grid.max_features > 1 and undecided_feature(grid, box) >= 0
+
+
+@inner
 def widest(grid: Grid, box: np.ndarray) -> int:
     """The weight whose range moves the scores most, or -1 if the box is a single point."""
     best, greatest = -1, -1.0

@@ -19,7 +19,7 @@ from maxagree.solvers.engines.integer.boxes import (
 from maxagree.solvers.engines.integer.covering import Covering
 from maxagree.solvers.engines.integer.cut_stack import CutStack
 from maxagree.solvers.engines.integer.grid import Grid
-from maxagree.solvers.engines.integer.rows import FREE, RIGHT, WRONG, Rows
+from maxagree.solvers.engines.integer.rows import FREE, RIGHT, WRONG, LabelledRows
 from maxagree.solvers.engines.integer.separation import THIN
 
 _ROW = ord("r")
@@ -30,7 +30,12 @@ _WIDE = 32  # A wider range is halved, since cutting at the solution could creep
 
 @inner
 def branch(
-    grid: Grid, rows: Rows, stack: CutStack, top: int, aim: np.ndarray, transcript: Transcript
+    grid: Grid,
+    rows: LabelledRows,
+    stack: CutStack,
+    top: int,
+    aim: np.ndarray,
+    transcript: Transcript,
 ) -> bool:
     """Split the top node. Returns whether it has also left weights that are worth counting."""
     box, states = stack.boxes[top], stack.states[top]
@@ -121,13 +126,13 @@ def _most_fractional_weight(grid: Grid, stack: CutStack) -> int:
 
 
 @inner
-def _satisfy(rows: Rows, stack: CutStack, states: np.ndarray) -> int:
+def _satisfy(rows: LabelledRows, stack: CutStack, states: np.ndarray) -> int:
     """Seek a point, if possible an integer one, for the rows that the covering solution keeps."""
     lp, region = stack.lp, stack.region
     n = separation.load(lp, rows, region, stack.scaling)
     for r in range(len(states)):
         dropped = states[r] == WRONG or (states[r] == FREE and stack.cover.wrongness[r] > 0.5)
-        lp.prices[r] = np.inf if dropped else simplex.TOKEN_PRICE
+        lp.penalties[r] = np.inf if dropped else simplex.TOKEN_PENALTY
     separation.widen_gaps(lp, n, rows, region, stack.scaling)
     outcome = simplex.STALLED
     for roundable in (True, False):

@@ -19,7 +19,7 @@ import numpy as np
 
 from maxagree.numerics.kernels import inner
 from maxagree.solvers.engines.integer.pool import Pool
-from maxagree.solvers.engines.integer.rows import FREE, Rows
+from maxagree.solvers.engines.integer.rows import FREE, LabelledRows
 
 _SOFTNESS = 0.5  # How far e_r moves when the duals around a row exceed its cost by as much again.
 
@@ -54,7 +54,7 @@ class Covering(NamedTuple):
     feasible_duals: np.ndarray
 
     @staticmethod
-    def of(rows: Rows, capacity: int) -> Covering:
+    def of(rows: LabelledRows, capacity: int) -> Covering:
         (sums, m), width = rows.costs.shape, len(rows.columns) + 1
         slots, starts = np.zeros((2, capacity + 1), np.int64)
         duals, strides, feasible_duals = np.zeros((3, capacity))
@@ -76,7 +76,7 @@ class Covering(NamedTuple):
 
 
 @inner
-def begin(cover: Covering, rows: Rows, states: np.ndarray, room: np.ndarray) -> None:
+def begin(cover: Covering, rows: LabelledRows, states: np.ndarray, room: np.ndarray) -> None:
     """Set the costs. `room[k]` is the weight of free rows that sum k may still lose."""
     for k in range(len(room)):
         unit = 1 / (room[k] + 1.0) if k == 0 else 1 / max(room[k], 1.0)

@@ -13,8 +13,8 @@ from maxagree.solvers.engines.integer.boxes import (
     WORK,
 )
 from maxagree.solvers.engines.integer.covering import Covering
-from maxagree.solvers.engines.integer.pool import Pool, Region
-from maxagree.solvers.engines.integer.rows import Rows
+from maxagree.solvers.engines.integer.pool import FloatBox, Pool
+from maxagree.solvers.engines.integer.rows import LabelledRows
 from maxagree.solvers.engines.integer.separation import Scaling
 from maxagree.solvers.engines.integer.simplex import Simplex
 
@@ -37,13 +37,13 @@ class CutStack(NamedTuple):
     """The weight of free rows that each sum may still lose."""
     point: np.ndarray
     pool: Pool
-    region: Region
+    region: FloatBox
     cover: Covering
     lp: Simplex
     scaling: Scaling
 
     @staticmethod
-    def of(rows: Rows) -> CutStack:
+    def of(rows: LabelledRows) -> CutStack:
         variables, m = rows.columns.shape
         return CutStack(
             np.zeros((DEPTH, 3, variables - 1), np.int64),
@@ -54,7 +54,7 @@ class CutStack(NamedTuple):
             np.zeros(len(rows.lost), np.int64),
             np.zeros(variables),
             Pool.of(_POOL_SIZE, variables),
-            Region(np.zeros(variables), np.zeros(variables), np.zeros(2)),
+            FloatBox(np.zeros(variables), np.zeros(variables), np.zeros(2)),
             Covering.of(rows, _POOL_SIZE),
             Simplex.of(variables, m),
             Scaling(np.zeros(variables, np.int64), np.zeros(variables)),

@@ -29,7 +29,7 @@ from maxagree.solvers.engines.integer.covering import DUAL_BITS
 from maxagree.solvers.engines.integer.cut_stack import CLOCK, CONFLICTS, TIED_SLOT, TIES, CutStack
 from maxagree.solvers.engines.integer.grid import Grid
 from maxagree.solvers.engines.integer.pool import holds, stalest, write_conflict
-from maxagree.solvers.engines.integer.rows import FREE, RIGHT, WRONG, Rows
+from maxagree.solvers.engines.integer.rows import FREE, RIGHT, WRONG, LabelledRows
 
 TIE = CANDIDATE + 1
 """The kernel returns this when it has rows that seem to conflict, but only by a tie."""
@@ -46,7 +46,7 @@ _ROUNDS, _PASSES, _CONFLICTS_PER_ROUND = 8, 10, 10
 _PATIENCE = 10  # Rounds go on while this many more like the last would close the node.
 _MOST_MISSES = 2  # Conflicts that are covered already, after which a round ends.
 _NEARLY_COVERED = 0.95
-_LEAST_PRICE = 0.02  # Every free row has some price, so that small conflicts are preferred.
+_LEAST_PENALTY = 0.02  # Every free row has some penalty, so that small conflicts are preferred.
 
 
 @kernel
@@ -58,7 +58,7 @@ def most_numbers(conflicts: int, weights: int, sums: int) -> int:
 @kernel
 def descend(
     grid: Grid,
-    rows: Rows,
+    rows: LabelledRows,
     stack: CutStack,
     limits: np.ndarray,
     aim: np.ndarray,
@@ -101,7 +101,7 @@ def descend(
 
 
 @inner
-def _bound(rows: Rows, stack: CutStack, top: int, limits: np.ndarray) -> float:
+def _bound(rows: LabelledRows, stack: CutStack, top: int, limits: np.ndarray) -> float:
     """The covering bound, where 1 is the weight that closes the node; or `_UNSURE`."""
     states, cover, pool, room = stack.states[top], stack.cover, stack.pool, stack.room
     counters = stack.counters
@@ -173,22 +173,22 @@ def _use(stack: CutStack, states: np.ndarray, slot: int, dual: float) -> bool:
 
 
 @inner
-def _separate(rows: Rows, stack: CutStack, states: np.ndarray, n: int) -> int:
+def _separate(rows: LabelledRows, stack: CutStack, states: np.ndarray, n: int) -> int:
     """Add conflicts that are not yet covered. Returns their number, or why it broke off."""
     lp, cover, pool, counters = stack.lp, stack.cover, stack.pool, stack.counters
     simplex.restart(lp, n)
     added, misses = 0, 0
     for attempt in range(_CONFLICTS_PER_ROUND):
         for r in range(len(states)):
-            # A pseudo-random fraction varies the prices, so that attempts find different conflicts.
+            # A pseudo-random fraction varies the penalties, so each attempt finds another conflict.
             noise = ((r * 0.618 + attempt * 0.37 + counters[CLOCK] * 0.13) * (r + 1)) % 1
             if states[r] == WRONG:
-                lp.prices[r] = np.inf
+                lp.penalties[r] = np.inf
             elif states[r] == RIGHT:
-                lp.prices[r] = simplex.TOKEN_PRICE * (1 + noise)
+                lp.penalties[r] = simplex.TOKEN_PENALTY * (1 + noise)
             else:
                 wrong = min(max(cover.levels[r], 0.0), 1.0)
-                lp.prices[r] = wrong / (1.05 - wrong) + _LEAST_PRICE * (0.5 + noise)
+                lp.penalties[r] = wrong / (1.05 - wrong) + _LEAST_PENALTY * (0.5 + noise)
         outcome, pivots = simplex.optimise(lp, n, separation.limit(stack.region))
         counters[WORK] += simplex.work(lp, n, pivots)
         if outcome != simplex.CONFLICT:
@@ -236,7 +236,12 @@ def _vacate(stack: CutStack) -> int:
 
 @inner
 def _conclude(
-    rows: Rows, stack: CutStack, top: int, limits: np.ndarray, bound: float, transcript: Transcript
+    rows: LabelledRows,
+    stack: CutStack,
+    top: int,
+    limits: np.ndarray,
+    bound: float,
+    transcript: Transcript,
 ) -> bool:
     """Close the node, or require the rows whose loss would close it. Returns whether it closed."""
     cover, states, room = stack.cover, stack.states[top], stack.room

@@ -27,6 +27,7 @@ from maxagree.solvers.engines.integer.boxes import (
     WAITING,
     WORK,
     is_zero,
+    lacks_one_feature,
     measure,
     propagate,
     split_range,
@@ -71,7 +72,12 @@ def descend(
             return PAUSED
         counters[NODES] += 1
         counters[WORK] += _NODE_WORK + 2 * box.shape[1]
-        errors = _bound(grid, stack, top, limits) if propagate(grid, box) else IMPOSSIBLE
+        is_feasible = propagate(grid, box)
+        if is_feasible and lacks_one_feature(grid, box):
+            # Its bound would take longer than those of the few subsets that it might close.
+            _branch(grid, stack, top, -1, aim, transcript)
+            continue
+        errors = _bound(grid, stack, top, limits) if is_feasible else IMPOSSIBLE
         j = widest(grid, box)
         if errors <= limits[0] and j < 0 and grid.has_threshold:
             errors = _bound_by_sorting(grid, stack, top, limits)

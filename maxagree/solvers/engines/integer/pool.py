@@ -14,7 +14,7 @@ import numpy as np
 from maxagree.numerics.kernels import inner
 from maxagree.numerics.transcript import Transcript, write_byte, write_number
 from maxagree.solvers.engines.integer.boxes import NEWLINE, ROUNDING, UNDERFLOW
-from maxagree.solvers.engines.integer.rows import Rows
+from maxagree.solvers.engines.integer.rows import LabelledRows
 
 _CONFLICT = ord("c")
 
@@ -45,7 +45,7 @@ class Pool(NamedTuple):
         )
 
 
-class Region(NamedTuple):
+class FloatBox(NamedTuple):
     """A box of z = (w, t), in floating point."""
 
     low: np.ndarray
@@ -68,7 +68,7 @@ def stalest(pool: Pool, now: int) -> int:
 
 
 @inner
-def combine(pool: Pool, rows: Rows, c: int) -> None:
+def combine(pool: Pool, rows: LabelledRows, c: int) -> None:
     """Complete a slot whose members and multipliers have been filled in."""
     slot = pool.slots[c]
     slot.strict = slot.total = slot.dual = 0.0
@@ -84,7 +84,7 @@ def combine(pool: Pool, rows: Rows, c: int) -> None:
 
 
 @inner
-def holds(pool: Pool, c: int, region: Region) -> bool:
+def holds(pool: Pool, c: int, region: FloatBox) -> bool:
     """Whether the rows of a slot surely conflict in this box.
 
     A slot that was proved in integers keeps only the signs of g, and needs no gap: it holds where
@@ -103,7 +103,7 @@ def holds(pool: Pool, c: int, region: Region) -> bool:
 
 
 @inner
-def write_conflict(pool: Pool, rows: Rows, c: int, transcript: Transcript) -> None:
+def write_conflict(pool: Pool, rows: LabelledRows, c: int, transcript: Transcript) -> None:
     slot = pool.slots[c]
     if not slot.written:
         slot.written = True

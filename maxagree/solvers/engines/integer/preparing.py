@@ -11,7 +11,7 @@ from maxagree.exact.duplicates import chunks
 from maxagree.exact.matrix import Matrix, magnitude, narrow
 from maxagree.solvers.engines.integer.grid import Grid
 from maxagree.solvers.engines.integer.regression import LogisticFit
-from maxagree.solvers.engines.integer.rows import Rows
+from maxagree.solvers.engines.integer.rows import LabelledRows
 from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.task import Task
 
@@ -60,7 +60,7 @@ class Prepared(NamedTuple):
         )
         return Prepared(table, fit, centred, scale, grid)
 
-    def labelled_rows(self) -> Rows:
+    def labelled_rows(self) -> LabelledRows:
         table = self.table
         costs, lost = table.costs, table.lost
         if table.has_threshold:
@@ -74,7 +74,7 @@ class Prepared(NamedTuple):
         kept = np.flatnonzero((table.inequalities != 0).sum(axis=1) > 1)
         others = np.vstack([_floats(table.inequalities[kept].T, self.scale), np.zeros(len(kept))])
         columns = np.hstack([lifted[:, names // 2] * (1 - 2 * (names % 2)), others])
-        return Rows(
+        return LabelledRows(
             np.ascontiguousarray(columns),
             np.abs(columns).max(axis=1, initial=0),
             np.ascontiguousarray(np.pad(by_name[:, names], ((0, 0), (0, len(kept))))),

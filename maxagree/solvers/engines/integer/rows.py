@@ -10,7 +10,7 @@ FREE, RIGHT, WRONG = range(3)
 """What a node has decided about a row."""
 
 
-class Rows(NamedTuple):
+class LabelledRows(NamedTuple):
     """The rows of the points, and after them the inequalities a·w >= 0 of the constraints."""
 
     columns: np.ndarray

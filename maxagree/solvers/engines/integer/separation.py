@@ -9,8 +9,8 @@ import numpy as np
 from maxagree.numerics.kernels import inner
 from maxagree.solvers.engines.integer.boxes import HIGH, LOW, ROUNDING, measure
 from maxagree.solvers.engines.integer.grid import Grid
-from maxagree.solvers.engines.integer.pool import GAP, SIZE, Pool, Region, combine, holds
-from maxagree.solvers.engines.integer.rows import Rows
+from maxagree.solvers.engines.integer.pool import GAP, SIZE, FloatBox, Pool, combine, holds
+from maxagree.solvers.engines.integer.rows import LabelledRows
 from maxagree.solvers.engines.integer.simplex import SMALL_DUAL, Simplex
 
 THIN = 1e-10
@@ -28,7 +28,7 @@ class Scaling(NamedTuple):
 
 
 @inner
-def set_region(grid: Grid, rows: Rows, box: np.ndarray, region: Region) -> None:
+def set_region(grid: Grid, rows: LabelledRows, box: np.ndarray, region: FloatBox) -> None:
     """A best threshold lies halfway between multiples of the step, and near the scores."""
     d = box.shape[1]
     scores, step = measure(grid, box)
@@ -43,7 +43,7 @@ def set_region(grid: Grid, rows: Rows, box: np.ndarray, region: Region) -> None:
 
 
 @inner
-def load(lp: Simplex, rows: Rows, region: Region, scaling: Scaling) -> int:
+def load(lp: Simplex, rows: LabelledRows, region: FloatBox, scaling: Scaling) -> int:
     """Write the node's linear program, without the weights that are 0. Returns its variables."""
     n, size = 0, region.numbers[SIZE]
     for j in range(len(region.low)):
@@ -52,7 +52,7 @@ def load(lp: Simplex, rows: Rows, region: Region, scaling: Scaling) -> int:
             lp.low[n] = region.low[j] / scaling.units[n]
             lp.high[n] = region.high[j] / scaling.units[n]
             factor = 1 / rows.sizes[j]
-            for r in range(len(lp.prices)):
+            for r in range(len(lp.penalties)):
                 lp.matrix[n, r] = rows.columns[j, r] * factor
             n += 1
     set_gaps(lp, n, rows, region)
@@ -60,13 +60,13 @@ def load(lp: Simplex, rows: Rows, region: Region, scaling: Scaling) -> int:
 
 
 @inner
-def set_gaps(lp: Simplex, n: int, rows: Rows, region: Region) -> None:
-    for r in range(len(lp.prices)):
+def set_gaps(lp: Simplex, n: int, rows: LabelledRows, region: FloatBox) -> None:
+    for r in range(len(lp.penalties)):
         lp.matrix[n, r] = -relative_gap(region) if r < rows.strict else 0.0
 
 
 @inner
-def widen_gaps(lp: Simplex, n: int, rows: Rows, region: Region, scaling: Scaling) -> None:
+def widen_gaps(lp: Simplex, n: int, rows: LabelledRows, region: FloatBox, scaling: Scaling) -> None:
     """Ask for enough room for the point to stay right when its weights are rounded."""
     for v in range(n):
         j = scaling.entries[v]
@@ -76,28 +76,30 @@ def widen_gaps(lp: Simplex, n: int, rows: Rows, region: Region, scaling: Scaling
 
 
 @inner
-def relative_gap(region: Region) -> float:
+def relative_gap(region: FloatBox) -> float:
     return max(region.numbers[GAP] / region.numbers[SIZE], THIN)
 
 
 @inner
-def limit(region: Region) -> float:
-    """A value of s at which the prices are small beside the gaps."""
+def limit(region: FloatBox) -> float:
+    """A value of s at which the penalties are small beside the gaps."""
     return 1e3 / relative_gap(region)
 
 
 @inner
-def store_conflict(lp: Simplex, n: int, rows: Rows, region: Region, pool: Pool, c: int) -> bool:
+def store_conflict(
+    lp: Simplex, n: int, rows: LabelledRows, region: FloatBox, pool: Pool, c: int
+) -> bool:
     """Put the dual solution in a slot. Returns whether it is sure to be a conflict."""
     slot, greatest = pool.slots[c], 0.0
     for k in range(n + 1):
-        if lp.basis[k] < len(lp.prices):
+        if lp.basis[k] < len(lp.penalties):
             greatest = max(greatest, lp.duals[k])
     # Rows that only the tilt of the objective brought in are first left out, if that works.
     for noise in (SMALL_DUAL, _NOISE):
         slot.size = 0
         for k in range(n + 1):
-            if lp.basis[k] < len(lp.prices) and noise * greatest < lp.duals[k] < np.inf:
+            if lp.basis[k] < len(lp.penalties) and noise * greatest < lp.duals[k] < np.inf:
                 pool.members[c, slot.size] = lp.basis[k]
                 pool.multipliers[c, slot.size] = int(lp.duals[k] / greatest * 2.0**_MULTIPLIER_BITS)
                 slot.size += 1
@@ -108,7 +110,7 @@ def store_conflict(lp: Simplex, n: int, rows: Rows, region: Region, pool: Pool, 
 
 
 @inner
-def read_point(lp: Simplex, n: int, region: Region, scaling: Scaling, z: np.ndarray) -> None:
+def read_point(lp: Simplex, n: int, region: FloatBox, scaling: Scaling, z: np.ndarray) -> None:
     for j in range(len(z)):
         z[j] = min(max(0.0, region.low[j]), region.high[j])
     for v in range(n):

@@ -1,12 +1,12 @@
 """A dual simplex method that finds a cheap conflict among rows, or a point that satisfies them.
 
-With a price c_r >= 0 for each row and the box B, it solves
+With a penalty c_r >= 0 for each row and the box B, it solves
 
     maximise s  subject to  a_r·z + c_r >= s gap_r  and  z in s B.
 
 If s is unbounded, z / s satisfies every row. If not, the dual solution is a combination of rows
-that fails everywhere in the box, and the sum of its multipliers times their prices is least.
-Prices stand only on the right-hand side, so a basis stays dual feasible when they change.
+that fails everywhere in the box, and the sum of its multipliers times their penalties is least.
+Penalties stand only on the right-hand side, so a basis stays dual feasible when they change.
 Nothing here is trusted: the caller checks each conflict.
 """
 
@@ -20,8 +20,8 @@ from maxagree.numerics.kernels import kernel
 
 CONFLICT, POINT, STALLED = range(3)
 
-TOKEN_PRICE = 1e-4
-"""The price of a row that must hold. It is not 0, so that the clearest conflict is preferred."""
+TOKEN_PENALTY = 1e-4
+"""The penalty of a row that must hold. It is not 0, so that the clearest conflict is preferred."""
 SMALL_DUAL = 1e-5
 """A dual value below this is probably due to the tilt alone."""
 
@@ -30,9 +30,7 @@ _LEAST_PIVOT = 1e-9  # as a share of the largest candidate
 _FEASIBLE = 1e-13  # A row may be violated by this share of s, which is the size of the numbers.
 
 # As nothing here is trusted, the compiler may reorder sums.
-_unchecked = kernel(
-    fastmath={"contract", "reassoc"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+_unchecked = kernel(fastmath={"contract", "reassoc"}, _nrt=False)
 
 
 class Simplex(NamedTuple):
@@ -43,7 +41,7 @@ class Simplex(NamedTuple):
 
     matrix: np.ndarray
     """`matrix[j, r]` is the coefficient of variable j in row r."""
-    prices: np.ndarray
+    penalties: np.ndarray
     """Infinite for a row that is left out."""
     low: np.ndarray
     high: np.ndarray
@@ -60,17 +58,17 @@ class Simplex(NamedTuple):
     def of(variables: int, rows: int) -> Simplex:
         n = variables + 1
         low, high, duals, point, rates = np.zeros((5, n))
-        prices, slacks = np.zeros((2, rows))
+        penalties, slacks = np.zeros((2, rows))
         basis, edges = np.zeros(n, np.int64), np.zeros((n, n))
         return Simplex(
-            np.zeros((n, rows)), prices, low, high, basis, edges, duals, point, slacks, rates
+            np.zeros((n, rows)), penalties, low, high, basis, edges, duals, point, slacks, rates
         )
 
 
 @_unchecked
 def restart(lp: Simplex, n: int) -> None:
     """Start at a corner of the box, with s at its limit. There are n variables besides s."""
-    rows = len(lp.prices)
+    rows = len(lp.penalties)
     for k in range(len(lp.duals)):
         lp.duals[k] = 0
         for j in range(n + 1):
@@ -84,7 +82,7 @@ def restart(lp: Simplex, n: int) -> None:
 @_unchecked
 def optimise(lp: Simplex, n: int, limit: float) -> tuple[int, int]:
     """Pivot until no constraint is violated. Returns the outcome and the number of pivots."""
-    rows, most_pivots = len(lp.prices), 50 + 20 * n
+    rows, most_pivots = len(lp.penalties), 50 + 20 * n
     edges, point, rates, duals = lp.edges, lp.point, lp.rates, lp.duals
     for pivots in range(most_pivots):
         for j in range(n + 1):
@@ -93,7 +91,7 @@ def optimise(lp: Simplex, n: int, limit: float) -> tuple[int, int]:
         for k in range(n + 1):
             tight = lp.basis[k]
             unbounded |= tight == rows + 2 * n
-            constant = lp.prices[tight] if tight < rows else limit * (tight == rows + 2 * n)
+            constant = lp.penalties[tight] if tight < rows else limit * (tight == rows + 2 * n)
             for j in range(n + 1):
                 point[j] -= constant * edges[k, j]
         entering = _most_violated(lp, n, limit)
@@ -127,15 +125,15 @@ def optimise(lp: Simplex, n: int, limit: float) -> tuple[int, int]:
 @_unchecked
 def work(lp: Simplex, n: int, pivots: int) -> int:
     """About the arithmetic operations of this number of pivots."""
-    return (pivots + 2) * (n + 8) * (len(lp.prices) + 4 * n + 40)
+    return (pivots + 2) * (n + 8) * (len(lp.penalties) + 4 * n + 40)
 
 
 @_unchecked
 def _most_violated(lp: Simplex, n: int, limit: float) -> int:
-    rows, slacks, point = len(lp.prices), lp.slacks, lp.point
+    rows, slacks, point = len(lp.penalties), lp.slacks, lp.point
     s = point[n]
     for r in range(rows):
-        slacks[r] = lp.prices[r]
+        slacks[r] = lp.penalties[r]
     for j in range(n + 1):
         x = point[j]
         for r in range(rows):
@@ -158,7 +156,7 @@ def _most_violated(lp: Simplex, n: int, limit: float) -> int:
 @_unchecked
 def _rate(lp: Simplex, n: int, constraint: int, k: int) -> float:
     """How fast a constraint loosens along edge k."""
-    rows, edges = len(lp.prices), lp.edges
+    rows, edges = len(lp.penalties), lp.edges
     if constraint < rows:
         rate = 0.0
         for j in range(n + 1):

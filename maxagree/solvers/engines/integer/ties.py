@@ -8,14 +8,16 @@ import numpy as np
 
 from maxagree.exact.convex import circuit
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.integer.pool import Pool, Region
+from maxagree.solvers.engines.integer.pool import FloatBox, Pool
 from maxagree.solvers.engines.integer.preparing import Prepared
-from maxagree.solvers.engines.integer.rows import Rows
+from maxagree.solvers.engines.integer.rows import LabelledRows
 
 _CANCELLED = 1e-7  # An entry of the combination below this share of its terms is taken for 0.
 
 
-def confirm(prepared: Prepared, rows: Rows, pool: Pool, slot: int, region: Region) -> bytes | None:
+def confirm(
+    prepared: Prepared, rows: LabelledRows, pool: Pool, slot: int, region: FloatBox
+) -> bytes | None:
     """Make a doubtful slot exact and return its line of the certificate, or empty the slot.
 
     The entries of the combination that nearly cancel must cancel exactly, and each other entry

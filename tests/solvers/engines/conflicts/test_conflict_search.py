@@ -60,7 +60,7 @@ def test_the_optimum_the_certificate_and_the_covering_model_match_brute_force(ki
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("fault", ["blind", "lying", "no LP", "no memory"])
 def test_the_answer_never_rests_on_a_float(kind, fault, tmp_path, monkeypatch):
-    def invent(self, x, free, rows, tries, hints=None):
+    def invent(self, x, free, rows, tries, wrong=None):
         subsets = (self.rng.permutation(rows)[: self.rng.integers(1, 4)] for _ in range(tries))
         cuts = list(map(Cut.conflict, subsets))
         return violated(cuts, x) if fault == "lying" else []
@@ -181,7 +181,7 @@ def test_stopping_at_any_moment_leaves_a_sound_bound_that_never_slips_back(kind)
 def test_a_search_stopped_many_times_resumes_to_the_same_optimum(kind, tmp_path, monkeypatch):
     problem, margin = branching(kind)
     best, history = search(problem, "conflicts", Options(margin=margin), Budget()).bound, []
-    monkeypatch.setattr(incumbent.Incumbent, "search_locally", lambda *_: None)
+    monkeypatch.setattr(incumbent.BestSoFar, "search_locally", lambda *_: None)
     while not history or history[-1] != (best, best):
         options = Options(margin=margin, seed=len(history), checkpoint=tmp_path / "state")
         budget = Impatient()
@@ -219,7 +219,7 @@ def test_many_errors_get_a_bound_before_any_lp(monkeypatch, tmp_path):
 
 
 def test_a_job_is_not_charged_for_the_work_of_another_thread():
-    poll = CountingPoll(Budget())
+    poll = CountingPoll(Budget(), 100)
     with ThreadPoolExecutor(1) as other:
         assert other.submit(lambda: poll() or poll.work).result() > 0
     assert poll.work == 0

@@ -32,7 +32,7 @@ def test_random_constraints_agree_with_brute_force(kind, with_margin, tmp_path):
 
 @pytest.mark.parametrize("fault", ["blind", "lying", "no LP", "unreliable"])
 def test_no_constraint_rests_on_a_float(fault, tmp_path, monkeypatch):
-    def invent(self, x, free, rows, tries, hints=None):
+    def invent(self, x, free, rows, tries, wrong=None):
         subsets = (self.rng.permutation(rows)[: self.rng.integers(1, 4)] for _ in range(tries))
         return violated([*map(Cut.conflict, subsets)], x) if fault == "lying" else []
 

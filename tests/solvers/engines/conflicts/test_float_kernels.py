@@ -12,7 +12,7 @@ from maxagree.solvers.engines.conflicts.caps import Caps
 from maxagree.solvers.engines.conflicts.enclosure import surely_conflict
 from maxagree.solvers.engines.conflicts.relaxation import Relaxation, WarmStart
 from maxagree.solvers.engines.conflicts.separation import DROPPED, KEPT, Cut
-from maxagree.solvers.engines.conflicts.stepwise import Regression, cheap_subsets
+from maxagree.solvers.engines.conflicts.stepwise import StepwiseFit, cheap_subsets
 from maxagree.stopping import never
 
 
@@ -58,7 +58,7 @@ def test_stepwise_regression_finds_a_planted_conflict():
     rays = rng.normal(size=(70, 30)) + 0.5
     rays[0] = -rays[1:4].sum(axis=0)
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    fit, found = Regression.of(rays), np.full((1, 31), -1)
+    fit, found = StepwiseFit.of(rays), np.full((1, 31), -1)
     cheap_subsets(fit, 0.01**2, (np.ones(70), np.zeros(70), np.ones(71)), 200, found)
     assert sorted(found[found >= 0]) == [0, 1, 2, 3]
 
