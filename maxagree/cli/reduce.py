@@ -180,7 +180,7 @@ def run_pull_back(args: argparse.Namespace) -> int:
 
 
 def _score(problem: Problem, count: int) -> str:
-    return f"{count} of {problem.size} right" if problem.has_items() else f"the value {count}"
+    return f"{count} of {problem.size} right" if problem.counted_items else f"the value {count}"
 
 
 def _print_lines(*lines: tuple[str, object]) -> None:

@@ -55,6 +55,11 @@ class BooleanProblem(CountingProblem):
         """The number of variables."""
         return self.n
 
+    @property
+    def is_strict(self) -> bool:
+        """Whether no item has the same variable twice."""
+        return bool(np.diff(np.sort(abs(self.literals))).all())
+
 
 class Formula(BooleanProblem):
     """Weighted clauses of `width` literals over the variables 1 to n: a base for your own classes.
@@ -109,11 +114,6 @@ class Formula(BooleanProblem):
     def holds(self, *truths: bool) -> bool:
         """Whether a clause is right, given the truth value of each of its literals."""
         return any(truths)
-
-    @property
-    def is_strict(self) -> bool:
-        """Whether no clause has the same variable twice."""
-        return bool(np.diff(np.sort(abs(self.clauses))).all())
 
     @property
     def instance_text(self) -> str:

@@ -54,23 +54,23 @@ class MaxCut(BooleanProblem):
             position = {node: i for i, node in enumerate(graph.nodes)}
             listed = graph.edges(data=weight, default=1)
             edges = [(position[u], position[v], w) for u, v, w in listed]
-            self._fill(tuple(position), _named_edges(tuple(position), edges))
+            whole = MaxCut.of_edges(tuple(position), edges)
         else:
-            self._fill(*_matrix_edges(graph))
+            whole = MaxCut.of_edges(*_matrix_edges(graph))
+        self._set(**vars(whole))
 
     @classmethod
     def of_edges(cls, nodes: Sequence[Any], edges: Sequence[Triple] | Entries) -> Self:
         """The graph with these edges, in order. Each is two positions in `nodes` and a weight."""
-        graph = object.__new__(cls)
-        graph._fill(nodes, edges if isinstance(edges, Entries) else _named_edges(nodes, edges))
-        return graph
-
-    def _fill(self, nodes: Sequence[Any], edges: Entries) -> None:
+        if not isinstance(edges, Entries):
+            edges = Entries.of(
+                edges, lambda u, v: f"the edge from {quoted(nodes[u])} to {quoted(nodes[v])}"
+            )
         kept = edges.take(edges.numerators != 0)
         if not len(kept.pairs):
             which = " whose weight is not 0" if len(edges.pairs) else ""
             raise InputError(f"there are no edges{which}")
-        self._store(nodes, kept.pairs, *kept.whole_weights(MAX_TOTAL_WEIGHT))
+        return cls.of_arrays(nodes, kept.pairs, *kept.whole_weights(MAX_TOTAL_WEIGHT))
 
     @classmethod
     def of_arrays(
@@ -78,14 +78,8 @@ class MaxCut(BooleanProblem):
     ) -> Self:
         """The same as `of_edges`, without its checks, from whole weights that are not 0."""
         graph = object.__new__(cls)
-        graph._store(nodes, edges, weights, denominator)
-        return graph
-
-    def _store(
-        self, nodes: Sequence[Any], edges: np.ndarray, weights: np.ndarray, denominator: int
-    ) -> None:
         is_long_range = isinstance(nodes, range) and len(nodes) > _MOST_SPELLED_OUT
-        self._set(
+        graph._set(
             n=len(nodes),
             nodes=nodes if is_long_range else tuple(nodes),
             edges=edges,
@@ -93,6 +87,7 @@ class MaxCut(BooleanProblem):
             edge_signs=np.sign(weights).astype(np.int64),
             denominator=denominator,
         )
+        return graph
 
     @property
     def is_plain(self) -> bool:
@@ -128,10 +123,6 @@ class MaxCut(BooleanProblem):
     @property
     def instance_text(self) -> str:
         return f"{len(self)} edges on {self.n} vertices"
-
-
-def _named_edges(nodes: Sequence[Any], edges: Sequence[Triple]) -> Entries:
-    return Entries.of(edges, lambda u, v: f"the edge from {quoted(nodes[u])} to {quoted(nodes[v])}")
 
 
 def _matrix_edges(matrix: Any) -> tuple[Sequence[Any], Entries]:

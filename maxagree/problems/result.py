@@ -68,10 +68,10 @@ class Result:
             object.__setattr__(self, "bound", None)
         right = count = None
         if self.solution is not None:
-            if problem.has_items():
+            if problem.counted_items:
                 right = problem.satisfied(self.solution, self.margin)
             # A pass over a large table is dear, and the package's own classes need only this one.
-            is_known = right is not None and shipped_class(problem) is not None
+            is_known = shipped_class(problem) is not None
             if is_known:
                 count = int(problem.weights[right].sum())
             else:

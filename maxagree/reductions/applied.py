@@ -181,7 +181,7 @@ class Step:
 
 def _expect(problem: Problem, solution: Any) -> None:
     """Refuse a solution of the wrong type or length, before a map makes something of it."""
-    if problem.has_items() and hasattr(problem, "_per_item"):
+    if problem.counted_items and hasattr(problem, "_per_item"):
         problem.unconstrained().take([0]).satisfied(solution)
 
 

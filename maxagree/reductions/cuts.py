@@ -2,15 +2,12 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from operator import attrgetter
 
 from maxagree.problems import MaxCut, MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS
 from maxagree.reductions.gadgets import Gadget
 from maxagree.reductions.guarantees import Guarantee, Term
-
-
-def _has_no_loops(graph: MaxCut) -> bool:
-    return bool((graph.edges[:, 0] != graph.edges[:, 1]).all())
 
 
 class EdgeClauses(Gadget):
@@ -23,7 +20,7 @@ class EdgeClauses(Gadget):
         dimension=0,
         pointwise=True,
         floor=Fraction(1, 2),
-        assumes=Term("the graph has no loops", _has_no_loops),
+        assumes=Term("the graph has no loops", attrgetter("is_strict")),
     )
     # A wrong edge breaks exactly one of its two clauses, so a cap keeps its value.
     carries = ON_ROWS

@@ -16,6 +16,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -42,12 +43,7 @@ from maxagree.reductions.guarantees import Term
 Kind = tuple[int, ...]
 """An item's literals, with the variables renumbered 1, 2, ... in the order of their first use."""
 
-
-def _has_no_repeats(problem: BooleanProblem) -> bool:
-    return bool(np.diff(np.sort(abs(problem.literals))).all())
-
-
-NO_REPEATS = Term("no item has the same variable twice", _has_no_repeats)
+NO_REPEATS = Term("no item has the same variable twice", attrgetter("is_strict"))
 """An assumption for a gadget's `floor`. It is about each item alone, so a proof can use it."""
 
 
