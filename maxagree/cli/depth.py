@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 from typing import TYPE_CHECKING, Any
 
 from maxagree.cli import inputs, options
@@ -11,8 +12,7 @@ from maxagree.errors import InputError
 
 if TYPE_CHECKING:
     from maxagree.exact.matrix import Matrix
-    from maxagree.problems import Halfspace
-    from maxagree.problems.base import GeometricProblem
+    from maxagree.problems import GeometricProblem, Halfspace
 
 
 def add_commands(commands: Any) -> None:
@@ -33,9 +33,10 @@ def add_commands(commands: Any) -> None:
         metavar="X,Y,...",
         help="one query; may be repeated; write --query=-1,2 if it starts with a minus",
     )
-    add("--witness", action="store_true", help="also give a halfspace that holds so few points")
+    add("--witness", action="store_true", help="also give a halfspace that holds that many points")
     add("--threads", type=int, default=1, metavar="N", help="work on N queries at once")
     add("--plot", metavar="FILE", help="draw the depths of 2-D data, as PNG, SVG or PDF")
+    options.add_time_limit(parser)
     options.add_json(parser)
     inputs.add_input_options(parser, constraints=False, formulas=False)
 
@@ -50,35 +51,40 @@ def run(args: argparse.Namespace) -> int:
     queries = data.points
     if args.queries is not None or args.query:
         queries, numbers = _queries(args, data)
-    settings = {"weights": data.weights, "threads": args.threads}
-    witnesses: list[Halfspace] = []
-    if args.witness:
-        found = tukey_depth(queries, data.points, witness=True, **settings)
-        depths, witnesses = [each.depth for each in found], [each.halfspace for each in found]
-    else:
-        depths = tukey_depth(queries, data.points, **settings).tolist()
+    limit = math.inf if args.time_limit is None else args.time_limit
+    settings = {"weights": data.weights, "threads": args.threads, "witness": args.witness}
+    found = tukey_depth(queries, data.points, time_limit=limit, **settings)
+    rows = zip(numbers, found.lower.tolist(), found.upper.tolist(), found.halfspaces, strict=True)
+    size = data.size
 
     if not args.json:
         print(f"{'query':>7} {'depth':>8} {'share':>7}" + ("  halfspace" if args.witness else ""))
-    for k, (number, depth) in enumerate(zip(numbers, depths, strict=True)):
+    for k, (number, lower, upper, side) in enumerate(rows):
         if args.json:
-            line = {"query": number, "point": list(map(str, queries[k])), "depth": depth}
-            line["size"] = data.size
-            if witnesses:
-                line["halfspace"] = {"w": list(map(str, witnesses[k].w)), "t": str(witnesses[k].t)}
+            line = {"query": number, "point": list(map(str, queries[k])), "depth": upper}
+            if lower < upper:
+                line |= {"depth": None, "lower": lower, "upper": upper}
+            line["size"] = size
+            if side:
+                line["halfspace"] = {"w": list(map(str, side.w)), "t": str(side.t)}
             print(json.dumps(line))
         else:
-            side = witnesses[k] if witnesses else None
+            depth, share = str(upper), f"{upper / size:.4f}"
+            if lower < upper:
+                depth, share = f"{lower}..{upper}", f"{lower / size:.4f}..{share}"
             shown = f"  {linear_form(side.w, data.columns)} >= {side.t}" if side else ""
-            print(f"{number:>7} {depth:>8} {depth / data.size:>7.4f}{shown}")
-    if args.plot is not None:
-        _plot(args, data, queries, depths, witnesses)
+            print(f"{number:>7} {depth:>8} {share:>7}{shown}")
+    if unproved := int((found.lower < found.upper).sum()):
+        undrawn = "" if args.plot is None else ", so nothing was drawn"
+        options.note(f"the time ran out with only bounds on {unproved} of the depths{undrawn}")
+    elif args.plot is not None:
+        _plot(args, data, queries, found.upper.tolist(), list(filter(None, found.halfspaces)))
     return 0
 
 
 def _table(name: str, args: argparse.Namespace, **changes: Any) -> tuple[GeometricProblem, Any]:
     """The points of an input, and their numbers among its rows. A table needs no labels."""
-    from maxagree.problems.base import GeometricProblem
+    from maxagree.problems import GeometricProblem
     from maxagree.problems.constraints import decline
 
     settings = vars(args) | {"problem": args.problem or "dhem"} | changes

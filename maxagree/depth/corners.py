@@ -16,7 +16,7 @@ Integers = NDArray[np.int64]
 Vector = tuple[float, float, float]
 
 
-def by_corners(points: Floats, weights: Integers, queries: Floats, noise: Floats) -> Integers:
+def by_corners(points: Floats, weights: Integers, queries: Floats) -> Integers:
     """The depths; doubtful only if the query and all the data lie in one plane."""
     columns = np.ascontiguousarray(points.T)
     right = np.array([_best_corner(columns - query[:, None], weights) for query in queries])

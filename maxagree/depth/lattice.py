@@ -39,7 +39,7 @@ def exact_spread(d: int) -> int:
     return int((2**52 / factorial(d)) ** (1 / d))
 
 
-def on_a_lattice(points: Floats, weights: Integers, queries: Floats, noise: Floats) -> Integers:
+def on_a_lattice(points: Floats, weights: Integers, queries: Floats) -> Integers:
     """The depths; doubtful only if the query and all the data lie in a much smaller subspace."""
     m, d = points.shape
     spaces = Subspaces(

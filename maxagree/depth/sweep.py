@@ -17,9 +17,9 @@ def on_a_line(points: np.ndarray, weights: np.ndarray, queries: np.ndarray) -> n
 
 
 def in_the_plane(
-    points: np.ndarray, weights: np.ndarray, queries: np.ndarray, noise: np.ndarray
+    points: np.ndarray, weights: np.ndarray, queries: np.ndarray, noise: float = 0
 ) -> np.ndarray:
-    """The depths, where `noise` bounds the error in each query's differences x - q.
+    """The depths. A difference x - q is off by at most `noise` times the greater of |q| and 1.
 
     The signs of the differences must be right. Zero noise promises integers within `EXACT_SPREAD`.
     """
@@ -37,15 +37,15 @@ def in_the_plane(
     # The lead is the weight on one side less that on the other, as the line passes each point.
     passed = signed.cumsum(axis=1)
     lead = passed[:, -1:] - 2 * passed
-    error = np.where(noise > 0, 16 * noise / length.min(axis=1) + 2**-49, 0)
+    sizes = np.abs(queries).max(axis=1, initial=1)
+    error = 16 * noise * sizes / length.min(axis=1) + (2**-49 if noise else 0)
     apart = np.ones(angle.shape, dtype=bool)
     apart[:, :-1] = angle[:, 1:] - angle[:, :-1] > error[:, None]
     greatest = np.abs(lead * apart).max(axis=1)
 
     away = np.abs(signed).sum(axis=1)
     depths = weights.sum() - (away + greatest) // 2
-    unclear = np.flatnonzero((noise > 0) & ~apart.all(axis=1))
-    if len(unclear):
+    if noise and len(unclear := np.flatnonzero(~apart.all(axis=1))):
         possible = _greatest_in_any_order(signed[unclear], apart[unclear])
         depths[unclear[possible > greatest[unclear]]] = DOUBTFUL
     return depths

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from maxagree.depth.shortcuts import LARGEST, SMALLEST
 from maxagree.errors import InputError
 from maxagree.exact.matrix import Matrix, magnitude, times
 
@@ -16,7 +17,7 @@ class Tables:
     """One table, whose first `m` rows are the data and whose other rows are the queries."""
 
     def __init__(self, queries: Any, data: Any) -> None:
-        names, asked = (list(getattr(table, "columns", ())) for table in (data, queries))
+        names, asked = list(getattr(data, "columns", ())), list(getattr(queries, "columns", ()))
         if names != asked and set(names) == set(asked):
             queries = queries[names]
         self._data = _read(data, "data")
@@ -29,18 +30,22 @@ class Tables:
         self.n, width = self._queries.shape
         if width != self.d:
             raise InputError(f"the queries have {width} coordinates, but the data has {self.d}")
+        self.is_plain = type(self._data) is np.ndarray and type(self._queries) is np.ndarray
 
     @cached_property
     def exact(self) -> Matrix:
-        parts = Matrix.of(self._data), Matrix.of(self._queries)
+        parts = _exactly(self._data, "data"), _exactly(self._queries, "queries")
         above = np.concatenate([part.numerators for part in parts])
         below = np.concatenate([part.denominators for part in parts])
         return Matrix.of_ratios([(column, below) for column in above.T])
 
-    def floats(self) -> np.ndarray | None:
-        """The table in some unit, rounded once; None if two numbers in a column would merge."""
-        if isinstance(self._data, np.ndarray) and isinstance(self._queries, np.ndarray):
-            return np.concatenate([self._data, self._queries])
+    def floats(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The data and the queries in some unit, rounded once.
+
+        This is None if two numbers in a column would merge. The floats need not be `moderate`.
+        """
+        if self.is_plain:
+            return self._data, self._queries  # type: ignore[return-value]
         above, below = self.exact.numerators, self.exact.denominators
         if max(magnitude(above), magnitude(below)) > 10**100 or (below != below[0]).any():
             return None
@@ -49,7 +54,7 @@ class Tables:
             for rounded, column in zip(floats.T, above.T, strict=True):
                 if len(set(rounded.tolist())) < len(set(column.tolist())):
                     return None
-        return floats
+        return floats[: self.m], floats[self.m :]
 
     def lattice(self, queries: np.ndarray, spread: int) -> np.ndarray | None:
         """The data and these queries as integers from 0 to `spread`, if scaling can do that."""
@@ -62,8 +67,8 @@ class Tables:
 
     def _integers(self, rows: np.ndarray) -> np.ndarray | None:
         """These rows over one denominator, if they have one."""
-        if isinstance(self._data, np.ndarray) and isinstance(self._queries, np.ndarray):
-            digits = short_decimals(np.concatenate([self._data, self._queries])[rows], 10**12)
+        if self.is_plain and moderate(floats := np.concatenate([self._data, self._queries])[rows]):
+            digits = short_decimals(floats, 10**12)
             if digits is not None:
                 return digits.astype(np.int64)
         part = self.exact.take(rows)
@@ -86,14 +91,22 @@ def short_decimals(floats: np.ndarray, limit: int) -> np.ndarray | None:
     return digits if scale >= 1 and (digits / scale == floats).all() else None
 
 
+def moderate(floats: np.ndarray) -> bool:
+    """Whether they are finite, and neither too large nor too small for the shortcuts."""
+    sizes = np.abs(floats)
+    return bool(sizes.max() < LARGEST and sizes.min(where=sizes > 0, initial=1) > SMALLEST)
+
+
 def _read(table: Any, what: str) -> np.ndarray | Matrix:
-    """A plain table of moderate floats stays as it is: its decimals are slow to spell out."""
-    if type(table) is np.ndarray and table.dtype.kind in "iu" and magnitude(table) < 10**15:
-        table = table.astype(np.float64)
-    if type(table) is np.ndarray and table.dtype == np.float64 and table.ndim in (1, 2):
-        sizes = np.abs(table)
-        if table.size and sizes.max() < 1e100 and sizes.min(where=sizes > 0, initial=1) > 1e-100:
-            return table.reshape(len(table), -1)
+    """A plain table of floats stays as it is: its decimals are slow to spell out."""
+    if type(table) is np.ndarray and table.size and table.ndim in (1, 2):
+        is_whole = table.dtype.kind in "iu" and magnitude(table) < 10**15
+        if is_whole or table.dtype == np.float64:
+            return np.ascontiguousarray(table, np.float64).reshape(len(table), -1)
+    return _exactly(table, what)
+
+
+def _exactly(table: Any, what: str) -> Matrix:
     try:
         return Matrix.of(table)
     except InputError as error:

@@ -1,5 +1,6 @@
 """Tukey depth, against brute force. Ties and near-ties must never fool the float shortcuts."""
 
+import signal
 from fractions import Fraction
 
 import numpy as np
@@ -64,7 +65,7 @@ def test_general_position_needs_no_search_and_agrees_with_one(d, monkeypatch):
     data = rng.standard_normal((60 // d + 6, d))
     queries = np.vstack([data[:2], rng.standard_normal((4, d)) * [[0], [0.2], [0.5], [5]]])
     searched = [each.depth for each in ma.tukey_depth(queries, data, witness=True)]
-    monkeypatch.delattr(depth_queries, "_by_search")
+    monkeypatch.delattr(depth_queries._Call, "_search_one")
     assert ma.tukey_depth(queries, data).tolist() == searched
 
 
@@ -123,16 +124,60 @@ def test_a_crowded_lattice_needs_no_search_in_three_dimensions(monkeypatch):
     data = np.random.default_rng(0).integers(-2, 3, (70, 3))
     queries = np.vstack([data[:25], data[25:40] / 2])
     searched = [each.depth for each in ma.tukey_depth(queries, data, witness=True)]
-    monkeypatch.delattr(depth_queries, "_by_search")
+    monkeypatch.delattr(depth_queries._Call, "_search_one")
     assert ma.tukey_depth(queries, data).tolist() == searched
 
 
 @pytest.mark.parametrize("d", [3, 4, 5])
 def test_tied_small_data_needs_no_search(d, monkeypatch):
-    monkeypatch.delattr(depth_queries, "_by_search")
+    monkeypatch.delattr(depth_queries._Call, "_search_one")
     for seed in range(25):
         rng = np.random.default_rng(seed)
         data = np.vstack([np.eye(d, dtype=int), rng.integers(-1, 2 + seed % 2, (15, d))])
         queries, weights = rng.integers(-1, 2, (2, d)) / 2, rng.integers(1, 4, len(data))
         expected = [ma.solve(ma.DHem(data - query, weights)).count for query in queries]
         assert (weights.sum() - ma.tukey_depth(queries, data, weights=weights)).tolist() == expected
+
+
+@pytest.mark.parametrize(("m", "d"), [(300, 2), (150, 3), (50, 4)])
+def test_pencils_agree_with_the_search_on_skewed_and_weighted_data(m, d):
+    rng = np.random.default_rng(m)
+    data = rng.standard_cauchy((m, d)) @ rng.normal(size=(d, d))
+    queries, weights = np.vstack([data[:3], rng.normal(size=(4, d))]), rng.integers(1, 50, m)
+    searched = ma.tukey_depth(queries, data, weights=weights, witness=True)
+    assert ma.tukey_depth(queries, data, weights=weights).tolist() == [x.depth for x in searched]
+
+
+@pytest.mark.parametrize("witness", [False, True])
+def test_a_time_limit_that_suffices_gives_equal_bounds(witness):
+    found = ma.tukey_depth([[1, 1], [0, 0]], SQUARE, witness=witness, time_limit=60)
+    assert found.lower.tolist() == found.upper.tolist() == [2, 1]
+    assert all(found.halfspaces) == witness
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_time_limit_is_shared_by_queries_that_are_out_of_reach(threads):
+    data = np.random.default_rng(0).integers(-99, 100, (400, 12))
+    found = ma.tukey_depth(0 * data[:2], data, witness=True, threads=threads, time_limit=0.3)
+    assert (found.lower < found.upper).all()
+    for halfspace, upper in zip(found.halfspaces, found.upper, strict=True):
+        assert upper == (400 if halfspace is None else (data @ halfspace.w >= 0).sum())
+
+
+def test_no_time_at_all_proves_nothing():
+    found = ma.tukey_depth(SQUARE, SQUARE, time_limit=0)
+    assert (found.lower.tolist(), found.upper.tolist()) == ([0] * 4, [4] * 4)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer signal")
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_the_whole_call(threads):
+    data = np.random.default_rng(0).integers(-99, 100, (400, 12))
+    ma.tukey_depth(0 * data[0], data, time_limit=0.1)
+    usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ma.tukey_depth(0 * data[:50], data, threads=threads)
+    finally:
+        signal.signal(signal.SIGVTALRM, usual)
