@@ -2,10 +2,10 @@
 
 import argparse
 import json
+import textwrap
 from typing import Any
 
 from maxagree.cli import options
-from maxagree.display.tables import table_lines
 
 _TOPICS = ("instances", "problems", "methods", "reductions")
 
@@ -39,9 +39,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _table(rows: list[dict[str, Any]]) -> str:
+    from maxagree.display.document import Table
+
     keys = [key for key in rows[0] if key not in ("source", "credit")]
     cells = [keys, *(["-" if row[key] is None else str(row[key]) for key in keys] for row in rows)]
-    return "\n".join("  " + line for line in table_lines(cells))
+    return textwrap.indent(Table(cells).text(), "  ")
 
 
 def _instances() -> list[dict[str, Any]]:

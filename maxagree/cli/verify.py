@@ -114,7 +114,7 @@ def _report(args: argparse.Namespace) -> Report:
 
 def _grade(args: argparse.Namespace) -> set[str]:
     from maxagree.display.canvas import label
-    from maxagree.display.tables import table_lines
+    from maxagree.display.document import Table
     from maxagree.display.wording import printable
     from maxagree.reductions.loading import is_source_file
     from maxagree.verification.feedback import Feedback
@@ -140,13 +140,13 @@ def _grade(args: argparse.Namespace) -> set[str]:
     if not args.json:
         if len(rows) == 1 and texts[0]:  # One reduction is worth its whole report.
             print("\n".join(map(printable, texts[0].splitlines())), end="\n\n")
-        table = [("file", "reduction", "status", "proved", "route", "reason")]
+        table: list[Any] = [("file", "reduction", "status", "proved", "route", "reason")]
         for row in rows:
             proved, reason = "yes" if row["proved"] else "no", label(row["reason"], _LONGEST_REASON)
             name, route = row["reduction"] or "-", row.get("route", "-")
             cells = (row["file"], name, row["status"], proved, route, reason)
-            table.append(tuple(map(printable, cells)))  # type: ignore[arg-type]
-        print("\n".join(table_lines(table)))
+            table.append(tuple(map(printable, cells)))
+        print(Table(table).text())
     found = (step["counterexample"] for row in rows for step in row["steps"])
     _save(args, next(filter(None, found), None))
     return {row["status"] for row in rows}

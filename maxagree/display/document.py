@@ -17,7 +17,6 @@ from typing import Literal
 from maxagree.display import prose
 from maxagree.display.formulas import NO_BREAK
 from maxagree.display.markup import Html, join, tag
-from maxagree.display.tables import table_lines
 
 WIDTH = 92
 """Paragraphs are wrapped to this many characters."""
@@ -134,7 +133,9 @@ class Table(Part):
 
     def text(self) -> str:
         cells = [list(map(_text, row)) for row in self.rows]
-        lines = table_lines(cells, str.rjust if self.right else str.ljust)
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        justify = str.rjust if self.right else str.ljust
+        lines = ["  ".join(map(justify, row, widths)).rstrip() for row in cells]
         return "\n".join([*lines, self.footnote]).rstrip()
 
     def html(self) -> Html:

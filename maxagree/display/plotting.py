@@ -79,9 +79,9 @@ def _found(problem: Problem, count: int, margin: Margin) -> str:
     return f"{problem.objective_name} {label(number_text(problem.objective_at(count)), 24)}"
 
 
-def picture(problem: Problem, solution: Any, margin: Margin, verdict: str = "") -> Any:
-    """The figure of any problem. `verdict` ends its title."""
-    return problem.picture(solution, margin, _title(problem, solution, margin) + verdict)
+def picture(problem: Problem, solution: Any, margin: Margin) -> Any:
+    """The figure of any problem, with its count in the title."""
+    return problem.picture(solution, margin, _title(problem, solution, margin))
 
 
 @singledispatch

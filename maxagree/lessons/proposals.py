@@ -37,9 +37,7 @@ def all_subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]
     ).apply(problem)
     target: Any = reduced.target
     space = Space(target)
-    # For each distinct point of the space, the first of the problem's points that it stands for.
-    rows = [Space(target.take([i])).rows.tolist() for i in range(len(target))]
-    firsts = [int(reduced.origin(rows.index([row]))) for row in space.rows.tolist()]
+    firsts = [int(reduced.origin(i)) for i in space.firsts.tolist()]
     proposals: list[Proposal] = []
     chosen_by: dict[tuple[int, ...], int | None] = {}
     for size in range(1, largest_size(problem) + 1):

@@ -14,7 +14,7 @@ from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.problems import Problem
 from maxagree.reductions import Chain, Guarantee, NotApplicable, Reduction, Term
-from maxagree.verification.plan import Plan
+from maxagree.verification.plan import random_instance
 
 _MARGINS = ("lost", "relaxed", "kept")
 _SIZES = (*range(1, 13), 16, 24, 40) * 4  # Of the instances on which two terms are compared.
@@ -100,9 +100,9 @@ def _has_equation(reduction: Reduction, asked: Guarantee) -> bool:
 
 
 def _agree(reduction: Reduction, own: Any, asked: Any) -> bool:
-    plan = Plan(reduction, Chain(source=reduction.source), Random(0))
+    rng = Random(0)
     for size in _SIZES:
         with suppress(NotApplicable):
-            if own(problem := plan.of_size(size)) != asked(problem):
+            if own(problem := random_instance(reduction.source, size, rng)) != asked(problem):
                 return False
     return True

@@ -48,20 +48,16 @@ class Plan:
     """The samples for one step. `before` is the chain that leads to it."""
 
     def __init__(self, single: Reduction, before: Chain, rng: Random) -> None:
-        self._kind, self._carries, self._before, self._rng = (
-            single.source,
-            single.carries,
-            before,
-            rng,
-        )
+        self._kind, self._carries = single.source, single.carries
+        self._before, self._rng = before, rng
         self.built_in = samples.is_built_in(self._kind)
 
     def of_size(self, size: int, rng: Random | None = None) -> Problem:
         """An ordinary instance. If the class cannot draw one, it comes down the chain."""
         kind, rng = self._kind, rng or self._rng
         if not (samples.has_own_random(kind) or self.built_in or not len(self._before)):
-            return self._down_the_chain(lambda first: _random(first, size, rng))
-        return _random(kind, size, rng)
+            return self._down_the_chain(lambda first: random_instance(first, size, rng))
+        return random_instance(kind, size, rng)
 
     def growing(self, size: int, rng: Random) -> Problem:
         """An ordinary instance in which the items and the dimension both grow with the size."""
@@ -160,7 +156,7 @@ class Plan:
             raise NotApplicable(f"an earlier step gave no instance: {error}") from error
 
 
-def _random(kind: type[Problem], size: int, rng: Random) -> Problem:
+def random_instance(kind: type[Problem], size: int, rng: Random) -> Problem:
     with watched(CALL_SECONDS, lambda: f"{kind.__name__}.random({size}, rng)"):
         try:
             problem = kind.random(size, rng)

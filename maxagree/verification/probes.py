@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from maxagree.exact.convex import primitive
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import to_fractions
@@ -255,6 +256,5 @@ def _orthogonal(vector: list[int], rows: list[list[int]]) -> list[int]:
         for known in basis:
             length, overlap = sum(map(mul, known, known)) or 1, sum(map(mul, known, current))
             current = [length * x - overlap * y for x, y in zip(current, known, strict=True)]
-        divisor = math.gcd(*current) or 1
-        basis.append([entry // divisor for entry in current])
+        basis.append(list(primitive(current)))
     return basis[-1]

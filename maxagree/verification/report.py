@@ -16,8 +16,8 @@ _PROVED = ", and proved"
 _MOODS: dict[Status, Any] = {"passed": "good", "undecided": "open", "failed": "bad"}
 
 
-def worst(statuses: Iterable[Status]) -> Status:
-    return max(statuses, key=STATUSES.index, default="passed")
+def worst(parts: Iterable[Finding | StepReport]) -> Status:
+    return max((part.status for part in parts), key=STATUSES.index, default="passed")
 
 
 class _Findings(Table):
@@ -51,7 +51,7 @@ class StepReport:
 
     @property
     def status(self) -> Status:
-        return worst(finding.status for finding in self.findings)
+        return worst(self.findings)
 
     def _part(self, folded: bool = False) -> Details:
         step = self.reduction
@@ -92,7 +92,7 @@ class Report:
     @property
     def status(self) -> Status:
         """That of the worst step."""
-        return worst(step.status for step in self.steps)
+        return worst(self.steps)
 
     @property
     def ok(self) -> bool:

@@ -37,7 +37,7 @@ from maxagree.verification.optima import Optima
 from maxagree.verification.plan import USUAL_SAMPLES, Plan, Sample
 from maxagree.verification.report import StepReport, worst
 from maxagree.verification.samples import SMALL, TIELESS, margins_for, part
-from maxagree.verification.summing import any_failed, extent, of_parts, only_undecided, summary
+from maxagree.verification.summing import extent, of_parts, summary
 from maxagree.verification.trial import CALL_SECONDS, Trial
 from maxagree.verification.watchdog import Overdue, supervise, watched
 
@@ -126,7 +126,7 @@ class StepTest:
         grows = self._growth()
         verdicts += [grows.finding] if grows else []
         # A step that cannot pass any more is only searched for a counterexample, and less hard.
-        self._doubtful |= only_undecided(filter(None, [*verdicts, self._proof.finding]))
+        self._doubtful |= worst(filter(None, [*verdicts, self._proof.finding])) == "undecided"
         polynomial = grows and not grows.suspect  # Else a large instance might never be mapped.
         if given:
             self._run(sample for sample in given if sample.size > SMALL and polynomial)
@@ -168,11 +168,11 @@ class StepTest:
             seconds=CALL_SECONDS + _SECONDS_PER_NUMBER * numbers,
         )
         findings = list(findings_of(main))
-        if quick.ran_out and only_undecided(findings):
+        if quick.ran_out and worst(findings) == "undecided":
             main = replace(main, optima=None)
             findings = list(findings_of(main))
         self.image = main.image()
-        if any_failed(findings):
+        if worst(findings) == "failed":
             self._record(main, findings)
             return self._report(findings, brief=True)
         if hasattr(problem, "_per_item"):
@@ -180,7 +180,7 @@ class StepTest:
         if self._found:
             findings.append(of_parts(self._found))
         self._record_proof()
-        if self._counterexample and not any_failed(findings):
+        if self._counterexample and worst(findings) != "failed":
             findings.append(self._counterexample.finding)
         self._trials.append(main)
         return self._report([*findings, *doubt, *filter(None, [self._proof.finding])], brief=True)
@@ -214,13 +214,14 @@ class StepTest:
         trial = self._trial(problem, self._margin_at(turn), optima)
         trial.brief, trial.model_seconds = sample.brief, _MODEL_SECONDS if size <= _MODELLED else 0
         found = list(findings_of(trial))
-        if optima and optima.ran_out and only_undecided(found) and is_needed:
+        is_late = optima and optima.ran_out and worst(found) == "undecided"
+        if is_late and is_needed:
             self._has_run_out = True  # The step is undecided, and more waiting cannot change that.
-        elif optima and optima.ran_out and only_undecided(found):
+        elif is_late:
             self._optimum_size = min(self._optimum_size, size - 1)
             trial = replace(trial, optima=None)
             found = list(findings_of(trial))
-        if trial.margin and not trial.literal and only_undecided(found):
+        if trial.margin and not trial.literal and worst(found) == "undecided":
             # A sample is our own choice. If it meets an irrational tie, its margin is moved.
             trial = replace(trial, margin=TIELESS)
             found = list(findings_of(trial))
@@ -295,13 +296,13 @@ class StepTest:
 
     def _record(self, trial: Trial, found: list[Finding]) -> None:
         self._trials.append(trial)
-        self._doubtful |= only_undecided(found)
+        self._doubtful |= worst(found) == "undecided"
         for finding in found:
             self._found.setdefault(finding.claim, []).append(finding)
-        if any_failed(found):
+        if worst(found) == "failed":
             for counterexample in counterexamples(trial, found):
                 self._counterexample = counterexample
-        elif trial.optima and not self._plan.built_in and not only_undecided(found):
+        elif trial.optima and not self._plan.built_in and worst(found) == "passed":
             best = trial.solved(trial.source, NO_MARGIN)
             if best.tight:
                 self._variety.add(trial.source, None if best.solution is None else best.count)
@@ -380,7 +381,7 @@ class StepTest:
     def _report(self, findings: list[Finding], brief: bool = False) -> StepReport:
         if self._counterexample:
             return StepReport(self._single, tuple(findings), self._counterexample, brief=brief)
-        proved = self._is_proved and worst(f.status for f in findings) == "passed"
+        proved = self._is_proved and worst(findings) == "passed"
         return StepReport(
             self._single,
             tuple(findings),

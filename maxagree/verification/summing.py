@@ -1,10 +1,9 @@
 """From the findings on many instances to a few lines."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from maxagree.problems import GeometricProblem
-from maxagree.verification.findings import Finding
+from maxagree.verification.findings import STATUSES, Finding
 from maxagree.verification.report import worst
 from maxagree.verification.trial import Trial
 
@@ -20,17 +19,9 @@ def extent(trials: list[Trial]) -> str:
     return f"{text} of up to {items} {sources[0].items} and {dimension} {unit}"
 
 
-def any_failed(findings: Iterable[Finding]) -> bool:
-    return worst(finding.status for finding in findings) == "failed"
-
-
-def only_undecided(findings: Iterable[Finding]) -> bool:
-    return worst(finding.status for finding in findings) == "undecided"
-
-
 def summary(results: list[Finding]) -> Finding:
     """One finding for the same claim on many instances."""
-    status = worst(result.status for result in results)
+    status = worst(results)
     alike = [result for result in results if result.status == status]
     tally = f"{len(alike)} of {len(results)} instances"
     return replace(alike[0], detail=tally if status == "passed" else f"{tally}: {alike[0].detail}")
@@ -38,7 +29,7 @@ def summary(results: list[Finding]) -> Finding:
 
 def of_parts(found: dict[str, list[Finding]]) -> Finding:
     summaries = [summary(results) for results in found.values()]
-    first = max(summaries, key=lambda s: (s.status == "failed", s.status == "undecided"))
+    first = max(summaries, key=lambda s: STATUSES.index(s.status))
     if first.status != "passed":
         return Finding("samples", first.status, f"{first.claim}, on {first.detail}")
     parts = len(found["instance"])

@@ -18,7 +18,7 @@ from maxagree.solvers.budget import Budget
 from maxagree.verification.assignments import check_task, held_to, shortfall
 from maxagree.verification.findings import Finding
 from maxagree.verification.optima import Optima, seconds_for_each
-from maxagree.verification.plan import USUAL_SAMPLES, Plan
+from maxagree.verification.plan import USUAL_SAMPLES, random_instance
 from maxagree.verification.report import Report, StepReport
 from maxagree.verification.samples import SMALL
 from maxagree.verification.steps import Settings, StepTest
@@ -155,8 +155,7 @@ def _check_arguments(
     if margin and reduction.guarantee.margins == "lost":
         raise InputError(f"{reduction.route} does not carry a margin: use 0")
     if margin:
-        plan = Plan(reduction, Chain(source=reduction.source), Random(0))
-        (problem or plan.of_size(SMALL)).exact_margin(margin)
+        (problem or random_instance(reduction.source, SMALL, Random(0))).exact_margin(margin)
     steps = reduction.reductions
     if literal and not any(s.source is BSH and s.guarantee.margins != "lost" for s in steps):
         raise InputError(f"literal: no step of {reduction.route} carries the margin of a BSH")
