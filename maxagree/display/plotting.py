@@ -132,7 +132,8 @@ def scene_of(problem: GeometricProblem, solution: Any, margin: Margin, title: st
 def axis_names(problem: GeometricProblem) -> tuple[str, ...]:
     """The columns' names. Files call the coordinate that a lift adds `one`: it is the height."""
     *names, last = problem.columns
-    lifted = last.rstrip("_") == "one" and all(abs(point[-1]) == 1 for point in problem.points)
+    heights, ones = problem.points.column(len(names)), problem.points.denominators
+    lifted = last.rstrip("_") == "one" and (abs(heights) == ones).all()
     return (*names, "height" if lifted else last)
 
 

@@ -30,7 +30,7 @@ _DEFAULTS = {"threads": 1, "target": None, "gap": None}
 
 
 def solve_many(
-    problems: Mapping[str, Problem] | Iterable[tuple[str, Problem]],
+    problems: Mapping[str, Problem] | Iterable[tuple[str, Problem] | Problem],
     *,
     checkpoint: FilePath | None = None,
     certificate: FilePath | None = None,
@@ -40,7 +40,7 @@ def solve_many(
     """Solve each named problem, and yield its name and result, in the order given.
 
     Args:
-        problems: The instances by name.
+        problems: The instances by name. One without a name is `instance 1`, `instance 2`, ...
         checkpoint: A folder. Each result is written there as it ends. Run again with the same
             options, a batch skips what is proved or has had its time limit, and resumes the rest.
         certificate: A folder for the certificates.
@@ -48,7 +48,8 @@ def solve_many(
         options: Those of `solve`. The time limit is for each instance.
     """
     folders = [None if path is None else folder_at(path) for path in (checkpoint, certificate)]
-    named = problems.items() if isinstance(problems, Mapping) else problems
+    listed = enumerate(problems.items() if isinstance(problems, Mapping) else problems, 1)
+    named = ((f"instance {i}", x) if isinstance(x, Problem) else x for i, x in listed)
     entries = [_Entry(name, problem, options, *folders) for name, problem in named]
     ended = {entry: result for entry in entries if (result := entry.finished())}
     rest = [entry for entry in entries if entry not in ended]

@@ -6,10 +6,19 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from maxagree.exact.matrix import Matrix
 from maxagree.margins.candidates import candidate
 from maxagree.margins.space import Space
-from maxagree.problems import BSH, DOB, Ball, DHem, GeometricProblem, Halfspace, known_class
-from maxagree.reductions import chain
+from maxagree.problems import (
+    BSH,
+    DOB,
+    Ball,
+    DHem,
+    GeometricProblem,
+    Halfspace,
+    HalfspaceProblem,
+    known_class,
+)
 
 
 class Proposal(NamedTuple):
@@ -32,12 +41,13 @@ def largest_size(problem: GeometricProblem) -> int:
 
 def all_subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]]:
     """The proposals, and all subsets of distinct points that A_k may need, the smallest first."""
-    reduced = chain(
-        known_class(problem, "explained"), DOB if isinstance(problem, DOB) else DHem
-    ).apply(problem)
-    target: Any = reduced.target
-    space = Space(target)
-    firsts = [int(reduced.origin(i)) for i in space.firsts.tolist()]
+    known_class(problem, "explained")
+    if isinstance(problem, HalfspaceProblem):  # Its inequalities are the points of a hemisphere.
+        space = Space(DHem(Matrix.of_integers(problem.inequalities()), problem.weights))
+    else:
+        assert isinstance(problem, DOB)
+        space = Space(problem)
+    firsts = space.firsts.tolist()
     proposals: list[Proposal] = []
     chosen_by: dict[tuple[int, ...], int | None] = {}
     for size in range(1, largest_size(problem) + 1):
@@ -46,7 +56,7 @@ def all_subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]
             if (found := candidate(space, list(chosen))) is None:
                 chosen_by[items] = _from_a_part(items, chosen_by, proposals)
                 continue
-            solution = _scaled(reduced.pull_back(found))
+            solution = _scaled(problem, found)
             right, chosen_by[items] = problem.satisfied(solution), len(proposals)
             # Only a larger subset asks for the margins.
             margins = problem.margins(solution).tolist() if size < largest_size(problem) else []
@@ -68,9 +78,9 @@ def _from_a_part(
     return max(fitting, key=lambda k: min(proposals[k].margins[i] for i in items), default=None)
 
 
-def _scaled(solution: Halfspace | Ball) -> Halfspace | Ball:
-    """The same solution, with entries that floats can draw."""
-    if isinstance(solution, Ball):
-        return solution
-    largest = max(map(abs, (*solution.w, solution.t)))
-    return Halfspace([weight / largest for weight in solution.w], solution.t / largest)
+def _scaled(problem: Any, found: Halfspace | Ball) -> Halfspace | Ball:
+    """The problem's own solution, with entries that floats can draw."""
+    if isinstance(found, Ball):
+        return found
+    largest = max(map(abs, found.w))
+    return problem.halfspace([entry / largest for entry in found.w])

@@ -48,6 +48,7 @@ _COORDINATES_PER_SECOND, _LEAST_COORDINATES = 300_000, 30_000  # Under a time li
 _USUAL_SECONDS = 2  # For each search, without a time limit.
 # Brute force gets a first try on up to this number of points, for about half a second.
 _MOST_FOR_BRUTE, _MOST_BRUTE_NODES = 120, 1500
+_MOST_AT_A_MARGIN = 30  # There it needs far more nodes.
 
 
 @dataclass(frozen=True)
@@ -269,7 +270,8 @@ def solve_small(
     # On few items brute force is quick, and it has no search engine to compile.
     is_shipped = shipped_class(problem) is not None
     result, budget = None, Budget(time_limit)
-    if is_shipped and isinstance(problem, GeometricProblem) and len(problem) <= _MOST_FOR_BRUTE:
+    most = _MOST_AT_A_MARGIN if margin else _MOST_FOR_BRUTE
+    if is_shipped and isinstance(problem, GeometricProblem) and len(problem) <= most:
         nodes = itertools.count()
 
         def give_up(now: Any) -> None:

@@ -171,3 +171,9 @@ def test_a_batch_solves_again_under_other_settings():
 def test_another_s_solver_is_not_credited_with_a_heuristic_s_answer(instance, method):
     (row,) = ma.bench(instance, method, time_limit=0).rows
     assert (row["status"], row["objective"]) == ("stopped", None)
+
+
+def test_a_batch_names_bare_problems_by_position():
+    xor = ma.instances.load("xor")
+    found = [(name, result.count) for name, result in ma.solve_many([xor, ("again", xor)])]
+    assert found == [("instance 1", 3), ("again", 3)]
