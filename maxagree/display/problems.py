@@ -9,6 +9,8 @@ from functools import singledispatch
 from itertools import islice, product
 from typing import Any
 
+import numpy as np
+
 from maxagree.display.boolean import clause_text, literal_text
 from maxagree.display.canvas import label
 from maxagree.display.document import Document, Part, Sentences, Table
@@ -101,8 +103,8 @@ def _ball_text(problem: DOB, solution: Ball) -> str:
 
 @solution_text.register
 def _cut_text(problem: MaxCut, solution: Assignment) -> str:
-    side = [node for node, value in zip(problem.nodes, solution.values, strict=True) if value]
-    return f"one side is {{{listing((label(str(node)) for node in side), len(side))}}}"
+    side = np.flatnonzero(solution.as_array(problem.n))
+    return f"one side is {{{listing((label(str(problem.nodes[i])) for i in side), len(side))}}}"
 
 
 @solution_text.register

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from maxagree.exact.numbers import fraction_text
+from maxagree.formulations.program import variables_of
 from maxagree.problems import (
     DOB,
     QUBO,
@@ -26,7 +27,6 @@ from maxagree.problems import (
     Result,
 )
 from maxagree.problems.boolean import BooleanProblem
-from maxagree.problems.constraint_arrays import ConstraintArrays
 from maxagree.problems.constraints import (
     Constraint,
     IntegerWeights,
@@ -69,7 +69,9 @@ def _describe_ball(problem: DOB, solution: Ball) -> str:
 
 @describe.register
 def _describe_assignment(problem: BooleanProblem, solution: Assignment) -> str:
-    return " ".join(str(v if value else -v) for v, value in enumerate(solution.values, start=1))
+    shown = variables_of(problem.n, abs(problem.literals))
+    text = " ".join(str(v if solution.values[v - 1] else -v) for v in shown)
+    return text if len(shown) == problem.n else f"{text} (the other variables occur nowhere)"
 
 
 @describe.register
@@ -79,7 +81,7 @@ def _describe_vector(problem: QUBO, solution: Assignment) -> str:
 
 @describe.register
 def _describe_cut(problem: MaxCut, solution: Assignment) -> str:
-    side = [node for node, value in zip(problem.nodes, solution.values, strict=True) if value]
+    side = [problem.nodes[i] for i in np.flatnonzero(solution.as_array(problem.n)).tolist()]
     return f"one side is {{{', '.join(map(printable, side))}}}"
 
 
@@ -203,11 +205,3 @@ def _plural(noun: str, count: int) -> str:
 def listed(texts: Sequence[str], most: int = _MOST_LISTED) -> str:
     more = len(texts) - most
     return ", ".join(texts[:most]) + (f" and {more} more" if more > 0 else "")
-
-
-def soft_weights(result: Result) -> tuple[int | None, int | None, int]:
-    """The count, the bound and the size without the required items, as MaxSAT has them."""
-    problem = result.problem
-    hard = int(problem.weights[ConstraintArrays.of(problem).required].sum())
-    count, bound = (None if x is None else int(x) - hard for x in (result.count, result.bound))
-    return count, bound, problem.size - hard

@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
+_MOST_IDLE = 10_000
+
 Number = Fraction | int
 Terms = Mapping[str, Number]
 """A linear form: the coefficient of each variable, by name."""
@@ -35,6 +39,11 @@ def floats(terms: Terms) -> dict[str, float]:
     if isinstance(terms, Quotients):
         return {name: above / terms.denominator for name, above in terms.numerators.items()}
     return {name: float(value) for name, value in terms.items()}
+
+
+def variables_of(n: int, used: np.ndarray) -> Sequence[int]:
+    """The numbers 1 to n, or only those that are used if a header has claimed far more."""
+    return range(1, n + 1) if n <= used.size + _MOST_IDLE else np.unique(used).tolist()
 
 
 class Variable(NamedTuple):

@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from maxagree.exact.matrix import Matrix
 from maxagree.margins.candidates import candidate
 from maxagree.margins.space import Space
 from maxagree.problems import (
     BSH,
     DOB,
     Ball,
-    DHem,
     GeometricProblem,
     Halfspace,
     HalfspaceProblem,
     known_class,
 )
+from maxagree.verification.optima import inequalities_of
 
 
 class Proposal(NamedTuple):
@@ -43,7 +42,7 @@ def all_subsets(problem: GeometricProblem) -> tuple[list[Proposal], list[Subset]
     """The proposals, and all subsets of distinct points that A_k may need, the smallest first."""
     known_class(problem, "explained")
     if isinstance(problem, HalfspaceProblem):  # Its inequalities are the points of a hemisphere.
-        space = Space(DHem(Matrix.of_integers(problem.inequalities()), problem.weights))
+        space = Space(inequalities_of(problem))
     else:
         assert isinstance(problem, DOB)
         space = Space(problem)

@@ -5,13 +5,17 @@ from __future__ import annotations
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
 from maxagree.problems import (
+    BSH,
     QUBO,
     BooleanProblem,
     DHem,
     HalfspaceProblem,
+    LabelledProblem,
     MaxCut,
     Problem,
     shipped_class,
@@ -113,8 +117,7 @@ class Optima:
             return self._solve(problem, margin, "brute", self.seconds)
         # The class defines its count by the inequalities a·v > 0. The engine gets those very
         # rows, so a fault in a reduction cannot reach the answer.
-        inequalities = DHem(Matrix.of_integers(problem.inequalities()), problem.weights)
-        found = self._solve(inequalities, margin, "auto", self.seconds)
+        found = self._solve(inequalities_of(problem), margin, "auto", self.seconds)
         solution = problem.halfspace(found.solution.w)
         return found._replace(solution=solution, count=problem.count(solution, margin))
 
@@ -155,6 +158,13 @@ def _search_own(problem: Problem, margin: Margin, budget: Budget) -> Bracket:
         found = Bracket.of(problem, margin, outcome.solution, outcome.solver_bound)
         found = found._replace(by_model=True)
     return found._replace(cause="; ".join(outcome.notes))
+
+
+def inequalities_of(problem: HalfspaceProblem) -> DHem:
+    """The hemisphere problem on the integer rows a. Sparse points stay sparse."""
+    rows = problem.points.lifted() if isinstance(problem, BSH) else problem.points
+    rows = rows.scaled(problem.labels) if isinstance(problem, LabelledProblem) else rows
+    return DHem(Matrix(rows.stored, np.ones(len(rows), np.int64)), problem.weights)
 
 
 def seconds_for_each(time_limit: float | None, steps: int) -> float:

@@ -32,6 +32,7 @@ from maxagree.problems import (
 )
 from maxagree.problems.objective import sign
 from maxagree.verification.arrangement import faces
+from maxagree.verification.optima import inequalities_of
 
 _ROUNDS = 3  # How often each sort of random solution is drawn.
 _NUDGE = Fraction(1, 10**9)
@@ -66,6 +67,8 @@ def _every_assignment(problem: BooleanProblem, most: int) -> list[Any] | None:
 @every_solution.register
 def _every_halfspace(problem: HalfspaceProblem, most: int) -> list[Any] | None:
     """A way back often reads the signs of the weights, so those divide the cells too."""
+    if not problem.points.fits_dense:
+        return None
     rows = problem.inequalities()
     # A column of zeros is left out only if there are too many to try both signs of each.
     used = np.flatnonzero((rows != 0).any(axis=0) | (3 ** rows.shape[1] <= most))
@@ -173,11 +176,11 @@ def _locally_best(
 def _normals(
     problem: HalfspaceProblem, margin: Margin, best: Any, random: Random
 ) -> Iterator[Sequence[Any]]:
-    rows = problem.inequalities()
+    rows = inequalities_of(problem).points
     d = rows.shape[1]
     yield from _plain_vectors(d, random)
     for touched in range(1, _ROUNDS + 1):
-        chosen = [rows[random.randrange(len(rows))].tolist() for _ in range(touched)]
+        chosen = [list(map(int, rows[random.randrange(len(rows))])) for _ in range(touched)]
         yield chosen[0]
         through = _orthogonal(_small_vector(d, random), chosen[: max(d - 1, 1)])
         yield through  # The chosen points lie exactly on this boundary.

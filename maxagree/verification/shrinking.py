@@ -60,7 +60,8 @@ def _simpler(problem: Problem) -> Iterator[Problem]:
 @_simpler.register
 def _simpler_points(problem: GeometricProblem) -> Iterator[Problem]:
     yield from _fewer_items(problem)
-    yield from _fewer_columns(problem)
+    if problem.points.fits_dense:
+        yield from _fewer_columns(problem)
     if len(problem) * problem.dimension <= _READABLE:
         yield from _rounder_numbers(problem)
 

@@ -37,7 +37,7 @@ from maxagree.verification.optima import Optima
 from maxagree.verification.plan import USUAL_SAMPLES, Plan, Sample
 from maxagree.verification.report import StepReport, worst
 from maxagree.verification.samples import SMALL, TIELESS, margins_for, part
-from maxagree.verification.summing import extent, of_parts, summary
+from maxagree.verification.summing import of_parts, summary, tested
 from maxagree.verification.trial import CALL_SECONDS, Trial
 from maxagree.verification.watchdog import Overdue, supervise, watched
 
@@ -175,7 +175,7 @@ class StepTest:
         if worst(findings) == "failed":
             self._record(main, findings)
             return self._report(findings, brief=True)
-        if hasattr(problem, "_per_item"):
+        if hasattr(problem, "_per_item") and not is_implied:
             self._run([Sample(0, lambda: part(problem, settings.rng))] * settings.samples)
         if self._found:
             findings.append(of_parts(self._found))
@@ -206,9 +206,12 @@ class StepTest:
         size = sample.size or len(problem)
         optima = None
         is_needed = (size <= _ALWAYS_SOLVED or sample.precious) and not self._has_run_out
+        largest = self._optimum_size
+        if not sample.size and largest == self._settings.optimum_size:  # None has taken too long.
+            largest = max(largest, _MOST_DERIVED)
         if is_needed or (self._settings.literal and not sample.size):
             optima = Optima(limit)
-        elif size <= self._optimum_size or (not sample.size and size <= _MOST_DERIVED):
+        elif size <= largest:
             raised = self._settings.optimum_size > SMALL
             optima = Optima(limit if raised else _QUICK_SECONDS, engines=raised)
         trial = self._trial(problem, self._margin_at(turn), optima)
@@ -371,8 +374,8 @@ class StepTest:
             share = f"{drawn - accepted} of {drawn} instances of ordinary size were declined"
             yield Finding("samples", "undecided", f"{share}: {self._declined[-1]}")
         promise = self._single.guarantee
-        tested = any(trial.optima and meets_assumption(trial) for trial in self._trials)
-        if self._trials and (promise.floor or promise.alpha) and not tested:
+        was_met = any(trial.optima and meets_assumption(trial) for trial in self._trials)
+        if self._trials and (promise.floor or promise.alpha) and not was_met:
             cause = f"no small sample met the assumption that {promise.assumes}"
             yield Finding("relative error", "undecided", cause if promise.assumes else _NO_OPTIMUM)
         if self._trials and promise.beta and not any(trial.optima for trial in self._trials):
@@ -386,20 +389,12 @@ class StepTest:
             self._single,
             tuple(findings),
             proved=proved,
-            tested=tuple(self._tested()),
+            tested=tuple(tested(self._trials)),
             untested=tuple(self._untested(proved)),
             brief=brief,
             unproved=self._proof.obstacle,
             declined=len(self._declined),
         )
-
-    def _tested(self) -> Iterator[str]:
-        if solved := [trial for trial in self._trials if trial.optima]:
-            yield f"the optima on {extent(solved)}"
-        if complete := [trial for trial in self._trials if "back" in trial.complete]:
-            yield f"the way back from every solution on {extent(complete)}"
-        if self._trials:
-            yield f"the solution maps on {extent(self._trials)}"
 
     def _untested(self, proved: bool) -> Iterator[str]:
         if self._declined:

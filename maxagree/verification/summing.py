@@ -1,5 +1,6 @@
 """From the findings on many instances to a few lines."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from maxagree.problems import GeometricProblem
@@ -8,7 +9,16 @@ from maxagree.verification.report import worst
 from maxagree.verification.trial import Trial
 
 
-def extent(trials: list[Trial]) -> str:
+def tested(trials: list[Trial]) -> Iterator[str]:
+    if solved := [trial for trial in trials if trial.optima]:
+        yield f"the optima on {_extent(solved)}"
+    if complete := [trial for trial in trials if "back" in trial.complete]:
+        yield f"the way back from every solution on {_extent(complete)}"
+    if trials:
+        yield f"the solution maps on {_extent(trials)}"
+
+
+def _extent(trials: list[Trial]) -> str:
     """Such as `40 instances of up to 7 points in up to 5 dimensions`."""
     sources = [trial.source for trial in trials]
     text = f"{len(sources)} instances" if len(sources) > 1 else "1 instance"

@@ -257,3 +257,12 @@ def test_a_relaxed_model_decodes_to_some_solution(kind):
 def test_mistakes_are_refused(mistake, message):
     with pytest.raises(ma.InputError, match=message):
         mistake()
+
+
+def test_a_model_and_a_summary_leave_out_the_idle_variables_of_a_huge_header():
+    formula = ma.MaxE2Sat(10**6, [(1, 1), (-1, 999_999), (-5, -5)])
+    formulation = formula.formulate()
+    assert formulation.variables[:4] == ("x1", "x5", "x999999", "z1")
+    solution = formulation.decode(by_highs(formulation)[0])
+    assert formula.count(solution) == 3
+    assert formula.solution_text(solution).startswith("1 -5 999999 (the other")

@@ -6,22 +6,24 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 
+import numpy as np
+
 from maxagree.formulations import Formulation
 from maxagree.formulations.models.counting import count_items, title
-from maxagree.formulations.program import Program, Row
+from maxagree.formulations.program import Program, Row, Variable, variables_of
 from maxagree.problems import QUBO, Assignment, MaxCut, MaxE2Sat
 
 
 def clauses(problem: MaxE2Sat) -> Formulation:
     """A clause's z is at most the sum of its literals, where "not x" is 1 - x."""
     program = Program(title(problem, "compact model"), notes=["xj = 1 makes variable j true."])
-    x, z = program.add_binaries("x", problem.n), count_items(program, problem)
+    x, z = _add_x(program, problem.n, abs(problem.clauses) - 1), count_items(program, problem)
     for i, clause in enumerate(problem.clauses.tolist()):
         literals = [] if clause[0] == -clause[1] else clause  # "x or not x" always holds.
         terms = {x[abs(literal) - 1]: -1 if literal > 0 else 1 for literal in literals}
         negated = sum(literal < 0 for literal in set(clause))
         program.rows.append(Row(f"clause{i + 1}", {z[i]: 1, **terms}, "<=", negated))
-    return Formulation(program, partial(_assignment, x))
+    return Formulation(program, partial(_assignment, problem.n, x))
 
 
 def cut(problem: MaxCut) -> Formulation:
@@ -30,8 +32,8 @@ def cut(problem: MaxCut) -> Formulation:
     A negative edge is right when it is not cut, so 1 - xv takes the place of xv.
     """
     program = Program(title(problem, "compact model"), notes=["xj is the side of vertex j."])
-    x, z = program.add_binaries("x", problem.n), count_items(program, problem)
-    program.labels = dict(zip(x, map(str, problem.nodes), strict=True))
+    x, z = _add_x(program, problem.n, problem.edges), count_items(program, problem)
+    program.labels = {name: str(problem.nodes[j]) for j, name in x.items()}
     if not problem.is_plain:
         _explain_objective(program, problem, "The graph's own cut")
     for name, sign, bound in (("some", -1, 0), ("notboth", 1, 2)):
@@ -40,7 +42,7 @@ def cut(problem: MaxCut) -> Formulation:
             ends = {x[u]: sign * (1 + own)} if u == v else {x[u]: sign, x[v]: sign * own}
             terms = {z[i]: 1} | {end: factor for end, factor in ends.items() if factor}
             program.rows.append(Row(f"{name}{i + 1}", terms, "<=", bound - sign * (own < 0)))
-    return Formulation(program, partial(_assignment, x))
+    return Formulation(program, partial(_assignment, problem.n, x))
 
 
 def quadratic(problem: QUBO) -> Formulation:
@@ -49,7 +51,7 @@ def quadratic(problem: QUBO) -> Formulation:
     A term that is right at 1 has z <= xi and z <= xj. One that is right at 0 has z <= 2 - xi - xj.
     """
     program = Program(title(problem, "compact model"))
-    x, z = program.add_binaries("x", problem.n), count_items(program, problem)
+    x, z = _add_x(program, problem.n, problem.terms), count_items(program, problem)
     _explain_objective(program, problem, "x'Qx")
     for k, pair in enumerate(problem.terms.tolist()):
         factors = [x[i] for i in dict.fromkeys(pair)]
@@ -59,7 +61,7 @@ def quadratic(problem: QUBO) -> Formulation:
         else:
             terms = dict.fromkeys([z[k], *factors], 1)
             program.rows.append(Row(f"term{k + 1}", terms, "<=", len(factors)))
-    return Formulation(program, partial(_assignment, x))
+    return Formulation(program, partial(_assignment, problem.n, x))
 
 
 def _explain_objective(program: Program, problem: MaxCut | QUBO, name: str) -> None:
@@ -75,5 +77,14 @@ def _explain_objective(program: Program, problem: MaxCut | QUBO, name: str) -> N
     program.notes.append(f"{name} is ({difference}) / {divisor}.")
 
 
-def _assignment(x: list[str], values: Mapping[str, float]) -> Assignment:
-    return Assignment(values[name] > 0.5 for name in x)
+def _add_x(program: Program, n: int, used: np.ndarray) -> dict[int, str]:
+    """The name of each binary by its position, which counts from 0 as those in `used` do."""
+    x = {v - 1: f"x{v}" for v in variables_of(n, used + 1)}
+    program.blocks["x"] = [Variable(name, 0, 1, integer=True) for name in x.values()]
+    return x
+
+
+def _assignment(n: int, x: Mapping[int, str], values: Mapping[str, float]) -> Assignment:
+    truths = np.zeros(n, dtype=bool)
+    truths[list(x)] = [values[name] > 0.5 for name in x.values()]
+    return Assignment(truths)
