@@ -103,7 +103,7 @@ def _ball_text(problem: DOB, solution: Ball) -> str:
 
 @solution_text.register
 def _cut_text(problem: MaxCut, solution: Assignment) -> str:
-    side = np.flatnonzero(solution.as_array(problem.n))
+    side = np.flatnonzero(solution.as_array(problem.n)).tolist()
     return f"one side is {{{listing((label(str(problem.nodes[i])) for i in side), len(side))}}}"
 
 

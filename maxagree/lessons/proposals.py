@@ -77,7 +77,7 @@ def _from_a_part(
     return max(fitting, key=lambda k: min(proposals[k].margins[i] for i in items), default=None)
 
 
-def _scaled(problem: Any, found: Halfspace | Ball) -> Halfspace | Ball:
+def _scaled(problem: Any, found: Halfspace | Ball) -> Any:
     """The problem's own solution, with entries that floats can draw."""
     if isinstance(found, Ball):
         return found

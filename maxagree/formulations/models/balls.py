@@ -68,7 +68,7 @@ def keeping(problem: DOB, solution: Ball) -> Formulation | None:
     ball, conflicts = fitter.fit_most(np.flatnonzero(right).tolist(), most_conflicts=1)
     if conflicts:
         return None
-    program = model._program
+    program: Any = model._program
     for (name, lower, upper, _), x in zip(program.blocks["c"], ball.center, strict=True):
         terms, origin = program.meanings[name]
         # A step into the data's box takes the centre no further from any point.
