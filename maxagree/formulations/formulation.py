@@ -26,11 +26,11 @@ class Formulation:
     they get the covering model, which has the same z and no coordinates, and decodes as well.
     """
 
-    def __init__(
-        self, program: Program, decoder: Decoder, linear: Callable[[], Formulation] | None = None
-    ) -> None:
+    def __init__(self, program: Program, decoder: Decoder) -> None:
         self._program, self._decoder = program, decoder
-        self._linear_twin = linear
+        self._covering: Callable[[bool], Formulation] | None = None
+        """Makes the covering model, and is told whether that must have all conflicts."""
+        self._twin: Formulation | None = None
         self._own: list[Row] = []
         self._own_blocks: dict[str, list[Variable]] = {}
 
@@ -63,6 +63,7 @@ class Formulation:
             own_rows.check_name(name, {row.name for row in self._program.rows})
         name = name or f"own{len(self._program.rows) + 1}"
         self._own.append(own_rows.add_row(self._program, name, terms, sense, bound))
+        self._twin = None  # It does not know this row.
         return name
 
     def add_variable(
@@ -135,6 +136,8 @@ class Formulation:
         """
         program = self._program
         values: dict[str, Any] = self.values(solved)
+        if self._twin and not any(values[name] for name in program.meanings):
+            return self._twin._decoder(values)  # The covering model was solved.
         if any(name in row.terms for row in self._own for name in program.direction):
             values |= direction.exact_values(program, values)
         return self._decoder(values)
@@ -161,9 +164,9 @@ class Formulation:
         if self.is_linear:
             return self._program
         refusal = f"this model has cones, which {where} cannot hold: give it to cvxpy or SCIP"
-        if self._linear_twin is None:
+        if self._covering is None:
             raise InputError(f"{refusal}, or take the covering model, which is linear")
-        twin = self._linear_twin()
+        twin = self._twin = self._covering(bool(self._own))
         known = {*twin.variables, *self._own_blocks}
         if lacking := {name for row in self._own for name in row.terms} - known:
             raise InputError(f"{refusal}; the linear covering model has no {min(lacking)}")

@@ -108,6 +108,19 @@ def test_a_conic_model_takes_the_linear_route_where_cones_cannot_go(kind, route,
         assert count == optimum or ma.solve(problem, "brute", margin).count < optimum
 
 
+@pytest.mark.filterwarnings("ignore:the model kept")
+def test_a_ball_with_too_many_conflicts_to_list_reaches_pulp_too():
+    places = [i * i % 997 for i in range(260)]
+    optimum = max(sum(start <= x < start + 900 for x in places) for start in places)
+    problem = ma.DOB([[x] for x in places], radius=450)
+    formulation = problem.formulate()
+    model, value = by_pulp(formulation)
+    assert round(value) == problem.count(formulation.decode(model)) == optimum
+    formulation.add({"z3": 1}, "=", 1)
+    with pytest.raises(ma.InputError, match="too many conflicts"):
+        formulation.to_pulp()
+
+
 def test_the_linear_route_keeps_the_users_rows_or_refuses():
     problem = ma.DOB([[500], [501], [505]])
     formulation = problem.formulate()

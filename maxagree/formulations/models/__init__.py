@@ -99,14 +99,16 @@ def formulate(
         raise InputError(
             "the compact model does not take IntegerWeights at a margin: use the covering model"
         )
+    searches = time_limit if isinstance(time_limit, Searches) else Searches(time_limit)
     is_geometric = isinstance(problem, HalfspaceProblem | DOB)
     if is_geometric and model == "compact" and not (margin or epsilon):
-        searches = time_limit if isinstance(time_limit, Searches) else Searches(time_limit)
         formulation = _keeping_the_best(problem, searches, is_default)
     else:
         formulation = _built(problem, margin, model, conflicts, epsilon)
     if "x" in (program := formulation._program).blocks:
         program.converse = partial(binary_converse, tuple(program.rows))
+    if is_geometric and model == "compact":
+        formulation._covering = partial(_in_place_of_cones, problem, margin, searches)
     formulation._decoder = partial(_decode_and_check, problem, margin, formulation._decoder)
     return formulation
 
@@ -128,6 +130,20 @@ def _keeping_the_best(problem: Any, searches: Searches, may_cover: bool) -> Form
         f"the best solution, which counts {best.count}, needs a gap too thin for a compact model; "
         "with an epsilon, such as 1e-5, you get a compact model that lacks it"
     )
+
+
+def _in_place_of_cones(
+    problem: Problem, margin: Margin, searches: Searches, needs_all: bool
+) -> Formulation:
+    """A search's conflicts give the true optimum only if it ends, and nothing else is asked."""
+    try:
+        return formulate(problem, margin, "covering", None, None)
+    except InputError:
+        if needs_all or not covering.can_search(problem):
+            raise
+        if (result := searches.run(problem, "covering", margin)).status == "stopped":
+            raise
+        return formulate(problem, margin, "covering", result, None)
 
 
 def has_compact_model_at_a_margin(problem: Problem) -> bool:

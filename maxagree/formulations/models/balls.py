@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from maxagree.formulations.decimals import (
     rounded,
     ten_to,
 )
-from maxagree.formulations.models import covering
 from maxagree.formulations.models.counting import count_items, label_columns, repaired, title
 from maxagree.formulations.printing import number
 from maxagree.formulations.program import Affine, Program, Row, SecondOrderCone, Switch
@@ -55,8 +55,7 @@ def compact(problem: DOB, margin: Margin, epsilon: Fraction | None, spill: int =
         program.cones.append(
             SecondOrderCone(f"point{i + 1}", frame.offset(point), Affine({}, reach), switch)
         )
-    linear = partial(covering.over, problem, margin, None)
-    return Formulation(program, partial(frame.decode_counted, margin), linear)
+    return Formulation(program, partial(frame.decode_counted, margin))
 
 
 def keeping(problem: DOB, solution: Ball) -> Formulation | None:

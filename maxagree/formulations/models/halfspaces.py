@@ -22,7 +22,6 @@ from maxagree.formulations.decimals import (
     rounded,
     ten_to,
 )
-from maxagree.formulations.models import covering
 from maxagree.formulations.models.counting import count_items, title
 from maxagree.formulations.models.frame import Focus, Frame
 from maxagree.formulations.printing import number
@@ -106,8 +105,7 @@ def with_margin(problem: HalfspaceProblem, margin: Margin, epsilon: Fraction | N
         least = root(mu_squared * length)
         switch = Switch(z[i], rounded(least + root(length, up=True), 4, up=True))
         program.rows.append(Row(f"point{i + 1}", frame.terms(row), ">=", least, switch))
-    linear = partial(covering.over, problem, margin, None)
-    return Formulation(program, partial(frame.decode_counted, margin), linear)
+    return Formulation(program, partial(frame.decode_counted, margin))
 
 
 def separability(problem: HalfspaceProblem) -> Formulation:
