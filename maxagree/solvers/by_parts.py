@@ -36,7 +36,7 @@ from maxagree.solvers.formulas.literals import Ints, satisfied
 from maxagree.solvers.formulas.part import Part
 from maxagree.solvers.formulas.presolve import Reduced, presolve
 from maxagree.solvers.formulas.splitting import independent_parts, without_pure_literals
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import MANY_CAPS, PartTask
 from maxagree.solvers.formulas.two_sat import satisfy
 from maxagree.solvers.race import SHORTEST_TURN, race
 from maxagree.solvers.registry import ENGINES
@@ -49,8 +49,8 @@ _QUICK = 50_000
 """This number of clauses is prepared in about a tenth of a second."""
 _FEW_VARIABLES = 100
 """Eliminating from so small a formula takes more milliseconds than it saves."""
-_PRESOLVED_PER_SECOND = 300_000
-"""Clauses for each second that is left, so that presolve leaves most of a time limit to others."""
+_PRESOLVED_PER_SECOND, _ANNEALED_PER_SECOND = 300_000, 2_000_000
+"""Clauses for each second that is left. Presolve must leave most of a time limit to others."""
 _CAPS_PER_SLICE = 25
 """Preparing these takes as long as a slice of annealing, which may find a solution first."""
 _FIRST_LOOK = 2.0
@@ -63,12 +63,16 @@ _GENERAL = next(x for x in ENGINES.values() if x.by_parts and MaxErrors in x.con
 _RELAXED_CAPS = Engine(
     "relaxed caps", MaxE2Sat, module="maxagree.solvers.relaxed_caps", cost=lambda _: SHORTEST_TURN
 )
+_LAZY_CAPS = replace(_RELAXED_CAPS, name="lazy caps", module="maxagree.solvers.lazy_caps")
 
 
 def start(task: Task, options: Options, budget: Budget, *, engines: Sequence[Engine]) -> Run:
     problem, values = task.problem, np.zeros(task.problem.n, bool)
     if options.start is not None:
         values[:] = options.start.as_array(problem.n)
+    elif len(problem) > _QUICK:  # If there is no time for more, random values cut half of a graph.
+        coins = np.random.default_rng(options.seed).integers(2, size=len(problem), dtype=bool)
+        values[np.abs(problem.clauses[:, 0]) - 1] = coins
     if options.proof:
         options.proof.begin("clauses")
     formula = Formula(problem.clauses, problem.weights, values, engines, options, budget)
@@ -90,6 +94,8 @@ class Formula:
         self.clauses, self.weights, self.total = clauses, weights, int(weights.sum())
         self.values, self.count = values, 0
         self.engines, self.options, self.budget = engines, options, budget
+        self.resumes_old_search = bool(options.saved) and options.saved.first_version < 3
+        """A checkpoint knows searches by their clauses and caps, which must then be as before."""
         self.unsolved_parts = 0
         """The number of capped parts that have no feasible values yet."""
         self.lost_capped = self.lost_free = 0
@@ -103,29 +109,36 @@ class Formula:
         """Of each part, after the number of its variables."""
 
     def solve(self, constraints: ConstrainedFormula | None = None) -> Run:
-        proof = self.options.proof
         required = constraints.required if constraints and self.options.start is None else []
         if variable := satisfy(self.clauses[required], self.values):
-            if proof:
-                proof.line("contradiction", [variable])
+            if self.options.proof:
+                self.options.proof.line("contradiction", [variable])
             return self._outcome(-1)
         rows = without_pure_literals(self.clauses, self.values)
         self.count = self._satisfied_weight(self.clauses, self.weights)
-        weights, capped = self.weights[rows], []
-        if constraints:
-            rows, penalty, tied = constraints.split(rows)
-            weights = self.weights[rows] + penalty * constraints.required[rows]
-            if proof:
-                proof.line("penalty", [penalty])
-            self.unsolved_parts = len(tied) if self.options.start is None else 0
-            try:
-                capped = [self._capped_part(constraints, each) for each in tied]
-            except Stop:
-                return self._outcome(self.total)
-            capped.sort(key=lambda task: len(task.part.variables))
-        free = self._free_parts(self.clauses[rows], weights)
+        try:
+            rows, weights, capped = self._split(rows, constraints)
+        except Stop:
+            return self._outcome(self.total)
+        free = self._free_parts(self.clauses.take(rows, axis=0), weights)
         is_feasible = yield from self._take_turns(chain(capped, free))
         return self._outcome(self.bound() if is_feasible else -1)
+
+    def _split(
+        self, rows: Ints, constraints: ConstrainedFormula | None
+    ) -> tuple[Ints, Ints, list[PartTask]]:
+        """The free ones of these rows, their weights, and the capped parts."""
+        if constraints is None:
+            return rows, self.weights[rows], []
+        poll = self._poll(len(self.clauses) * (1 + len(constraints.caps)))
+        self.unsolved_parts = int(self.options.start is None)  # The caps are yet to be looked at.
+        rows, penalty, tied = constraints.split(rows, poll if constraints.caps else never)
+        self.unsolved_parts *= len(tied)
+        if self.options.proof:
+            self.options.proof.line("penalty", [penalty])
+        capped = [self._capped_part(each, constraints.required, poll) for each in tied]
+        capped.sort(key=lambda task: len(task.part.variables))
+        return rows, self.weights[rows] + penalty * constraints.required[rows], capped
 
     def bound(self, more_capped: int = 0, more_free: int = 0) -> int:
         """The bound on the count, if an open part of either kind loses this weight as well."""
@@ -147,17 +160,21 @@ class Formula:
     def _annealed(self, part: Part) -> Found:
         """A first solution of the part, which the formula adopts."""
         own = self.values[part.variables - 1]
-        found = part.first_solution(own) if self.options.heuristics else part.found(own)
+        if not self.options.heuristics:
+            found = part.found(own)
+        elif part.limits or self._has_time(len(part.clauses), _ANNEALED_PER_SECOND):
+            found = part.first_solution(own)
+        else:
+            found = part.descend(own)
         self.count += found.count - int(part.weights @ part.satisfied(own))
         if found.count >= 0:
             self.values[part.variables - 1] = part.values(found)
         return found
 
-    def _capped_part(self, constraints: ConstrainedFormula, tied: Tied) -> PartTask:
+    def _capped_part(self, tied: Tied, required: np.ndarray, poll: Poll) -> PartTask:
         rows, caps = tied
-        poll = self._poll(len(self.clauses) * (1 + len(constraints.caps)))
         arrays = self.clauses[rows], self.weights[rows]
-        part = Part(*arrays, self.options.seed, poll, caps, constraints.required[rows])
+        part = Part(*arrays, self.options.seed, poll, caps, required[rows])
         found = self._annealed(part)
         self.unsolved_parts -= found.count >= 0 and self.options.start is None
         for round in range(len(caps) // _CAPS_PER_SLICE):
@@ -169,6 +186,7 @@ class Formula:
     def _free_parts(self, clauses: Ints, weights: Ints) -> Iterator[PartTask]:
         """Those that still lose weight, from the smallest to the largest, until the time is up."""
         with suppress(Stop):
+            self._poll(len(clauses))()
             if self._should_presolve(clauses):
                 clauses, weights = self._presolved(clauses, weights)
             if not len(clauses):
@@ -177,8 +195,9 @@ class Formula:
             found = self._annealed(whole)
             if found.count == whole.total or self.budget.should_stop():
                 return
-            parts = independent_parts(clauses)
-            if len(parts) > 1 or not _has_general(self.engines):
+            join_tiny = len(self.engines) > 1 and not self.resumes_old_search
+            parts = independent_parts(clauses, join_tiny)
+            if self.options.heuristics and (len(parts) > 1 or not _has_general(self.engines)):
                 self._bound_together(whole, found)
             is_right = satisfied(clauses, self.values)
             for rows in parts:
@@ -193,11 +212,13 @@ class Formula:
 
     def _should_presolve(self, clauses: Ints) -> bool:
         variables = np.count_nonzero(np.bincount(np.abs(clauses).ravel()))
-        if variables <= _FEW_VARIABLES or not self.options.heuristics:
+        if variables <= _FEW_VARIABLES or not self.options.heuristics or self.resumes_old_search:
             return False
-        if self.options.saved:  # It knows searches by their clauses, so every run must do the same.
-            return bool(self.options.saved.first_version >= 3)
-        return len(clauses) <= max(_QUICK, _PRESOLVED_PER_SECOND * self.budget.remaining())
+        # With a checkpoint, every run must do the same.
+        return bool(self.options.saved) or self._has_time(len(clauses), _PRESOLVED_PER_SECOND)
+
+    def _has_time(self, clauses: int, per_second: int) -> bool:
+        return clauses <= max(_QUICK, per_second * self.budget.remaining())
 
     def _presolved(self, clauses: Ints, weights: Ints) -> tuple[Ints, Ints]:
         self.reduced = left = presolve(clauses, weights, self._poll(len(clauses)))
@@ -280,7 +301,12 @@ class _Race:
         if self._draft:
             self._draft.line("part", task.part.variables)
         options = replace(formula.options, proof=self._draft)
-        self._run = race(task, _entrants(task.part, formula.engines), options, self._budget)
+        engines = entrants(task.part, formula.engines)
+        if len(task.part.caps) > MANY_CAPS and not formula.resumes_old_search:
+            searches = [each for each in formula.engines if each.name in ENGINES]
+            heuristics = [each for each in formula.engines if each.name not in ENGINES]
+            engines = [_LAZY_CAPS.tuned(engines=searches), *heuristics]
+        self._run = race(task, engines, options, self._budget)
 
     def take_turn(self, work: float) -> Outcome | None:
         """The outcome, if the race has ended."""
@@ -313,14 +339,12 @@ class _Race:
         return whole_count, whole_bound if bound >= 0 else -1
 
 
-def _entrants(part: Part, engines: Sequence[Engine]) -> list[Engine]:
+def entrants(part: Part, engines: Sequence[Engine]) -> list[Engine]:
     """Engines that obey no caps meet a capped part only in its relaxation."""
-    entrants = [each for each in engines if MaxErrors in each.constraints or not part.limits]
+    able = [each for each in engines if MaxErrors in each.constraints or not part.limits]
     if part.caps and len(engines) > 1:
-        entrants.insert(0, _RELAXED_CAPS.tuned(engines=engines))
-    if not _has_general(entrants):
-        entrants.append(replace(_GENERAL, cost=only_if_named))
-    return entrants
+        able.insert(0, _RELAXED_CAPS.tuned(engines=engines))
+    return able if _has_general(able) else [*able, replace(_GENERAL, cost=only_if_named)]
 
 
 def _has_general(engines: Sequence[Engine]) -> bool:

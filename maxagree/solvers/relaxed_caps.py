@@ -90,9 +90,9 @@ class _Relaxation:
         """
         part, rising, falling = self._part, set(), set()
         for values in self._known:
-            wrong = part.weights * ~part.satisfied(values)
-            excess = self._direction @ [wrong[rows].sum() - k for rows, k in part.caps.values()]
-            cost = int(wrong.sum()) + part.total * bool(wrong[part.required].any())
+            excesses, caps = part.excess(values), len(part.caps)
+            excess, breaks_required = self._direction @ excesses[:caps], excesses[caps:].any()
+            cost = int(part.weights @ ~part.satisfied(values)) + part.total * int(breaks_required)
             (rising if excess > 0 else falling).add((cost, excess))
         if not falling:  # The multiple grows until an assignment keeps within the limits.
             multiple = Fraction(2 ** len(self._known), 2)

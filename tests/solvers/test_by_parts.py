@@ -10,9 +10,15 @@ def test_no_further_part_is_prepared_after_a_stop():
         if progress.count:
             raise ma.Stop
 
-    result = ma.solve(problem, progress=stop_in_a_part)
-    assert result.status == "stopped" and sum(result.details["parts"].values()) < 10
+    result = ma.solve(problem, "clauses", progress=stop_in_a_part)
+    assert result.status == "stopped" and result.details["nodes"] < 100_000
     assert 0.9 * 12 * 300 < result.cut <= 12 * 300 <= result.objective_bound
+
+
+def test_tiny_components_are_solved_together():
+    result = ma.solve(ma.MaxCut(nx.disjoint_union_all([nx.complete_graph(7)] * 300)))
+    assert (result.status, result.cut) == ("optimal", 12 * 300)
+    assert result.details["parts"] == {"elimination": 1}
 
 
 def test_a_solution_is_kept_if_the_time_ends_before_any_race():

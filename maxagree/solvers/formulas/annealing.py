@@ -39,6 +39,8 @@ _REFINING = np.concatenate([np.linspace(0.9, 0, 20), _GREEDY])
 """The temperatures for improving a good assignment, over the first of a whole run."""
 _SHORT_RUNS, _QUENCHING = 0.05, 0.05
 """Of the time to a deadline, what goes to short runs; of each later slice, to cooling a copy."""
+_SECONDS_PER_ARC = 1.5e-7
+"""On a large formula even the shortest slice takes this long, so none begins near a deadline."""
 _SPARE_NOISE = 2**12
 """The table of random numbers has this many more than one sweep reads."""
 
@@ -75,6 +77,7 @@ class Annealer:
         self.hot, self.cold = hot, min(_COLD * light, hot)
         fields, arcs = len(self.polynomial.linear), len(self.polynomial.target)
         self._sweep_work = (3 * fields + arcs // 6) * (3 if caps else 1) + 20
+        self._least_seconds = _SECONDS_PER_ARC * arcs
         self._run: _Run | None = None
         self._long_run: tuple[float, float] | None = None
         """When it begins and ends, on the monotonic clock."""
@@ -95,6 +98,8 @@ class Annealer:
         run = run._replace(values=run.values.copy(), multipliers=run.multipliers.copy())
         noise, now = random.standard_exponential(len(best) + _SPARE_NOISE), time.monotonic()
         begins, ends = self._long_run or (0, 0)
+        if 0 < ends - now < self._least_seconds:
+            return incumbent
         if begins <= now < ends:
             run = run if run.sweeps is None else self._new_run(random, None)
             progress = (now - begins) / (ends - begins)
@@ -113,6 +118,11 @@ class Annealer:
         self._anneal(run, self._temperatures(run.progress, progress, sweeps), noise, best)
         self._run = run._replace(progress=progress, sweeps=length)
         return best > 0
+
+    def descend(self, values: np.ndarray) -> np.ndarray:
+        values = values.astype(np.int64)
+        anneal(self.polynomial, values, _GREEDY, np.zeros(len(values) + 1))
+        return values > 0
 
     def refine(self, values: np.ndarray, seed: int) -> np.ndarray:
         """These values after a run from them that is too cool to forget where it began."""

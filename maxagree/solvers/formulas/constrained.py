@@ -14,6 +14,7 @@ from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import MaxErrors, Required
 from maxagree.solvers.formulas.literals import Ints, renumbered
 from maxagree.solvers.formulas.splitting import components, grouped
+from maxagree.stopping import Poll
 
 
 class Limit(NamedTuple):
@@ -47,7 +48,7 @@ class ConstrainedFormula:
                 # A clause that would pass a cap by itself must be right.
                 self.required[rows[self.weights[rows] > constraint.k]] = True
 
-    def split(self, rows: Ints) -> tuple[Ints, int, list[Tied]]:
+    def split(self, rows: Ints, poll: Poll) -> tuple[Ints, int, list[Tied]]:
         """Of these rows, those that a penalty settles; that penalty; and the parts that are left.
 
         Those are the parts with a cap, and any with required clauses if the penalty is too great.
@@ -57,9 +58,10 @@ class ConstrainedFormula:
         place[rows[~required]] = np.flatnonzero(~required)
         binding = {}
         for number, cap in enumerate(self.caps):
-            members = place[cap.rows][place[cap.rows] >= 0]
+            members = (places := place[cap.rows])[places >= 0]
             if weights[members].sum() > cap.most:
                 binding[number] = members
+        poll()
         variables = np.abs(renumbered(self.clauses[rows])[1]) - 1
         chains = [variables[members, 0] for members in binding.values()]
         links = [np.column_stack([chain[:-1], chain[1:]]) for chain in chains]
@@ -72,6 +74,7 @@ class ConstrainedFormula:
         if int(weights[free].sum()) + penalty * int(required[free].sum()) > MAX_REDUCED_WEIGHT:
             free &= ~np.isin(part, part[required])
             penalty = 0
+        poll()
         tied = []
         for own in grouped(np.flatnonzero(~free), part[~free]):
             caps = {

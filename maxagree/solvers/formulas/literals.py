@@ -15,13 +15,27 @@ def as_literals(clauses: Ints) -> Ints:
 
 def renumbered(clauses: Ints) -> tuple[Ints, Ints]:
     """The variables that occur, and the clauses over their places in that list, from 1."""
-    variables = np.abs(clauses)
-    # A table of all the numbers is quicker than sorting, unless it would dwarf the clauses.
-    if variables.max(initial=0) > 8 * len(clauses):
-        occurring, places = np.unique(variables, return_inverse=True)
-        return occurring, (places.reshape(-1, 2) + 1) * np.sign(clauses)
-    occurs = np.bincount(variables.ravel()) > 0
-    return np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int64)[variables] * np.sign(clauses)
+    variables, places = numbered(np.abs(clauses).ravel())
+    return variables, (places.reshape(-1, 2) + 1) * np.sign(clauses)
+
+
+def sorted_order(keys: Ints) -> Ints:
+    """A stable argsort of numbers >= 0. Sorting with the places in the low bits is far quicker."""
+    bits = len(keys).bit_length()
+    if keys.max(initial=0) >> (63 - bits):
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+
+
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct numbers among these, which are >= 0, and the place of each in that list."""
+    if keys.max(initial=0) <= 4 * len(keys):  # A table of all numbers is then quicker than sorting.
+        occurs = np.bincount(keys) > 0
+        return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
+    order, places = sorted_order(keys), np.empty_like(keys)
+    is_new = np.diff(keys := keys[order], prepend=-1) > 0
+    places[order] = np.cumsum(is_new) - 1
+    return keys[is_new], places
 
 
 def satisfied(clauses: Ints, values: np.ndarray) -> np.ndarray:

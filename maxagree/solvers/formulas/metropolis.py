@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.formulas.literals import Ints, renumbered
+from maxagree.solvers.formulas.literals import Ints, numbered, sorted_order
 from maxagree.stopping import Poll
 
 Indices = NDArray[np.uint32]  # Unsigned, since numba tests a signed index for being negative.
@@ -50,30 +50,33 @@ class Polynomial(NamedTuple):
         members = [np.arange(len(clauses)), *(rows for rows, _ in caps)]
         rows, sums = np.concatenate(members), len(members)
         own_sum = np.repeat(np.arange(sums), [len(each) for each in members])
-        weight, variables = weights[rows], np.abs(clauses[rows]) - 1
+        weight, variables = weights[rows], (np.abs(clauses) - 1).take(rows, axis=0)
         fields, in_caps = variables.copy(), slice(len(clauses), None)
         poll()
-        keys, numbers = renumbered(variables[in_caps] * sums + own_sum[in_caps, None])
-        fields[in_caps] = n + numbers - 1
+        keys, places = numbered((variables[in_caps] * sums + own_sum[in_caps, None]).ravel())
+        fields[in_caps] = n + places.reshape(-1, 2)
         poll()
 
         # A literal is false to the degree base + slope * x, and a clause to the product of two.
-        base = (clauses[rows] > 0).astype(np.int64)
+        base = (clauses > 0).take(rows, axis=0).astype(np.int8)
         slope = 1 - 2 * base
         constant = -np.array([0, *(most for _, most in caps)], np.int64)
         np.add.at(constant, own_sum, weight * base[:, 0] * base[:, 1])
+        poll()
         linear = np.zeros(n + len(keys), np.int64)
         np.add.at(linear, fields.ravel(), (weight[:, None] * slope * base[:, ::-1]).ravel())
         product, is_square = weight * slope[:, 0] * slope[:, 1], fields[:, 0] == fields[:, 1]
         np.add.at(linear, fields[is_square, 0], product[is_square])
         poll()
 
-        arcs = (variables * len(linear) + fields[:, ::-1])[~is_square].ravel()
-        order = np.argsort(arcs)
+        arcs = (variables * len(linear) + fields[:, ::-1]).compress(~is_square, axis=0).ravel()
         poll()
-        starts = np.flatnonzero(np.diff(arcs[order], prepend=-1))
+        order = sorted_order(arcs)
+        poll()
+        starts = np.flatnonzero(np.diff(arcs := arcs[order], prepend=-1))
         coupling = np.add.reduceat(product[~is_square][order >> 1], starts)
-        tail, target = np.divmod(arcs[order[starts[coupling != 0]]], len(linear))
+        poll()
+        tail, target = np.divmod(arcs[starts[coupling != 0]], len(linear))
         return cls(
             constant,
             linear,

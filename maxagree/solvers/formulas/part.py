@@ -60,10 +60,14 @@ class Part:
 
     def found(self, values: np.ndarray) -> Found:
         """Truth values with their count, or `NOTHING` if they are not feasible."""
-        wrong = self.weights * ~self.satisfied(values)
-        if any(wrong[rows].sum() > most for rows, most in self.limits):
+        if self.limits and (self.excess(values) > 0).any():
             return NOTHING
-        return Found(self.total - int(wrong.sum()), pack(values))
+        return Found(int(self.weights @ self.satisfied(values)), pack(values))
+
+    def excess(self, values: np.ndarray) -> Ints:
+        """For each limit, by how much the wrong weight passes it."""
+        wrong = self.weights * ~self.satisfied(values)
+        return np.array([wrong[rows].sum() - most for rows, most in self.limits])
 
     def values(self, found: Found) -> np.ndarray:
         return unpack(found.witness)[: len(self.variables)] > 0
@@ -78,6 +82,10 @@ class Part:
         if incumbent != NOTHING:
             values = self.values(incumbent)
         return self.found(self.annealer.advance(values, round, SLICE_WORK))
+
+    def descend(self, values: np.ndarray) -> Found:
+        """A few greedy sweeps, for when there is no time to anneal. There must be no limits."""
+        return self.found(self.annealer.descend(values))
 
     def local_search(self, values: np.ndarray, seed: int) -> Found:
         """These truth values after a short, cool run of annealing, which never makes them worse."""

@@ -3,10 +3,12 @@
 import numpy as np
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.formulas.literals import Ints, as_literals, renumbered
+from maxagree.solvers.formulas.literals import Ints, as_literals, renumbered, sorted_order
 
 _BATCH = 40
 """Components this small are cheaper to solve a few at a time than one by one."""
+_TINY, _TINY_BATCH = 16, 20_000
+"""Components this small have a small width, so some engines take thousands of them at once."""
 
 
 def without_pure_literals(clauses: Ints, values: np.ndarray) -> Ints:
@@ -21,7 +23,7 @@ def without_pure_literals(clauses: Ints, values: np.ndarray) -> Ints:
     left = np.ones(len(clauses), bool)
     pure = np.flatnonzero((uses > 0) & (uses[np.arange(len(uses)) ^ 1] == 0))
     stack = np.resize(pure, len(pure) + len(uses)), len(pure)
-    _eliminate_pure_literals(literals, (first, np.argsort(literals) >> 1), stack, uses, left, own)
+    _eliminate_pure_literals(literals, (first, sorted_order(literals) >> 1), stack, uses, left, own)
     values[variables - 1] = own
     return np.flatnonzero(left)
 
@@ -51,7 +53,7 @@ def _eliminate_pure_literals(
             left[row] = False
 
 
-def independent_parts(clauses: Ints) -> list[Ints]:
+def independent_parts(clauses: Ints, join_tiny: bool = False) -> list[Ints]:
     """The rows of parts that share no variable, with the largest part last.
 
     Branching on two such parts together would multiply their trees; apart, they only add up.
@@ -63,13 +65,14 @@ def independent_parts(clauses: Ints) -> list[Ints]:
     by_size = np.argsort(sizes, kind="stable")
     filled = np.cumsum(sizes[by_size])
     part = np.empty(n, np.int64)
-    part[by_size] = (filled - 1) // _BATCH
+    batch = np.where(join_tiny & (sizes[by_size] <= _TINY), _TINY_BATCH, _BATCH)
+    part[by_size] = (filled - 1) // batch
     return grouped(np.arange(len(clauses)), part[parent[variables[:, 0]]])
 
 
 def grouped(rows: Ints, labels: Ints) -> list[Ints]:
     """The rows with each label, in the order of the labels."""
-    order = np.argsort(labels, kind="stable")
+    order = sorted_order(labels)
     return np.split(rows[order], np.flatnonzero(np.diff(labels[order])) + 1) if len(rows) else []
 
 

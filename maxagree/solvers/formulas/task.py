@@ -13,6 +13,9 @@ from maxagree.solvers.runtime import Found, TreeSearch, explore
 if TYPE_CHECKING:  # Engines are declared with this module, which must not load their kernels.
     from maxagree.solvers.formulas.part import Part
 
+MANY_CAPS = 64
+"""With more, the searches see only some of the caps, and so may never find a solution."""
+
 
 class PartTask:
     """A connected part of a formula. Its solutions are those that `part.found` gives."""
@@ -44,6 +47,10 @@ class PartTask:
         self.obstacle = obstacle
         yield math.inf
         return Outcome(None, self.bound)
+
+    def may_block(self, seconds_per_clause: float) -> bool:
+        """Whether the time limit can bear steps this long, in which nothing can stop an engine."""
+        return seconds_per_clause * len(self.part.clauses) <= (self.budget.time_limit + 1) / 10
 
     def forecast(self, work: float, bound: int, growth: float) -> float:
         """The cost of a search that grows by this factor for each clause in its gap."""

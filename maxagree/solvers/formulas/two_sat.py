@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxagree.numerics.kernels import kernel
-from maxagree.solvers.formulas.literals import Ints, as_literals, renumbered
+from maxagree.solvers.formulas.literals import Ints, as_literals, renumbered, sorted_order
 
 
 def satisfy(clauses: Ints, values: np.ndarray) -> int:
@@ -18,7 +18,7 @@ def satisfy(clauses: Ints, values: np.ndarray) -> int:
     literals = as_literals(clauses)
     tails, heads = (literals ^ 1).reshape(-1), literals[:, ::-1].reshape(-1)
     first = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=2 * n))])
-    heads = heads[np.argsort(tails, kind="stable")]
+    heads = heads[sorted_order(tails)]
     # This is Kosaraju's algorithm. Reversing the arcs is the same as negating the literals, so the
     # second search finds the components of the graph itself, from its sinks to its sources.
     finished, component = np.empty(2 * n, np.int64), np.full(2 * n, -1)

@@ -118,6 +118,19 @@ def test_a_cap_that_binds_keeps_a_bound_below_the_optimum_without_it():
     assert result.bound < free.count and result.details["nodes"] < 10_000
 
 
+@pytest.mark.parametrize("method", ["auto", "clauses"])
+def test_many_caps_agree_with_enumeration(method, path):
+    table = np.arange(2**10)[:, None] >> np.arange(10) & 1
+    for seed in range(4):
+        problem, rng = random_formula(seed, 10, 80), np.random.default_rng(seed)
+        right = (table[:, np.abs(problem.clauses) - 1] == (problem.clauses > 0)).any(axis=2)
+        caps = [MaxErrors(4 + seed // 2, rng.choice(80, 12, replace=False)) for _ in range(150)]
+        feasible = np.all([(~right[:, cap.rows]).sum(axis=1) <= cap.k for cap in caps], axis=0)
+        optimum = max(right[feasible].sum(axis=1).tolist(), default=None)
+        assert_proved(certified(problem.subject_to(*caps), method, path), optimum)
+        assert sum(line.startswith(b"objective") for line in lines_of(path)) < 100
+
+
 def test_a_stopped_search_under_a_cap_has_a_feasible_solution():
     problem = random_formula(0, 300, 3000).subject_to(MaxErrors(40, range(800)), Required([900]))
     result = ma.solve(problem, time_limit=0)

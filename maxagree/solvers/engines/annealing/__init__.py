@@ -8,7 +8,7 @@ import math
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS
 from maxagree.solvers.engine import Engine
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import MANY_CAPS, PartTask
 
 _LARGE = 300
 """On fewer variables, the searches' own slices of annealing soon find the best solution."""
@@ -18,7 +18,7 @@ gets four times the work of each hopeless search, and next to none of one that i
 
 
 def cost(task: PartTask) -> float:
-    if len(task.part.variables) < _LARGE:
+    if len(task.part.variables) < _LARGE and len(task.part.caps) <= MANY_CAPS:
         return math.inf
     return _TIME_LIMITS * 1000 * task.budget.time_limit
 

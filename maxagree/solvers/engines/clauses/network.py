@@ -8,13 +8,13 @@ Two variables share at most one *edge*: the clauses 2e = (a or b) and 2e + 1 = (
 The clause (a or b) gives the arcs not a -> b and not b -> a.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from maxagree.numerics.kernels import inner
 from maxagree.solvers.formulas.bits import count_bits
-from maxagree.solvers.formulas.literals import Ints, as_literals
+from maxagree.solvers.formulas.literals import Ints, as_literals, numbered, sorted_order
 from maxagree.stopping import Poll
 
 
@@ -54,18 +54,17 @@ class Costs(NamedTuple):
 
 def build(n: int, clauses: Ints, weights: Ints, poll: Poll) -> tuple[Network, Costs]:
     """The network of clauses given as pairs of signed variable numbers from 1."""
-    literals = as_literals(clauses)
-    a, b = literals.min(axis=1), literals.max(axis=1)
+    literals = as_literals(clauses).T
+    a, b = np.minimum(*literals), np.maximum(*literals)
     units = np.zeros(2 * n, np.int64)
     np.add.at(units, a[a == b], weights[a == b])
+    poll()
     proper = a >> 1 != b >> 1
     ends, binary = _edges(n, a[proper], b[proper], weights[proper], units)
     poll()
     network = _arcs(n, ends, poll)
     poll()
-    weighted = np.zeros(len(network.blocks), np.int64)
-    for block, head in network.places[binary > 0].reshape(-1, 2, 2).transpose(1, 2, 0):
-        np.bitwise_or.at(weighted, block, 1 << (head & 63))
+    weighted = _sets(network.head, binary[network.clause] > 0, network.blocks[:, 2])
     opposite = units[np.arange(2 * n) ^ 1]
     lower_bound = np.minimum(units, opposite)[::2].sum(keepdims=True)
     return network, Costs(lower_bound, units - opposite, binary, weighted)
@@ -90,10 +89,10 @@ def _implied_weight(network: Network, costs: Costs) -> Ints:
 
 def _edges(n: int, a: Ints, b: Ints, weights: Ints, units: Ints) -> tuple[Ints, Ints]:
     """Merge repeats, and resolve (a or b), (a or not b) to the unit a until one edge is left."""
-    pairs, pair = np.unique((a >> 1) * n + (b >> 1), return_inverse=True)
+    pairs, pair = numbered((a >> 1) * n + (b >> 1))
     u, v = 2 * (pairs // n), 2 * (pairs % n)
     table = np.zeros((2, 2, len(pairs)), np.int64)
-    np.add.at(table, (a & 1, b & 1, pair), weights)
+    np.add.at(table.reshape(-1), (2 * (a & 1) + (b & 1)) * len(pairs) + pair, weights)
     for s in (0, 1):
         for other, unit in (((s, 1 - s), u + s), ((1 - s, s), v + s)):
             shared = np.minimum(table[s, s], table[other])
@@ -108,7 +107,7 @@ def _edges(n: int, a: Ints, b: Ints, weights: Ints, units: Ints) -> tuple[Ints, 
 
 def _arcs(n: int, ends: Ints, poll: Poll) -> Network:
     tails, heads = (ends ^ 1).reshape(-1), ends[:, ::-1].reshape(-1)
-    order = np.argsort(tails * 2 * n + heads)
+    order = sorted_order(tails * 2 * n + heads)
     poll()
     tail, head = tails[order], heads[order]
     starts = np.diff(tail * 2 * n + (head >> 6), prepend=-1) != 0
@@ -116,8 +115,7 @@ def _arcs(n: int, ends: Ints, poll: Poll) -> Network:
     block = np.empty_like(order)
     block[order] = np.cumsum(starts) - 1
     poll()
-    members = np.zeros(len(first), np.int64)
-    np.bitwise_or.at(members, block, 1 << (heads & 63))
+    members = _sets(head, np.True_, first)
     literals = np.arange(2 * n + 1)
     return Network(
         first_arc=np.searchsorted(tail, literals),
@@ -127,6 +125,11 @@ def _arcs(n: int, ends: Ints, poll: Poll) -> Network:
         blocks=np.stack([head[first] >> 6, members, first], axis=1),
         places=np.stack([block, heads], axis=1).reshape(-1, 4),
     )
+
+
+def _sets(heads: Ints, is_member: Any, first: Ints) -> Ints:
+    """For each block, the set of its heads that are members."""
+    return np.bitwise_or.reduceat((1 << (heads & 63)) * is_member, first)
 
 
 @inner

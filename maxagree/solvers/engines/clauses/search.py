@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 
 from maxagree.numerics.transcript import NUMBER_BYTES, Transcript
-from maxagree.solvers.engines.clauses.branching import NUMBERS_PER_OBJECTIVE, search_depth_first
+from maxagree.solvers.engines.clauses.branching import (
+    NODE_WORK,
+    NUMBERS_PER_OBJECTIVE,
+    search_depth_first,
+)
 from maxagree.solvers.engines.clauses.network import Costs, Network, build, degree, is_symmetric
 from maxagree.solvers.engines.clauses.propagation import WORK
 from maxagree.solvers.engines.clauses.state import (
@@ -65,7 +69,7 @@ class ClauseSearch(PartSearch):
         size = _TRANSCRIPT_BYTES + NUMBER_BYTES * numbers
         transcript = Transcript.of_size(size if proving else 0)
         state = SearchState.at_root(self._costs, self._degree, transcript)
-        rebuilding = _REBUILDING_WORK * len(part.clauses) if effort else 0
+        rebuilding = min(_REBUILDING_WORK * len(part.clauses), NODE_WORK // 2) if effort else 0
         goal = part.total, best, int(effort * WORK_PER_MILLISECOND) + rebuilding
         search_depth_first(self._objectives, state, np.flatnonzero(unpack(job.node)), goal)
         if state.counters[BEST_COST] > part.total:

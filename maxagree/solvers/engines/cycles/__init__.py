@@ -11,6 +11,7 @@ import numpy as np
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import Required
 from maxagree.solvers.engine import Engine
+from maxagree.solvers.formulas.literals import numbered
 from maxagree.solvers.formulas.task import PartTask
 
 MOST_CLAUSES = 1_000_000
@@ -22,9 +23,9 @@ _MOST_DEGREE = 8
 def cost(task: PartTask) -> float:
     """The cost of the root, whose gap then tells the size of the tree."""
     variables, ends = len(task.part.variables), np.abs(task.part.clauses)
-    if len(ends) > min(MOST_CLAUSES, 4 * _MOST_DEGREE * variables):
+    if len(ends) > min(MOST_CLAUSES, 4 * _MOST_DEGREE * variables) or not task.may_block(1e-6):
         return math.inf
-    edges = len(np.unique(ends.min(axis=1) * variables + ends.max(axis=1)))
+    edges = len(numbered(np.minimum(*ends.T) * variables + np.maximum(*ends.T))[0])
     edges -= len(np.unique(ends[ends[:, 0] == ends[:, 1], 0]))
     return 30 + edges / 20 if 2 * edges <= _MOST_DEGREE * variables else math.inf
 

@@ -20,7 +20,7 @@ _FEW_VARIABLES = 64
 def cost(task: PartTask) -> float:
     """The cost of finding an order, which then tells the rest exactly."""
     variables, clauses = len(task.part.variables), len(task.part.clauses)
-    if clauses > _MOST_CLAUSES_PER_VARIABLE * variables:
+    if clauses > _MOST_CLAUSES_PER_VARIABLE * variables or not task.may_block(3e-7):
         return math.inf
     return (11 if variables <= _FEW_VARIABLES else 1) + variables / 300 + clauses / 3000
 

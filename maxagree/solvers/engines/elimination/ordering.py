@@ -19,7 +19,7 @@ Ints = NDArray[np.int64]
 MOST_WIDTH = 23
 _MOST_FILL = 2**22
 """Edges that an order may add. The graph then takes a few hundred megabytes."""
-_STEPS_BETWEEN_POLLS = 2000
+_STEPS_BETWEEN_POLLS, _PAIRS_BETWEEN_POLLS = 2000, 20_000
 _TOO_WIDE: Any = np.int64(2**61)
 """The key of a vertex that cannot be eliminated now. Other keys end in the vertex's 32 bits."""
 
@@ -69,23 +69,29 @@ def _simulate(matrix: sparse.csr_array, rank: Ints, poll: Poll) -> tuple[Ints, I
     )
     order, scopes = np.empty(n, np.int64), np.full((n, MOST_WIDTH), -1)
     pairs = np.column_stack([upper.row, upper.col]).astype(np.int64)
+    vertices = np.arange(n)
+    for start in range(0, len(pairs), _PAIRS_BETWEEN_POLLS):
+        poll()
+        _update(graph, pairs[start : start + _PAIRS_BETWEEN_POLLS], vertices[:0], order[:0], scopes)
+    for start in range(0, n, _STEPS_BETWEEN_POLLS):
+        poll()
+        _update(graph, pairs[:0], vertices[start : start + _STEPS_BETWEEN_POLLS], order[:0], scopes)
     for start in range(0, n, _STEPS_BETWEEN_POLLS):
         poll()
         steps = slice(start, start + _STEPS_BETWEEN_POLLS)
-        if not _eliminate(graph, pairs, start == 0, order[steps], scopes[steps]):
+        if not _update(graph, pairs[:0], vertices[:0], order[steps], scopes[steps]):
             return None
     return order, scopes
 
 
 @kernel
-def _eliminate(graph: _Graph, pairs: Ints, is_new: bool, order: Ints, scopes: Ints) -> bool:
-    """Fill in the next steps of the order, after building a new graph. False if it is too wide."""
+def _update(graph: _Graph, pairs: Ints, vertices: Ints, order: Ints, scopes: Ints) -> bool:
+    """Add edges, queue vertices, and fill in steps of the order. False if it is too wide."""
     near = np.empty(MOST_WIDTH, np.int64)
-    if is_new:
-        for row in range(len(pairs)):
-            _join(graph, pairs[row, 0], pairs[row, 1])
-        for vertex in range(len(graph.degree)):
-            _set_key(graph, vertex, _key(graph, vertex, near))
+    for row in range(len(pairs)):
+        _join(graph, pairs[row, 0], pairs[row, 1])
+    for vertex in vertices:
+        _set_key(graph, vertex, _key(graph, vertex, near))
     for step in range(len(order)):
         vertex, scope = graph.queue[1] & 0xFFFFFFFF, scopes[step]
         is_full = graph.arcs[0, 0] + MOST_WIDTH**2 >= len(graph.arcs)

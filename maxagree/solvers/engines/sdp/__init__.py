@@ -6,6 +6,8 @@
 tree. `low_rank` bounds formulas that are too large for that tree.
 """
 
+import math
+
 from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import Required
 from maxagree.solvers.engine import Engine
@@ -18,6 +20,8 @@ MOST_VARIABLES = 1000
 def cost(task: PartTask) -> float:
     """The cost of the root, whose gap then tells the size of the tree."""
     variables = len(task.part.variables)
+    if not task.may_block(3e-7):
+        return math.inf
     return 20 + (variables**2 / 200 if variables <= MOST_VARIABLES else variables / 2)
 
 

@@ -132,7 +132,7 @@ def _lbfgs(
             stored, length = 0, _FIRST_LENGTH
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
+@kernel(_nrt=False)
 def _gradient(
     function: Lagrangian, vectors: Singles, gradient: Singles, dual: Dual, u: Singles
 ) -> None:

@@ -35,7 +35,7 @@ def test_a_grid_is_swept():
 
 
 def test_tables_that_do_not_fit_are_not_made():
-    result = ma.solve(ma.MaxCut(nx.complete_graph(12)), ENGINE.tuned(most_bytes=1000))
+    result = ma.solve(ma.MaxCut(nx.complete_graph(12)), TABLES_ALONE.tuned(most_bytes=1000))
     assert (result.cut, result.status) == (36, "optimal")
     assert "too wide" in result.notes[0]
 
