@@ -72,3 +72,12 @@ def test_queries_with_some_of_the_names_are_not_matched_by_position(tmp_path, ca
     (queries := tmp_path / "queries.csv").write_text("b,c\n1,0\n")
     assert main(["depth", str(data), str(queries)]) == 2
     assert "no column 'a'" in capsys.readouterr().err
+
+
+def test_a_time_limit_leaves_bounds(capsys):
+    (line,) = lines(capsys, "square.csv --query 1,11 --time-limit 0 --witness")
+    assert (line["depth"], line["lower"], line["upper"]) == (None, 0, 4)
+    assert main(["depth", "square.csv", "--time-limit", "0"]) == 0
+    printed = capsys.readouterr()
+    assert "0..4" in printed.out
+    assert "only bounds on 4 of the depths" in printed.err

@@ -1,6 +1,7 @@
 """Tukey depth, against brute force. Ties and near-ties must never fool the float shortcuts."""
 
 import signal
+import threading
 from fractions import Fraction
 
 import numpy as np
@@ -169,15 +170,17 @@ def test_no_time_at_all_proves_nothing():
     assert (found.lower.tolist(), found.upper.tolist()) == ([0] * 4, [4] * 4)
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer signal")
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_ends_the_whole_call(threads):
     data = np.random.default_rng(0).integers(-99, 100, (400, 12))
     ma.tukey_depth(0 * data[0], data, time_limit=0.1)
-    usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+    press = threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    press.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             ma.tukey_depth(0 * data[:50], data, threads=threads)
     finally:
-        signal.signal(signal.SIGVTALRM, usual)
+        press.cancel()
+        signal.signal(signal.SIGINT, usual)
