@@ -79,7 +79,13 @@ def _entrants(problem: Problem, method: str | Engine, options: Options) -> list[
 
 
 def _with_rivals(engines: list[Engine], problem: Problem, options: Options) -> list[Engine]:
-    return [each for one in engines for each in (one, *_able(problem, options, one.rivals))]
+    """Each engine and then its rivals, but for those that have entered under their own names."""
+    entrants = []
+    for one in engines:
+        others = {other.module for other in engines if other is not one}
+        rivals = [rival for rival in one.rivals if rival.module not in others]
+        entrants += [one, *_able(problem, options, rivals)]
+    return entrants
 
 
 def _able(problem: Problem, options: Options, engines: Sequence[Engine]) -> list[Engine]:

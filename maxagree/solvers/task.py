@@ -27,7 +27,7 @@ from maxagree.stopping import Stop
 
 T = TypeVar("T")
 
-_LOW_RANK, _HIGH_RANK = 6, 12
+_LOW_RANK, _HIGH_RANK = 6, 16
 """Below the first, the exact rank hardly matters for a cost. Above the second, floats may say."""
 _GUESSING_MS = 3
 
@@ -114,12 +114,18 @@ class Task:
         """The number of ways to choose the features, up to a number that is out of all reach."""
         return float(min(math.comb(*self.features), 10**30))
 
+    @property
+    def dimension(self) -> int:
+        """No search for a direction has more dimensions, within one subset."""
+        features, most = self.features
+        return int(self.problem.dimension) - features + most
+
     @cached_property
     def rank(self) -> int:
         """About the dimension in which a search for a direction works, within one subset."""
         problem, (features, most) = self.problem, self.features
         if most < features or not _LOW_RANK < problem.dimension <= MOST_REDUCED_COLUMNS:
-            return problem.dimension - features + most
+            return self.dimension
         some = problem.points.take(slice(None, None, 1 + len(problem) // 100)).directions()
         if (rank := int(np.linalg.matrix_rank(unit_rows(some.T)))) > _HIGH_RANK:
             return rank
@@ -148,34 +154,3 @@ class Task:
             return 0
         guess = improve(rows, weights, None, effort=_GUESSING_MS, seed=0)
         return int(np.count_nonzero(rows @ guess <= 0))
-
-
-class PartTask:
-    """A connected part of a formula. Its solutions are those that `part.found` gives."""
-
-    def __init__(self, part: Any, first: Any, budget: Budget, *, is_capped: bool) -> None:
-        self.part, self.budget, self.is_capped = part, budget, is_capped
-        self.solution = first
-        part.annealer.plan(budget.remaining())
-        self.bound = self.reported_bound = part.total
-
-    @property
-    def count(self) -> int:
-        return int(self.solution.count)
-
-    def offer(self, solution: Any) -> None:
-        if solution is not None and solution.count > self.count:
-            self.solution = solution
-
-    def forecast(self, work: float, bound: int, growth: float) -> float:
-        """The cost of a search that grows by this factor for each clause in its gap."""
-        gap = (bound - self.count) / self._usual_weight
-        return max(work, 1) * math.exp(min(gap * math.log(growth), 100))
-
-    @cached_property
-    def _usual_weight(self) -> float:
-        """The mean of the broken clauses, since hard clauses may be written as heavy ones."""
-        if self.count < 0:
-            return 1
-        lost = self.part.weights[~self.part.satisfied(self.part.values(self.solution))]
-        return float((lost if len(lost) else self.part.weights).mean())

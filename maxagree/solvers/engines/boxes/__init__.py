@@ -4,6 +4,8 @@
 centres, for all other balls.
 """
 
+from dataclasses import replace
+
 from maxagree.exact.margin import Margin
 from maxagree.problems import DOB, DHem, Problem
 from maxagree.solvers.engine import Engine
@@ -43,4 +45,5 @@ ENGINE = Engine(
     exceptions=_exceptions,
     tree=True,
     certificates=True,
+    rivals=(replace(cones.ENGINE, name="boxes", cost=costs.of_cones_after_boxes),),
 )

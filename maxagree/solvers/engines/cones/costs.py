@@ -7,7 +7,6 @@ and so win on tables in which several features have few values.
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -27,20 +26,27 @@ the second number asks for the first, with which it starts before other engines 
 _FEW_VALUES, _SAMPLE = 6, 300
 _TIES_IN_BOXES, _TIES_IN_CONES = 400, 1 / 30
 """Ties add the first to the cost of boxes, and multiply that of cones by the second."""
-_WIDE_MARGIN = Fraction(1, 200)
+_LAST_RESORT = 5000
+"""Where boxes were asked for, the cones claim at least this cost, so that they start late."""
 _USUAL_ERRORS = 0.2
 _LONGEST_WIN = 200
 """Where ties favour the cones, they nearly always end within this much work."""
-LOSING = 100
+_LOSING = 100
 """A search that has met what it is bad at expects to need this many times its work so far."""
 
 
 def of_cones_at_first(task: Task) -> float:
-    return _at_first(of_cones(task), task.subsets > 1 or is_tied(task))
+    return _at_first(of_cones(task), task.subsets > 1 or task.once(_is_tied))
 
 
 def of_boxes_at_first(task: Task) -> float:
-    return _at_first(of_boxes(task), not is_tied(task))
+    return _at_first(of_boxes(task), not task.once(_is_tied))
+
+
+def of_cones_after_boxes(task: Task) -> float:
+    """Under `method="boxes"`, the cones stand by only where ties may stall most boxes."""
+    is_needed = task.once(_is_tied) and of_boxes(task) < math.inf
+    return max(of_cones(task), _LAST_RESORT) if is_needed else math.inf
 
 
 def of_cones(task: Task) -> float:
@@ -49,7 +55,7 @@ def of_cones(task: Task) -> float:
     cost = 3 * 18.0 ** (task.rank - 4) * _size(task) ** 1.3 * _subsets(task)
     if task.margin:
         cost *= 3 * 3 ** max(task.rank - 6, 0)
-    return cost * _TIES_IN_CONES if is_tied(task) else cost
+    return cost * _TIES_IN_CONES if task.once(_is_tied) else cost
 
 
 def of_boxes(task: Task) -> float:
@@ -62,7 +68,7 @@ def of_boxes(task: Task) -> float:
         cost *= min(share / _USUAL_ERRORS, 1) ** ((task.rank - 1) / 4)
     if task.margin or task.problem.constraints:
         cost *= 2
-    return cost + _TIES_IN_BOXES if is_tied(task) else cost
+    return cost + _TIES_IN_BOXES if task.once(_is_tied) else cost
 
 
 class ConeForecast:
@@ -77,7 +83,7 @@ class ConeForecast:
 
     def cost(self, frontier: Frontier) -> float:
         has_lost = frontier.searched > _LONGEST_WIN and self._of_boxes < math.inf
-        return max(self._of_cones, LOSING * frontier.work if has_lost else 0)
+        return max(self._of_cones, _LOSING * frontier.work if has_lost else 0)
 
     @cached_property
     def _of_cones(self) -> float:
@@ -92,13 +98,16 @@ class BoxForecast(ConeForecast):
     def cost(self, frontier: Frontier) -> float:
         """A few stalls at the start say little, so the outlook worsens as they go on."""
         is_losing = 2 * self._stalled > frontier.searched
-        factor = min(2 + self._stalled / 4, LOSING) if is_losing else 2
+        factor = min(2 + self._stalled / 4, _LOSING) if is_losing else 2
         return max(self._of_boxes, factor * frontier.work)
 
 
-def is_tied(task: Task) -> bool:
-    """Whether two features or more have few values, in effect. A wide margin undoes such ties."""
-    if task.margin >= _WIDE_MARGIN or task.rank > _HIGHEST_USEFUL_RANK:
+def _is_tied(task: Task) -> bool:
+    """Whether two features or more have few values, in effect.
+
+    A margin undoes such ties, unless every feature is yes or no.
+    """
+    if task.rank > _HIGHEST_USEFUL_RANK:
         return False
     points = task.problem.points
     size = min(_SAMPLE, 1 + _SAMPLE**2 // points.shape[1])
@@ -110,6 +119,8 @@ def is_tied(task: Task) -> bool:
     starts = np.maximum.accumulate(places * (columns != np.roll(columns, 1, axis=0)), axis=0)
     equal_pairs = 2 * (places - starts).sum(axis=0) + len(columns)
     values = len(columns) ** 2 / equal_pairs
+    if task.margin:
+        return bool((values <= 2).all())
     return bool(((values > 1) & (values < min(_FEW_VALUES, len(columns) / 4))).sum() >= 2)
 
 

@@ -164,7 +164,13 @@ def test_the_cones_take_over_where_ties_stall_most_boxes(tmp_path):
             problem, "boxes", checkpoint=tmp_path / "state", certificate=tmp_path / "proof"
         )
         assert result.count == 711
-        assert any("the cone search took over" in note for note in result.notes)
+        assert ma.check_certificate(problem, tmp_path / "proof") == 711
+
+
+@pytest.mark.parametrize("margin", [0, "1/100"])
+def test_the_cones_take_over_in_more_dimensions_than_a_box_has(margin):
+    result = ma.solve(ma.DHem(np.eye(18, dtype=int) + 1), "boxes", margin)
+    assert (result.count, result.status) == (18, "optimal")
 
 
 def test_a_feature_that_few_of_many_rows_have(tmp_path):
