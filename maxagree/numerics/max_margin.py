@@ -16,8 +16,8 @@ ENOUGH = 0.9
 ZERO = 1e-9
 """A hull that comes this near to the origin holds it, as far as floats can tell."""
 
-_FEW_ROWS, _FEW_COLUMNS = 80, 5
-"""Up to this size Python takes milliseconds, where the compiler would take seconds."""
+FEW_COLUMNS = 5
+"""With no more than these, Python takes a millisecond where the compiler would take seconds."""
 
 
 class MaxMargin(NamedTuple):
@@ -27,15 +27,18 @@ class MaxMargin(NamedTuple):
     """Whether the search converged. If it did with no direction, the cone is empty or very thin."""
 
 
-def max_margin(rows: np.ndarray, budget: float, stop: Callable[[], bool] = bool) -> MaxMargin:
+def max_margin(
+    rows: np.ndarray, budget: float, stop: Callable[[], bool] = bool, *, often: bool = False
+) -> MaxMargin:
     """A direction whose least value on the rows is nearly the greatest possible.
 
     It points at the nearest point of their hull, which floats resolve down to a distance of about
     1e-7. The search ends after about `budget` milliseconds of counted work, or when `stop()`.
+    For a caller that comes `often`, it is compiled however few the columns are.
     """
     m, d = rows.shape
     rows = np.ascontiguousarray(rows)
-    cycle = interpreted(admit) if m <= _FEW_ROWS and d <= _FEW_COLUMNS else admit
+    cycle = interpreted(admit) if d <= FEW_COLUMNS and not often else admit
     corral, entering = new_corral(d, m), 0
     best, margin, before = None, 0.0, np.inf
     while budget > 0 and not stop():

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from maxagree.numerics.max_margin import max_margin, unit_rows
+from maxagree.numerics.max_margin import FEW_COLUMNS, max_margin, unit_rows
 from maxagree.numerics.whitening import principal_axes
-from maxagree.solvers.heuristics.smoothed_ascent import climb
+from maxagree.solvers.heuristics.smoothed_ascent import climb, climb_together
 from maxagree.solvers.heuristics.vertex_walk import TRIES, start_at, walk
 
 TOLERANCE = 1e-9
@@ -30,14 +30,16 @@ CLIMBING_SHARE = 0.6
 MOST_STEPS = 400
 """A climb gains little from more steps than this."""
 
+SLIGHT_EFFORT = 1.0
+"""A first guess in few dimensions with less effort than this is not worth compiling anything."""
+
 
 def improve(
     rows: np.ndarray, weights: np.ndarray, start: np.ndarray | None, *, effort: float, seed: int
 ) -> np.ndarray:
     """A direction that is never worse than `start`, after about `effort` milliseconds.
 
-    The work is counted, not timed, so the same arguments give the same answer. A new direction
-    is the middle of the region in which its right rows stay right.
+    The work is counted, not timed, so the same arguments give the same answer.
     """
     m, d = rows.shape
 
@@ -47,6 +49,8 @@ def improve(
     if d < 2 or not m:
         return max(*([] if start is None else [start]), np.ones(d), -np.ones(d), key=count)
     rng = np.random.default_rng(seed)
+    if start is None and effort < SLIGHT_EFFORT and d <= FEW_COLUMNS and m <= 10 * BAND:
+        return _Search(rows, weights, rng).first_climbs()
     anchor = start if start is not None and start.any() else None
     # The more effort there is, the more rows the search can afford to see.
     most, max_width = int(500 + 8 * d + 8000 * effort / d), 1.0
@@ -116,6 +120,13 @@ class _Search:
             return None
         return _unit(self.to_original @ self._middle(best, budget))
 
+    def first_climbs(self) -> np.ndarray:
+        """The best point of a few short climbs from near the mean of the rows."""
+        d, m = self.columns.shape
+        starts = _unit(self.columns @ self.weights) + 0.7 * self.rng.standard_normal((8, d))
+        best = climb_together(*self.singles, starts, np.geomspace(0.3, 2 / m / np.sqrt(d), 30))
+        return _unit(self.to_original @ best)
+
     def _round(self, best: np.ndarray | None, budget: float, max_width: float) -> list[np.ndarray]:
         """The end of a climb, and of the walk from there."""
         d, m = self.columns.shape
@@ -174,9 +185,8 @@ class _Search:
 
     def _middle(self, w: np.ndarray, budget: float) -> np.ndarray:
         """The direction that gives the rows that are right at w their widest margin."""
-        middle = max_margin(
-            self.columns.T[w @ self.columns > TOLERANCE], 1 + budget / 1e6
-        ).direction
+        right = self.columns.T[w @ self.columns > TOLERANCE]
+        middle = max_margin(right, 1 + budget / 1e6, often=True).direction
         return w if middle is None else max(middle, w, key=self._count)
 
     def _count(self, w: np.ndarray) -> float:

@@ -39,6 +39,22 @@ def climb(
     return _climb(columns, weights, np.float32(margin), widths, best, *scratch), best
 
 
+def climb_together(columns: Singles, weights: Singles, starts: Floats, widths: Floats) -> Floats:
+    """The best point of a `climb` from each start, in numpy, where they share each call's cost."""
+    here, weighted = unit_rows(starts).astype(np.float32), (columns * (weights / weights.max())).T
+    velocity, visited = np.zeros_like(here), []
+    for width in widths.tolist():
+        spread = 1 + np.square(here / width @ columns)
+        gradient = (1 / np.square(spread)) @ weighted
+        gradient -= here * (gradient * here).sum(axis=1, keepdims=True)
+        lengths = np.sqrt(np.square(gradient).sum(axis=1, keepdims=True) + 1e-30)
+        velocity = MOMENTUM * velocity + STEP * width / lengths * gradient
+        here = unit_rows(here + velocity)
+        visited.append(here)
+    points = np.vstack(visited[len(visited) // 2 :])
+    return points[((points @ columns > TOLERANCE) @ weights).argmax()].astype(np.float64)
+
+
 def ascend(
     rows: Floats,
     weights: np.ndarray,

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from maxagree.numerics.compile_clock import load_clock
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.heuristics.conditioning import Conditioned
 from maxagree.stopping import Stop
@@ -64,7 +65,8 @@ def sigmoid(
 def _minimise(
     table: Conditioned, loss: _Loss, start: np.ndarray, steps: int, budget: Budget
 ) -> Descent:
-    from scipy.optimize import minimize  # This import takes longer than a small search.
+    with load_clock:  # This import takes longer than a small search.
+        from scipy.optimize import minimize
 
     end, best, least, most = start, start, np.inf, -1.0
     everything = table.weights.sum()
