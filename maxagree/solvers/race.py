@@ -30,6 +30,9 @@ _TURN_GROWTH = 0.2
 _HORIZON = 10
 """Engines that need this many times the time limit are equally hopeless, and so share the work
 for the sake of their bounds."""
+_HEAD_START, _PATIENCE = 0.25, 1.5
+"""Among those, one with an `early_bound` goes first: for this share of the time limit, and then
+until its work is this many times what it was when its bound last fell."""
 
 
 class _Entrant:
@@ -39,6 +42,8 @@ class _Entrant:
         self.engine, self.cost, self._task = engine, cost, task
         self.bound = math.inf
         """What it has reported. Only an outcome's bound is relied on."""
+        self.last_gain = 0.0
+        """Its work when that bound last fell."""
         self.budget = budget.child(translate=self._progress)
         self.draft = options.proof and Draft(options.proof)
         self._options = replace(options, proof=self.draft)
@@ -78,6 +83,8 @@ class _Entrant:
             self.draft.discard()
 
     def _progress(self, count: int, bound: int) -> tuple[int, int]:
+        if bound < self.bound:
+            self.last_gain = self.budget.spent
         self.bound = bound
         self._task.reported_bound = min(self._task.reported_bound, bound)
         return max(count, self._task.count), min(self._task.reported_bound, self._task.bound)
@@ -162,7 +169,14 @@ def _next_turn(
         return (each.budget.spent + SHORTEST_TURN) * dearer * dearer, each.cost
 
     shortest = SHORTEST_TURN if options.client is None else _SHORTEST_ON_A_CLUSTER
-    chosen = min(hopeful, key=lead)
+    head_start = _HEAD_START * horizon / _HORIZON if at_least == horizon else 0
+    gaining = [
+        each
+        for each in hopeful
+        if head_start and each.engine.early_bound
+        if each.budget.spent < max(head_start, _PATIENCE * each.last_gain)
+    ]
+    chosen = min(gaining or hopeful, key=lead)
     return chosen, max(shortest, _TURN_GROWTH * chosen.budget.spent)
 
 

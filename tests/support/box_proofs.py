@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from dataclasses import replace
 
 import maxagree as ma
 from maxagree.proofs.checking import proved_bound
@@ -10,7 +11,7 @@ from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines, ProofError
 from maxagree.solvers.engines.boxes import ENGINE
 
-UNAIDED = ENGINE.tuned(heuristics=False)
+UNAIDED = replace(ENGINE, rivals=()).tuned(heuristics=False)
 """The heuristic nearly always finds the optimum, which would hide a box cut off wrongly."""
 PAUSING = UNAIDED.tuned(slice=0.3)
 """Jobs must then carry their regions and cases."""
