@@ -52,16 +52,21 @@ def _cones() -> None:
     _search(haberman.subject_to(Required([0]), MaxErrors(5, range(100))), "cones")
 
 
-def _prove(problem: Problem, method: str) -> None:
+def _prove(problem: Problem, method: str, margin: float = 0) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        if solve(problem, method, certificate=Path(folder, "proof")).interrupted:
+        if solve(problem, method, margin, certificate=Path(folder, "proof")).interrupted:
             raise KeyboardInterrupt
-        check_certificate(problem, Path(folder, "proof"))
+        check_certificate(problem, Path(folder, "proof"), margin=margin)
 
 
 def _compiled_checker() -> None:
     _prove(instances.load("mammographic"), "cones")  # A smaller proof goes to the plain checker.
+    _prove(_noisy(110, 4), "cones", margin=0.002)
+    _prove(_noisy(100, 20).subject_to(MaxFeatures(2)), "cones")
     _prove(instances.load("bupa"), "boxes")
+    _prove(_noisy(30, 3).subject_to(IntegerWeights(3)), "integer")
+    _prove(instances.random_formula(700, 80), "clauses")
+    _prove(_independent_set(150), "cliques")
 
 
 def _contingency_tables() -> None:
@@ -74,7 +79,7 @@ def _conflicts() -> None:
     _search(_noisy(100, 9), "conflicts")
     _search(instances.lattice(60, 4, noise=0.3), "conflicts")  # This one has to branch.
     _search(_noisy(40, 3), "conflicts", margin=0.2)
-    _search(_noisy(30, 8), "conflicts", margin=0.2)  # This one takes the stepwise regression.
+    _search(_noisy(30, 13), "conflicts", margin=0.2)  # This one takes the stepwise regression.
     _search(instances.clusters(30, 3), "conflicts")
 
 
@@ -108,11 +113,10 @@ def _torus(side: int) -> MaxCut:
     return MaxCut.of_edges(range(side**2), edges)
 
 
-def _cliques() -> None:
+def _independent_set(n: int) -> MaxE2Sat:
     """The largest independent set of a random graph, as a formula."""
-    n = 60
     edges = np.argwhere(np.triu(np.random.default_rng(0).random((n, n)) < 0.3, 1)) + 1
-    _search(MaxE2Sat(n, [*(-edges).tolist(), *([v] for v in range(1, n + 1))]), "cliques")
+    return MaxE2Sat(n, [*(-edges).tolist(), *([v] for v in range(1, n + 1))])
 
 
 def _semidefinite() -> None:
@@ -134,16 +138,16 @@ def _depth() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "the cone search": _cones,
-    "the certificate checker": _compiled_checker,
     "the conflict search": _conflicts,
     "the search for integer weights": _integer_weights,
     "the contingency search": _contingency_tables,
     "the box search": _boxes,
     "the clause search": _clauses,
     "variable elimination": lambda: _search(_torus(5), "elimination"),
-    "the clique search": _cliques,
+    "the clique search": lambda: _search(_independent_set(60), "cliques"),
     "the cycle search": lambda: _search(_torus(5), "cycles"),
     "the semidefinite search": _semidefinite,
     "the approximation schemes": _schemes,
     "the depth algorithms": _depth,
+    "the certificate checker": _compiled_checker,  # It runs the searches, so it comes after them.
 }
