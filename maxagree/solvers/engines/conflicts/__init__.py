@@ -54,6 +54,7 @@ ENGINE = Engine(
     constraints=(Required, MaxErrors, Signs, Linear, MaxFeatures),
     tree=True,
     certificates=True,
+    early_bound=True,
 )
 COVERING = replace(
     ENGINE.tuned(signed=False),
