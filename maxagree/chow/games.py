@@ -96,32 +96,5 @@ def weights_of(table: Array, majority: Fraction | None) -> tuple[int, ...] | Ref
     nearest = nearest_point(rows[:strict], cone=[*rows[strict:], *falling])
     if nearest.squared:
         return primitive(nearest.point[:n])
-    multipliers = np.zeros(len(rows) + n, dtype=object)
-    multipliers[list(nearest.support)] = primitive(nearest.weights)
-    unit = 1 if majority is None else majority.denominator
-    return _generalised(table, coalitions, multipliers[:-n] * unit, multipliers[-n:].tolist())
-
-
-def _generalised(
-    table: Array, coalitions: Array, multipliers: Array, slacks: list[int]
-) -> Refutation:
-    """The refutation with stronger winners and weaker losers, so that it fits many more games.
-
-    Multiples of the coalitions' inequalities add up to a contradiction, and `slacks[i]` is the
-    multiple of w_i >= w_(i+1) in that sum. Trading voter i + 1 for voter i uses up some of it.
-    """
-    n, refutation = len(slacks), Refutation([], [])
-    for k in sorted(np.flatnonzero(multipliers), key=lambda k: multipliers[k]):
-        wins = table[coalitions[k]]
-        # A loser gets weaker as its complement gets stronger.
-        row = int(coalitions[k] if wins else len(table) - 1 - coalitions[k])
-        for bit in [*range(n)] * n:
-            here, next_one = 1 << bit, 1 << bit >> 1
-            if row & (here | next_one) == next_one and slacks[n - 1 - bit] >= multipliers[k]:
-                slacks[n - 1 - bit] -= multipliers[k]
-                row ^= here | next_one
-        if wins:
-            refutation.winning.append(row)
-        else:
-            refutation.losing.append(len(table) - 1 - row)
-    return refutation
+    used = coalitions[[k for k in nearest.support if k < len(coalitions)]]
+    return Refutation(used[table[used]].tolist(), used[~table[used]].tolist())

@@ -1,19 +1,14 @@
 """`maxagree approximate`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
 from maxagree.cli import inputs, options
+from maxagree.cli.progress import share_line
 from maxagree.errors import InputError
-
-if TYPE_CHECKING:
-    from maxagree.margins.scheme import SchemeProgress
 
 
 def add_commands(commands: Any) -> None:
@@ -80,7 +75,14 @@ def _report(given: inputs.Input, args: argparse.Namespace) -> int:
         plan = approximation_plan(given.problem, **settings)
         print(json.dumps(asdict(plan) | {"input": given.name}) if args.json else plan)
         return 0
-    with _cost_then_bar() as progress:
+    note_once = cache(options.note)
+    with share_line("searching (Ctrl-C stops)") as show:
+
+        def progress(now: Any) -> None:
+            note_once(str(now.plan))
+            if show:
+                show(now)
+
         result = approximate(
             given.problem, time_limit=args.time_limit, progress=progress, **settings
         )
@@ -92,24 +94,3 @@ def _report(given: inputs.Input, args: argparse.Namespace) -> int:
     else:
         print(summary(result, given.row_numbers), flush=True)
     return options.INTERRUPTED if result.interrupted else 0
-
-
-@contextmanager
-def _cost_then_bar() -> Iterator[Callable[[Any], None]]:
-    from tqdm import tqdm
-
-    form = "{percentage:3.0f}%|{bar}| {desc}, {elapsed}<{remaining} (Ctrl-C stops)"
-    bars: list[Any] = []
-    with ExitStack() as stack:
-
-        def show(now: SchemeProgress) -> None:
-            if not bars:
-                options.note(str(now.plan))
-                bar = tqdm(
-                    total=1, bar_format=form, leave=False, delay=0.3, miniters=0, disable=None
-                )
-                bars.append(stack.enter_context(bar))
-            bars[0].set_description_str(f"count {now.count}", refresh=False)
-            bars[0].update((now.share or 0) - bars[0].n)
-
-        yield show

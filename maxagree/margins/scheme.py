@@ -32,9 +32,6 @@ _NODE, _EXACT_NODE = 3, 300
 _FIRST_SHORTCUT = 100
 """The milliseconds for the first `Shortcut`. The pruned search has had three times as many."""
 
-_QUICK_TO_RECOUNT = 20_000
-"""With no more coordinates than this, a solution is shortened even after the time limit."""
-
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -229,18 +226,14 @@ class Scheme:
 
     def _shortened(self, solution: Any) -> Any:
         """The same points right, in fewer digits. Gaining a point would misreport the algorithm."""
-        problem, unit = self._request.problem, Fraction(1)
-        large = problem.points.entries.size > _QUICK_TO_RECOUNT
-        if large and self.budget.should_stop():
-            return solution
+        problem, unit, grace = self._request.problem, Fraction(1), self.budget.grace()
         if isinstance(problem, DOB):  # Digits count from the radius, and a bit is 0.3 digits.
             above, below = problem.radius.as_integer_ratio()
             unit = Fraction(10) ** ((below.bit_length() - above.bit_length()) * 3 // 10)
         right = problem.satisfied(solution)
 
         def same_points(rounded: Any) -> bool:
-            if large:
-                self.budget.poll()
+            grace.poll()
             return np.array_equal(problem.satisfied(rounded), right)
 
         scales = (unit * 10**digits for digits in (0, 1, 2, 3, 4, 6, 9, 13))
