@@ -84,11 +84,13 @@ def estimate_banzhaf(
     return frequencies.estimate()
 
 
-def error_rate(first: BooleanFunction, second: BooleanFunction) -> Fraction | float:
+def error_rate(
+    first: BooleanFunction, second: BooleanFunction, samples: int = 100_000
+) -> Fraction | float:
     """The disagreement: exact up to n = 20, and beyond that a float from random vertices."""
     if first.n <= 20:
         return disagreement(first, second)
-    return estimate_disagreement(first, second).values[0]
+    return estimate_disagreement(first, second, samples=samples).values[0]
 
 
 def generator(seed: int) -> np.random.Generator:

@@ -200,15 +200,20 @@ def _count(args: Args) -> Report:
 @_command("learn", "function --samples --epsilon --delta --seed --time-limit", "5:3,2,2,1,1")
 def _learn(args: Args) -> Report:
     """learn a perceptron from examples that each show one attribute (Figure 1)"""
+    from maxagree.chow.refusals import affordable
+    from maxagree.solvers.budget import Budget
+
+    # The hypothesis is tested afterwards, on as many random vertices as the limit allows.
+    tests, learning = affordable(100_000, 1e-8 * (args.function.n + 1), Budget(args.time_limit))
     found = ma.chow.learn(
         ma.chow.Oracle(args.function, seed=args.seed),
         epsilon=args.epsilon or "0.1",
         delta=args.delta,
         samples=args.samples,
-        time_limit=args.time_limit,
+        time_limit=learning.remaining(),
     )
     facts = {name: getattr(found, name) for name in ("method", "samples", "residual", "stopped")}
-    return _weights(found.perceptron) | facts | _error(args.function, found.perceptron)
+    return _weights(found.perceptron) | facts | _error(args.function, found.perceptron, tests)
 
 
 @_command("learning-curve", "function --sizes --trials --epsilon --seed --plot", "5:3,2,2,1,1")
@@ -291,10 +296,10 @@ def _estimate(name: str, estimator: Any, args: Args, *subject: Any) -> Report:
     return {name: report.pop("values")} | report
 
 
-def _error(function: Any, hypothesis: Any) -> Report:
+def _error(function: Any, hypothesis: Any, *samples: int) -> Report:
     from maxagree.chow.sampling import error_rate
 
-    error = error_rate(function, hypothesis)
+    error = error_rate(function, hypothesis, *samples)
     return {"disagreement" if isinstance(error, Fraction) else "sampled_disagreement": error}
 
 

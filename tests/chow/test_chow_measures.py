@@ -54,6 +54,20 @@ def test_counts_outgrow_machine_integers_exactly(n):
     assert set(chow.swings([1] * n, n // 2)) == {math.comb(n - 1, n // 2 - 1)}
 
 
+def test_many_unequal_weights_are_counted_as_by_a_plain_table():
+    weights = [*random.Random(3).choices(range(1, 9), k=69), 500]
+
+    def winners(voters, quota):
+        ways = [1]
+        for weight in voters:
+            ways = list(map(sum, zip(ways + [0] * weight, [0] * weight + ways, strict=True)))
+        return sum(ways[max(quota, 0) :])
+
+    for quota in (1, 150, 700):
+        ones = [winners(weights[:i] + weights[i + 1 :], quota - weights[i]) for i in range(70)]
+        assert chow.parameters(weights, quota) == (winners(weights, quota), *ones)
+
+
 def test_the_council_of_1958():
     game = [4, 4, 4, 2, 2, 1], 12
     assert chow.swings(*game) == (10, 10, 10, 6, 6, 0)
