@@ -64,6 +64,17 @@ def approximate_inverse():
         report(f"approximate inverse, n = 1000, {name}", seconds, 10, extra, most < 0.001)
 
 
+def designs():
+    for majority in (None, "1/2", "2/3", "9/10"):
+        targets = [RANDOM.dirichlet([evenness] * 8) for evenness in (0.5, 2, 20)]
+        runs = [
+            timed(chow.inverse_banzhaf, shares, majority=majority, time_limit=None)
+            for shares in targets
+        ]
+        task = f"inverse Banzhaf, 8 voters, majority {majority or 'free'}"
+        report(task, max(s for _, s in runs), 10, good=all(design.optimal for design, _ in runs))
+
+
 def threshold_functions():
     counts, seconds = timed(lambda: [len(chow.perceptrons(n)) for n in range(1, 6)])
     print(f"{'threshold functions, n = 1 to 5':48}{seconds:8.3f} s  {counts}")
@@ -73,4 +84,5 @@ if __name__ == "__main__":
     swings()
     exact_inverse()
     approximate_inverse()
+    designs()
     threshold_functions()
