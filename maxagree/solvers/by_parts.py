@@ -51,10 +51,10 @@ _FEW_VARIABLES = 100
 """Eliminating from so small a formula takes more milliseconds than it saves."""
 _PRESOLVED_PER_SECOND, _ANNEALED_PER_SECOND = 300_000, 2_000_000
 """Clauses for each second that is left. Presolve must leave most of a time limit to others."""
-_CAPS_PER_SLICE = 25
-"""Preparing these takes as long as a slice of annealing, which may find a solution first."""
 _FIRST_LOOK = 2.0
 """Milliseconds for bounding all parts together. That is enough to set up and bound the root."""
+_WIDEST_RANGE, _HEAD_START = 10**5, 150.0
+"""Beyond this ratio of weights, a named engine has about these milliseconds to itself."""
 _FIRST_TURN = 50.0
 """Milliseconds for each part. Those that are still open then get twice as many, and so on."""
 
@@ -177,10 +177,6 @@ class Formula:
         part = Part(*arrays, self.options.seed, poll, caps, required[rows])
         found = self._annealed(part)
         self.unsolved_parts -= found.count >= 0 and self.options.start is None
-        for round in range(len(caps) // _CAPS_PER_SLICE):
-            if found.count < 0 and self.options.heuristics:
-                poll()
-                found = self.adopt(part, part.improve(round, found), found)
         return PartTask(part, found, self.budget)
 
     def _free_parts(self, clauses: Ints, weights: Ints) -> Iterator[PartTask]:
@@ -301,7 +297,7 @@ class _Race:
         if self._draft:
             self._draft.line("part", task.part.variables)
         options = replace(formula.options, proof=self._draft)
-        engines = entrants(task.part, formula.engines)
+        engines = entrants(task.part, formula.engines, options)
         if len(task.part.caps) > MANY_CAPS and not formula.resumes_old_search:
             searches = [each for each in formula.engines if each.name in ENGINES]
             heuristics = [each for each in formula.engines if each.name not in ENGINES]
@@ -324,8 +320,9 @@ class _Race:
             formula.lost_capped += task.part.total - outcome.bound
         else:
             formula.lost_free += task.part.total - outcome.bound
-        if task.obstacle and len(formula.engines) == 1:
-            note = f"a part {task.obstacle}, so method {_GENERAL.name} branched on it"
+        if len(formula.engines) == 1 and outcome.method == _GENERAL.name != formula.engines[0].name:
+            obstacle = task.obstacle or "has weights of very different sizes"
+            note = f"a part {obstacle}, so method {_GENERAL.name} branched on it"
             outcome = replace(outcome, notes=(*outcome.notes, note))
         formula.outcomes.append((len(task.part.variables), outcome))
         return outcome
@@ -339,12 +336,20 @@ class _Race:
         return whole_count, whole_bound if bound >= 0 else -1
 
 
-def entrants(part: Part, engines: Sequence[Engine]) -> list[Engine]:
+def entrants(part: Part, engines: Sequence[Engine], options: Options) -> list[Engine]:
     """Engines that obey no caps meet a capped part only in its relaxation."""
     able = [each for each in engines if MaxErrors in each.constraints or not part.limits]
     if part.caps and len(engines) > 1:
         able.insert(0, _RELAXED_CAPS.tuned(engines=engines))
-    return able if _has_general(able) else [*able, replace(_GENERAL, cost=only_if_named)]
+    if not _has_general(able):
+        able.append(replace(_GENERAL, cost=_standing_by if options.heuristics else only_if_named))
+    return able
+
+
+def _standing_by(task: PartTask) -> float:
+    """Floats cannot see light clauses beside far heavier ones, so a named engine may crawl."""
+    weights = task.part.weights
+    return _HEAD_START if weights.max() // _WIDEST_RANGE > weights.min() else math.inf
 
 
 def _has_general(engines: Sequence[Engine]) -> bool:

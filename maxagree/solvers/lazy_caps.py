@@ -34,9 +34,8 @@ def start(task: PartTask, options: Options, budget: Budget, *, engines: Sequence
         if options.heuristics:
             inner.offer(some.first_solution(np.zeros(len(part.variables), bool)))
         proof = options.proof and Draft(options.proof)
-        outcome = yield from race(
-            inner, entrants(some, engines), replace(options, proof=proof), scope
-        )
+        racing = entrants(some, engines, options)
+        outcome = yield from race(inner, racing, replace(options, proof=proof), scope)
         task.bound, nodes = outcome.bound, nodes + outcome.details.get("nodes", 0)
         if inner.count > task.count:
             task.offer(part.found(some.values(inner.solution)))

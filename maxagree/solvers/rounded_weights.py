@@ -114,8 +114,11 @@ class _Ties:
         """The best cut that agrees with this one on the fixed edges."""
         import networkx as nx
 
+        from maxagree.solvers.formulas.quadratic import signed_components
+
         # After contracting the fixed edges, it remains to choose which groups change their side.
-        group, _ = _two_colouring(len(sides), edges[fixed], np.zeros(fixed.sum(), dtype=bool))
+        labels, _ = signed_components(len(sides), edges[fixed], np.zeros(fixed.sum(), dtype=bool))
+        group = np.unique(labels, return_inverse=True)[1]
         gains: Counter[tuple[int, int]] = Counter()
         changes = np.where(_is_cut(edges, sides), -weights, weights)
         for (u, v), gain in zip(np.sort(group[edges]).tolist(), changes.tolist(), strict=True):
@@ -127,8 +130,9 @@ class _Ties:
             local = np.unique(block, return_inverse=True)[1].reshape(-1, 2)
             pairs += block
             differ += _is_cut(local, self._best_of_block(local, own)).tolist()
-        _, moves = _two_colouring(len(sides), np.array(pairs, dtype=int), np.array(differ, bool))
-        return sides ^ moves[group]
+        ends = np.array(pairs, dtype=int).reshape(-1, 2)
+        _, signs = signed_components(len(sides), ends, np.array(differ, bool))
+        return sides ^ (signs < 0)[group]
 
     def _best_of_block(self, edges: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The best cut of a graph that no one vertex disconnects. The empty cut is a good one."""
@@ -215,19 +219,3 @@ def _equivalent(weights: np.ndarray) -> np.ndarray | None:
 
 def _is_cut(edges: np.ndarray, sides: np.ndarray) -> np.ndarray:
     return sides[edges[:, 0]] != sides[edges[:, 1]]
-
-
-def _two_colouring(n: int, edges: np.ndarray, differ: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each vertex's component, and sides with which just the edges marked `differ` are cut.
-
-    Vertex v has the copies v and v + n, one for each side, and the edges join those that go
-    together.
-    """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    u, v = edges.reshape(-1, 2).T
-    ends = np.concatenate([u, u + n]), np.concatenate([v + n * differ, v + n * ~differ])
-    copies = coo_array((np.ones(2 * len(u), dtype=bool), ends), shape=(2 * n, 2 * n))
-    first, second = connected_components(copies, directed=False)[1].reshape(2, n)
-    return np.unique(np.minimum(first, second), return_inverse=True)[1], first > second

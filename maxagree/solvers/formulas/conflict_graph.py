@@ -43,7 +43,7 @@ class ConflictGraph(NamedTuple):
         if form.n - 1 > MOST_VARIABLES:
             return None
         # A cut has no use for "true". If it encodes such a problem, a hub plays that part.
-        degrees = np.diff(form.couplings.indptr)
+        degrees = np.diff(form.first)
         reference = 0 if degrees[0] else int(degrees.argmax())
         pairs, couplings = form.edges
         is_inner = (pairs != reference).all(axis=1)

@@ -38,6 +38,14 @@ def numbered(keys: Ints) -> tuple[Ints, Ints]:
     return keys[is_new], places
 
 
+def merged(keys: Ints, terms: Ints) -> tuple[Ints, Ints]:
+    """In order, the distinct keys whose terms do not add up to 0, and those sums."""
+    order = sorted_order(keys)
+    starts = np.flatnonzero(np.diff(keys := keys[order], prepend=-1))
+    sums = np.add.reduceat(terms[order], starts)
+    return keys[starts[sums != 0]], sums[sums != 0]
+
+
 def satisfied(clauses: Ints, values: np.ndarray) -> np.ndarray:
     is_true = values[np.abs(clauses) - 1] == (clauses > 0)
     return is_true[:, 0] | is_true[:, 1]

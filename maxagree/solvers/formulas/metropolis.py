@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maxagree.numerics.kernels import inner, kernel
-from maxagree.solvers.formulas.literals import Ints, numbered, sorted_order
+from maxagree.solvers.formulas.literals import Ints, merged, numbered
 from maxagree.stopping import Poll
 
 Indices = NDArray[np.uint32]  # Unsigned, since numba tests a signed index for being negative.
@@ -71,18 +71,15 @@ class Polynomial(NamedTuple):
 
         arcs = (variables * len(linear) + fields[:, ::-1]).compress(~is_square, axis=0).ravel()
         poll()
-        order = sorted_order(arcs)
+        arcs, coupling = merged(arcs, product[~is_square].repeat(2))
         poll()
-        starts = np.flatnonzero(np.diff(arcs := arcs[order], prepend=-1))
-        coupling = np.add.reduceat(product[~is_square][order >> 1], starts)
-        poll()
-        tail, target = np.divmod(arcs[starts[coupling != 0]], len(linear))
+        tail, target = np.divmod(arcs, len(linear))
         return cls(
             constant,
             linear,
             first=np.searchsorted(tail, np.arange(n + 1)).astype(np.uint32),
             target=target.astype(np.uint32),
-            coupling=coupling[coupling != 0],
+            coupling=coupling,
             first_in_caps=(n + np.searchsorted(keys, sums * np.arange(n + 1))).astype(np.uint32),
             sum_of=np.concatenate([np.zeros(n), keys % sums]).astype(np.uint32),
         )

@@ -9,7 +9,6 @@ star becomes a triangle. Each round eliminates vertices that share no edge, all 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from maxagree.limits import MAX_REDUCED_WEIGHT
 from maxagree.proofs.stream import line
@@ -37,8 +36,8 @@ class Reduced:
     """The formula's best count exceeds that of these clauses by this much."""
     variables: Ints
     """The variable of each vertex after the first, which stands for "true"."""
-    rounds: list[tuple[Ints, sparse.csr_array]]
-    """The vertices that each round eliminated, and their couplings at that time."""
+    rounds: list[tuple[Ints, Ints, Ints, Ints]]
+    """The vertices that each round eliminated, and the rows, columns and entries of their terms."""
     first_added: int
     """The clauses before this row are the formula's own."""
     method = "elimination"
@@ -47,12 +46,14 @@ class Reduced:
     def extend(self, values: np.ndarray) -> None:
         """Give each eliminated variable its best value, in place."""
         signs = np.append(1, np.where(values[self.variables - 1], 1, -1))
-        for vertices, couplings in reversed(self.rounds):
-            signs[vertices] = np.where(couplings @ signs > 0, -1, 1)
+        fields = np.zeros_like(signs)
+        for vertices, rows, columns, entries in reversed(self.rounds):
+            np.add.at(fields, rows, entries * signs[columns])
+            signs[vertices] = np.where(fields[vertices] > 0, -1, 1)
         values[self.variables - 1] = signs[1:] > 0
 
     def proof(self) -> bytes:
-        order = np.concatenate([vertices for vertices, _ in self.rounds])
+        order = np.concatenate([vertices for vertices, *_ in self.rounds])
         added = np.column_stack([self.clauses, self.weights])[self.first_added :]
         return (
             line("presolve", self.variables)
@@ -78,28 +79,28 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
     while is_left.any():
         poll()
         leader = _dominant_arcs(form)
-        degree = np.diff(form.couplings.indptr)
+        degree = np.diff(form.first)
         is_easy = is_left & ((leader >= 0) | (degree == 0) | (degree == 3))
         if conflicts is not None:
             is_easy &= _adds_no_edge(form, leader, conflicts.reference)
         chosen = _independent(form, is_easy, priority)
         if len(chosen) < _LEAST_SHARE * is_left.sum():
             break
-        rounds.append((chosen, form.couplings[chosen]))
-        form = _without(form, chosen, leader)
         is_left[chosen] = False
+        own = ~is_left[form.rows]
+        rounds.append((chosen, form.rows[own], form.columns[own], form.entries[own]))
+        form = _without(form, chosen, leader)
     if not rounds:
         return None
 
     # The search's bounds depend on how a cost is written, so untouched clauses stay as they are.
     is_kept = is_left[np.abs(clauses)].all(axis=1)
     kept, kept_weights = clauses[is_kept], weights[is_kept]
-    lacking = form.couplings - Quadratic.of_clauses(n, kept, kept_weights).couplings
-    added, added_weights = _as_clauses(lacking)
+    added, added_weights = _as_clauses(form - Quadratic.of_clauses(n, kept, kept_weights))
     rows, row_weights = np.vstack([kept, added]), np.concatenate([kept_weights, added_weights])
     if row_weights.sum() > MAX_REDUCED_WEIGHT:
         return None
-    count_if_all_true = int(weights.sum()) - form.cost(np.ones(n + 1, np.int64))
+    count_if_all_true = int(weights.sum()) - (form.trace + int(form.entries.sum())) // 8
     offset = count_if_all_true - int(row_weights[(rows > 0).any(axis=1)].sum())
     rows = variables[np.abs(rows) - 1] * np.sign(rows)
     return Reduced(rows, row_weights, offset, variables, rounds, len(kept))
@@ -107,16 +108,19 @@ def presolve(clauses: Ints, weights: Ints, poll: Poll = never) -> Reduced | None
 
 def _has_dense_core(form: Quadratic) -> bool:
     """Whether some variables are left once those with few neighbours are removed, repeatedly."""
-    adjacent, is_left = (form.couplings != 0).astype(np.int64), np.arange(form.n) > 0
-    while (is_sparse := is_left & (adjacent @ is_left < _DENSE_CORE)).any():
+    is_left = np.arange(form.n) > 0
+    while True:
+        degrees = np.bincount(form.rows, is_left[form.columns], form.n)
+        if not (is_sparse := is_left & (degrees < _DENSE_CORE)).any():
+            return bool(is_left.any())
         is_left &= ~is_sparse
-    return bool(is_left.any())
 
 
 def _dominant_arcs(form: Quadratic) -> Ints:
     """For each vertex, the place of a coupling that is as heavy as all its others, or -1."""
-    sizes, leader = abs(form.couplings), np.full(form.n, -1)
-    arcs = np.flatnonzero(2 * sizes.data >= sizes.sum(axis=1)[form.rows])
+    sizes, totals, leader = np.abs(form.entries), np.zeros(form.n, np.int64), np.full(form.n, -1)
+    np.add.at(totals, form.rows, sizes)
+    arcs = np.flatnonzero(2 * sizes >= totals[form.rows])
     np.maximum.at(leader, form.rows[arcs], arcs)
     return leader
 
@@ -126,14 +130,14 @@ def _adds_no_edge(form: Quadratic, leader: Ints, reference: int) -> np.ndarray:
 
     Any other step could hide an independent set from the search for it, which gains far more.
     """
-    heads = form.couplings.indices
+    heads = form.columns
     is_fixed = np.isin(leader, np.flatnonzero(heads == reference))
     return is_fixed | (np.bincount(form.rows[heads != reference], minlength=form.n) <= 1)
 
 
 def _independent(form: Quadratic, is_candidate: np.ndarray, priority: Ints) -> Ints:
     """The candidates that come before all their neighbours among the candidates."""
-    tails, heads = form.rows, form.couplings.indices
+    tails, heads = form.rows, form.columns
     is_chosen = is_candidate.copy()
     is_chosen[tails[is_candidate[heads] & (priority[heads] < priority[tails])]] = False
     return np.flatnonzero(is_chosen)
@@ -141,7 +145,7 @@ def _independent(form: Quadratic, is_candidate: np.ndarray, priority: Ints) -> I
 
 def _without(form: Quadratic, chosen: Ints, leader: Ints) -> Quadratic:
     """The form once these vertices have their best signs. They remain, with no couplings."""
-    first, heads, data = form.couplings.indptr, form.couplings.indices, form.couplings.data
+    first, heads, data = form.first, form.columns, form.entries
     followers = chosen[leader[chosen] >= 0]
     target, sign = np.arange(form.n), np.ones(form.n, np.int64)
     target[followers] = heads[leader[followers]]
@@ -166,15 +170,14 @@ def _without(form: Quadratic, chosen: Ints, leader: Ints) -> Quadratic:
     )
 
 
-def _as_clauses(couplings: sparse.csr_array) -> tuple[Ints, Ints]:
+def _as_clauses(form: Quadratic) -> tuple[Ints, Ints]:
     """Clauses with weights whose form has these couplings. Those of a cut come in pairs."""
-    upper = sparse.triu(couplings[1:, 1:], format="coo")
-    pairs = np.column_stack([upper.row + 1, (upper.col + 1) * np.sign(upper.data)])
-    sizes = np.abs(upper.data)
+    pairs, couplings = (each[form.edges[0][:, 0] > 0] for each in form.edges)
+    pairs[:, 1] *= np.sign(couplings)
+    sizes = np.abs(couplings)
     pairs, weights = np.vstack([pairs, -pairs]), np.concatenate([sizes - sizes // 2, sizes // 2])
-    n = couplings.shape[0]
-    rest = (couplings - Quadratic.of_clauses(n - 1, pairs, weights).couplings)[[0]].tocoo()
-    units = -rest.col * np.sign(rest.data)
+    ends, rest = (form - Quadratic.of_clauses(form.n - 1, pairs, weights)).edges
+    units = -ends[:, 1] * np.sign(rest)
     clauses = np.vstack([pairs, np.column_stack([units, units])])
-    weights = np.concatenate([weights, np.abs(rest.data) // 2])
+    weights = np.concatenate([weights, np.abs(rest) // 2])
     return clauses[weights > 0], weights[weights > 0]

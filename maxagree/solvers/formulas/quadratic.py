@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from maxagree.solvers.formulas.literals import Ints
+from maxagree.solvers.formulas.literals import Ints, merged
 
 _LIGHTEST = 1e-4
 """A lighter vertex is treated as having this share of the mean weight, to keep its steps finite."""
@@ -32,17 +32,27 @@ class Quadratic:
         off = rows != columns
         self.n = n
         self.trace = trace + int(entries[~off].sum())
-        self.couplings = sparse.csr_array((entries[off], (rows[off], columns[off])), shape=(n, n))
-        self.couplings.eliminate_zeros()
-        self.rows = np.arange(n).repeat(np.diff(self.couplings.indptr))
+        keys, self.entries = merged((rows * n + columns)[off], entries[off])
+        self.rows, self.columns = np.divmod(keys, n)
+        """Of the entries that are not zero, in order."""
+        self.first = np.searchsorted(self.rows, np.arange(n + 1))
+        """Row i has the entries ``first[i] : first[i + 1]``."""
+
+    def __sub__(self, other: Quadratic) -> Quadratic:
+        rows, columns = np.append(self.rows, other.rows), np.append(self.columns, other.columns)
+        entries = np.append(self.entries, -other.entries)
+        return Quadratic(self.n, rows, columns, entries, self.trace - other.trace)
+
+    @cached_property
+    def couplings(self) -> sparse.csr_array:
+        return sparse.csr_array((self.entries, self.columns, self.first), shape=(self.n, self.n))
 
     @classmethod
     def of_clauses(cls, variables: int, clauses: Ints, weights: Ints) -> Quadratic:
         """The form in which variable v has vertex v."""
         (a, b), (s, t) = np.abs(clauses).T, np.sign(clauses).T
         fields, vertices = np.zeros(variables + 1, np.int64), np.arange(variables + 1)
-        np.add.at(fields, a, -s * weights)
-        np.add.at(fields, b, -t * weights)
+        np.add.at(fields, np.append(a, b), -np.append(s * weights, t * weights))
         rows, columns = np.append(0 * vertices, a), np.append(vertices, b)
         entries = np.tile(np.append(fields, s * t * weights), 2)
         both = np.append(rows, columns), np.append(columns, rows)
@@ -54,28 +64,28 @@ class Quadratic:
         In a cut, nothing depends on the sign of "true", so it shares the first variable's vertex.
         """
         vertices = np.arange(self.n)
-        if self.couplings.indptr[1]:
+        if self.first[1]:
             return self, vertices
         vertices = np.maximum(vertices - 1, 0)
         return self.substituted(2 * vertices), vertices
 
     def substituted(self, literals: Ints) -> Quadratic:
         """The form in which each vertex is replaced by its literal of a smaller set of vertices."""
-        a, b = literals[self.rows], literals[self.couplings.indices]
-        entries = self.couplings.data * (1 - 2 * ((a ^ b) & 1))
+        a, b = literals[self.rows], literals[self.columns]
+        entries = self.entries * (1 - 2 * ((a ^ b) & 1))
         return Quadratic(int(literals.max()) // 2 + 1, a >> 1, b >> 1, entries, self.trace)
 
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
         """The pairs i < j that have a coupling, in increasing order, and those couplings."""
-        is_upper = self.rows < self.couplings.indices
-        pairs = np.column_stack([self.rows[is_upper], self.couplings.indices[is_upper]])
-        return pairs, self.couplings.data[is_upper]
+        is_upper = self.rows < self.columns
+        pairs = np.column_stack([self.rows[is_upper], self.columns[is_upper]])
+        return pairs, self.entries[is_upper]
 
     @cached_property
     def norms(self) -> NDArray[np.float64]:
         """The length of each row of Q, which measures how much the vertex matters."""
-        return np.sqrt(np.bincount(self.rows, np.square(self.couplings.data, dtype=float), self.n))
+        return np.sqrt(np.bincount(self.rows, np.square(self.entries, dtype=float), self.n))
 
     @cached_property
     def scale(self) -> float:
@@ -91,7 +101,7 @@ class Quadratic:
     def _lattice(self) -> tuple[int, int]:
         """One value of x'Qx, and a number that divides the difference of any two."""
         sums = self.couplings.sum(axis=1)
-        step = np.gcd(4 * np.gcd.reduce(sums), 8 * np.gcd.reduce(self.couplings.data))
+        step = np.gcd(4 * np.gcd.reduce(sums), 8 * np.gcd.reduce(self.entries))
         return int(sums.sum()), int(step) or 8
 
     def cost(self, signs: Ints) -> int:
@@ -109,7 +119,7 @@ class Quadratic:
 
     def plain_bound(self) -> int:
         """The cost if every coupling had its better sign."""
-        return self.cost_at_least(-int(np.abs(self.couplings.data).sum()))
+        return self.cost_at_least(-int(np.abs(self.entries).sum()))
 
     def threshold(self, cost: int) -> int:
         """A bound on x'Qx must exceed this to show that nothing is cheaper than `cost`."""

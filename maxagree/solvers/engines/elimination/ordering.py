@@ -4,23 +4,24 @@ Eliminating a vertex joins all its neighbours, which are its *scope*, and makes 
 entry for each of their assignments. The greatest scope is the order's *width*.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from maxagree.numerics.kernels import inner, kernel
+from maxagree.solvers.formulas.literals import Ints
 from maxagree.stopping import Poll
-
-Ints = NDArray[np.int64]
 
 MOST_WIDTH = 23
 _MOST_FILL = 2**22
 """Edges that an order may add. The graph then takes a few hundred megabytes."""
 _STEPS_BETWEEN_POLLS, _PAIRS_BETWEEN_POLLS = 2000, 20_000
-_TOO_WIDE: Any = np.int64(2**61)
+_FEW_VERTICES = 200
+"""On so small a graph, a second order seldom saves the time that it takes to find."""
+_TOO_WIDE = 2**61
 """The key of a vertex that cannot be eliminated now. Other keys end in the vertex's 32 bits."""
 
 
@@ -40,25 +41,24 @@ class _Graph(NamedTuple):
     """The place of each vertex in a given order, or nothing if the least fill goes first."""
 
 
-def min_fill(graph: sparse.csr_array, poll: Poll) -> tuple[Ints, Ints] | None:
-    """The order that always adds the fewest edges. It suits graphs that are like trees.
+def orders(n: int, pairs: Ints, poll: Poll) -> Iterator[tuple[Ints, Ints]]:
+    """Orders that are narrow enough: the vertices, and a row for each one's scope, padded with -1.
 
-    Returns the vertices in order and a row for each one's scope, padded with -1, or None if the
-    width is too great.
+    The first always adds the fewest edges, which suits graphs that are like trees. The second is
+    breadth first, which is narrower on large grids and bands.
     """
-    return _simulate(graph, np.empty(0, np.int64), poll)
+    if len(pairs) > MOST_WIDTH * n:
+        return
+    if steps := _simulate(n, pairs, np.empty(0, np.int64), poll):
+        yield steps
+    if n > _FEW_VERTICES:
+        matrix = sparse.csr_array((np.ones(len(pairs)), pairs.T.astype(np.int32)), shape=(n, n))
+        if steps := _simulate(n, pairs, np.argsort(reverse_cuthill_mckee(matrix)), poll):
+            yield steps
 
 
-def sweep(graph: sparse.csr_array, poll: Poll) -> tuple[Ints, Ints] | None:
-    """The same for a breadth-first order, which is narrower on grids and bands."""
-    return _simulate(graph, np.argsort(reverse_cuthill_mckee(graph, symmetric_mode=True)), poll)
-
-
-def _simulate(matrix: sparse.csr_array, rank: Ints, poll: Poll) -> tuple[Ints, Ints] | None:
-    n, upper = matrix.shape[0], sparse.triu(matrix, format="coo")
-    if upper.nnz > MOST_WIDTH * n:
-        return None
-    most_edges = min(MOST_WIDTH * n, upper.nnz + _MOST_FILL) + MOST_WIDTH**2
+def _simulate(n: int, pairs: Ints, rank: Ints, poll: Poll) -> tuple[Ints, Ints] | None:
+    most_edges = min(MOST_WIDTH * n, len(pairs) + _MOST_FILL) + MOST_WIDTH**2
     graph = _Graph(
         degree=np.zeros(n, np.int64),
         first_arc=np.zeros(n, np.int64),
@@ -68,7 +68,6 @@ def _simulate(matrix: sparse.csr_array, rank: Ints, poll: Poll) -> tuple[Ints, I
         rank=rank,
     )
     order, scopes = np.empty(n, np.int64), np.full((n, MOST_WIDTH), -1)
-    pairs = np.column_stack([upper.row, upper.col]).astype(np.int64)
     vertices = np.arange(n)
     for start in range(0, len(pairs), _PAIRS_BETWEEN_POLLS):
         poll()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from maxagree.proofs.stream import line
-from maxagree.solvers.engines.elimination.ordering import min_fill, sweep
+from maxagree.solvers.engines.elimination.ordering import orders
 from maxagree.solvers.engines.elimination.tables import Plan, Tables, advance, best_values
 from maxagree.solvers.formulas.part import Part, PartSearch
 from maxagree.solvers.runtime import NOTHING, Job, SliceResult
@@ -40,13 +40,10 @@ class EliminationSearch(PartSearch):
         """The search, or None if no order was found whose tables fit."""
         if len(part.variables) > _MOST_VARIABLES:
             return None
-        form = part.form
-        couplings, field = form.couplings[1:, 1:], form.couplings[[0]].toarray()[0, 1:]
-        searches = []
-        for ordering in (min_fill, sweep):
-            if (steps := ordering(couplings, poll)) is None:
-                continue
-            plan = Plan.of(couplings, field, *steps)
+        form, searches = part.form, []
+        pairs = form.edges[0][form.first[1] :] - 1  # The edges of "true" come first.
+        for order, scopes in orders(form.n - 1, pairs, poll):
+            plan = Plan.of(form.couplings, order, scopes)
             if 8 * plan.peak + plan.entries // 8 <= most_bytes:
                 searches.append(cls(part, plan, part.total - form.plain_bound()))
                 if searches[-1].cost < _CHEAP:

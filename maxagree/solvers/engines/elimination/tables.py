@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from maxagree.numerics.kernels import inner, kernel
-
-Ints = NDArray[np.int64]
+from maxagree.solvers.formulas.literals import Ints
 
 _LOW_BITS = 12
 """An index is translated in two halves, by two small tables."""
@@ -41,7 +40,8 @@ class Plan(NamedTuple):
     """Where each step's entries begin among all entries."""
 
     @staticmethod
-    def of(couplings: sparse.csr_array, field: Ints, order: Ints, scopes: Ints) -> Plan:
+    def of(couplings: sparse.csr_array, order: Ints, scopes: Ints) -> Plan:
+        """The matrix has a first row for "true", so the others are one below their vertices."""
         n = len(order)
         place = np.full(n + 1, n)  # The padding of -1 finds the last entry.
         place[order] = np.arange(n)
@@ -50,11 +50,10 @@ class Plan(NamedTuple):
         place[order] = np.arange(n)
         padded = np.sort(place[scopes], axis=1)
         widths, scope = (padded < n).sum(axis=1), padded[padded < n]
-        coupling = np.zeros(0, np.int64)
-        if len(scope):
-            coupling = couplings[order.repeat(widths), order[scope]]
+        tails = np.append(order, order.repeat(widths)) + 1
+        field, coupling = np.split(couplings[tails, np.pad(order[scope] + 1, (n, 0))], [n])
         first, first_choice = (np.append(0, np.cumsum(x)) for x in (widths, 1 << widths))
-        return Plan(order, first, scope, coupling, field[order], padded[:, 0].copy(), first_choice)
+        return Plan(order, first, scope, coupling, field, padded[:, 0].copy(), first_choice)
 
     @property
     def entries(self) -> int:

@@ -60,6 +60,14 @@ def test_large_weights_need_no_long_dive(tmp_path):
     assert result.details["nodes"] < 20
 
 
+def test_weights_that_floats_cannot_tell_apart_go_to_the_clause_search(tmp_path):
+    weights = np.random.default_rng(0).choice([1, 2, 10**7, 2**44], 250)
+    problem = ma.MaxE2Sat(32, random_formula(0, 32, 250).clauses, weights)
+    result = proved(problem, tmp_path / "proof")
+    assert result.count == ma.solve(problem, "clauses").count
+    assert "very different sizes" in result.notes[0]
+
+
 @pytest.mark.parametrize("method", [EARLY_BRANCHING, "auto"], ids=["sdp", "auto"])
 def test_a_certificate_survives_checkpoints(method, tmp_path):
     problem, path = random_cut(1, 56, 780), tmp_path / "proof"
