@@ -19,6 +19,7 @@ _PRIMAL_DUAL_STEPS = 8
 """The dual bound gives up after this many steps, since splitting is cheap."""
 _LARGEST_MULTIPLIER = 99_999
 """Multipliers are rounded to five digits, which keeps certificates short."""
+_DUAL, _MATCHING, NEWLINE = b"dm\n"
 
 
 class Quadrics(NamedTuple):
@@ -172,12 +173,12 @@ def _confirm(f: Quadrics, local: LocalQuadrics, u: int, gap: int, transcript: Tr
         local.multiplier[i] = np.floor(local.multiplier[i] * scale)
     if not _least_sum(local, u, f.guard * (1 + u / 64)) > (gap - 1) * scale * (1 + 1e-12):
         return False
-    write_byte(transcript, ord("d"))
+    write_byte(transcript, _DUAL)
     for i in range(u):
         if local.multiplier[i] > 0:
             write_number(transcript, f.first_row[local.row[i]])
             write_number(transcript, int(local.multiplier[i]))
-    write_byte(transcript, ord("\n"))
+    write_byte(transcript, NEWLINE)
     return True
 
 
@@ -203,11 +204,11 @@ def pairs_close(
                 matched, lost = matched + 1, lost + amount
     if lost < gap:
         return False
-    write_byte(transcript, ord("m"))
+    write_byte(transcript, _MATCHING)
     for pair in range(matched):
         for column in range(3):
             write_number(transcript, local.pairs[pair, column])
-    write_byte(transcript, ord("\n"))
+    write_byte(transcript, NEWLINE)
     return True
 
 

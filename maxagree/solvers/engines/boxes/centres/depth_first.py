@@ -9,6 +9,7 @@ from maxagree.numerics.kernels import inner, kernel
 from maxagree.numerics.transcript import Transcript, has_room, write_byte, write_number
 from maxagree.solvers.engines.boxes.centres.bounds import (
     MOST_ROWS,
+    NEWLINE,
     PAIRED_PER_AXIS,
     LocalQuadrics,
     Quadrics,
@@ -29,6 +30,8 @@ OUT, IN, OPEN = range(3)
 
 FRESHLY_STALLED = 2**40
 """This value of IDLE makes a job's first box count as stalled."""
+_COUNT, _CAP, _SLAB, _SPLIT = b"xqhs"
+"""Tags of the certificate's lines."""
 
 
 class Descent(NamedTuple):
@@ -97,8 +100,8 @@ def descend(f: Quadrics, state: Descent, best: np.ndarray, allowance: int, resum
     return False
 
 
-@kernel(_nrt=False)
-def classify(f: Quadrics, state: Descent) -> None:
+@inner
+def _classify(f: Quadrics, state: Descent) -> None:
     """Decide what rows can be decided in the box, and count the points right at its middle."""
     box, order, curvature = state.box, state.order, state.local.curvature
     depth, undecided = box[DEPTH], 0
@@ -204,11 +207,11 @@ def _closes(f: Quadrics, state: Descent, best: int) -> bool:
     """Whether no centre in the box beats the best count. If so, the reason has been written."""
     box, transcript = state.box, state.transcript
     if box[BOUND] > max(best, state.counters[BEST]):
-        classify(f, state)
+        _classify(f, state)
     gap, u = box[BOUND] - max(best, state.counters[BEST]), box[UNDECIDED]
     if gap <= 0:
-        write_byte(transcript, ord("x"))
-        write_byte(transcript, ord("\n"))
+        write_byte(transcript, _COUNT)
+        write_byte(transcript, NEWLINE)
         return True
     if _outside_a_slab(f, state):
         return True
@@ -224,9 +227,9 @@ def _closes(f: Quadrics, state: Descent, best: int) -> bool:
         # Bounds rarely prove half wrong, unless some point cannot be given up.
         if (2 * gap <= doubtful or is_tight) and _loses(f, state, weights, doubtful, gap):
             if k >= 0:
-                write_byte(transcript, ord("q"))
+                write_byte(transcript, _CAP)
                 write_number(transcript, k)
-                write_byte(transcript, ord("\n"))
+                write_byte(transcript, NEWLINE)
             return True
     return False
 
@@ -264,9 +267,9 @@ def _outside_a_slab(f: Quadrics, state: Descent) -> bool:
             middle += state.slabs[k, j] * state.middles[depth, j]
             spread += abs(state.slabs[k, j]) * f.halves[depth, j]
         if middle + spread < state.slabs[k, d] or middle - spread > state.slabs[k, d + 1]:
-            write_byte(state.transcript, ord("h"))
+            write_byte(state.transcript, _SLAB)
             write_number(state.transcript, k)
-            write_byte(state.transcript, ord("\n"))
+            write_byte(state.transcript, NEWLINE)
             return True
     return False
 
@@ -299,10 +302,10 @@ def _localise(f: Quadrics, state: Descent, weights: np.ndarray, heavy: int) -> i
 def _split(f: Quadrics, state: Descent) -> None:
     """Push both halves, with the one that looks better on top."""
     first = int(state.counters[PREFERENCE] > 0)
-    write_byte(state.transcript, ord("s"))
+    write_byte(state.transcript, _SPLIT)
     write_number(state.transcript, f.axes[state.box[DEPTH]])
     write_number(state.transcript, first)
-    write_byte(state.transcript, ord("\n"))
+    write_byte(state.transcript, NEWLINE)
     for side in (1 - first, first):
         top = state.counters[HEIGHT]
         for column in range(len(state.box)):

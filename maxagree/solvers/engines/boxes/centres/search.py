@@ -88,8 +88,8 @@ class BoxSearch:
 def possible_rows(frame: Frame, path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The points that a box of the frame leaves undecided, and those that it holds throughout."""
     state = Descent.at(frame.quadrics, path, np.arange(len(frame.rows)), Transcript.of_size(0))
-    state.box[:] = state.stack[0]
-    depth_first.classify(frame.quadrics, state)
+    # Against an unbeatable count, the kernel classifies the points in this one box and closes it.
+    depth_first.descend(frame.quadrics, state, np.array([2**61]), 0, False)
     inside = np.concatenate([frame.inside, frame.rows[state.status == depth_first.IN]])
     return frame.rows[state.status == depth_first.OPEN], inside
 
