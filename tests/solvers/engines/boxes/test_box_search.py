@@ -61,7 +61,7 @@ def test_the_tree_alone_finds_the_optimum_in_tiny_slices():
     for seed in range(54, 90):
         problem = ma.DOB(*small(seed))
         cloud = Cloud.of(problem, ma.Margin.of(0))
-        search = pickle.loads(pickle.dumps(BoxSearch(cloud, 0)))
+        search = pickle.loads(pickle.dumps(BoxSearch(cloud)))
         jobs, best = search.roots(), np.array([0])
         while jobs:
             step = search.work(jobs.pop(), best, 0.02, False)
@@ -160,7 +160,7 @@ def test_the_centre_is_short_and_well_inside():
 
 def test_threads_agree_on_a_larger_cloud(proved):
     points = np.random.default_rng(0).normal(size=(150, 4))
-    assert proved(points, 1.5, threads=2) == ma.solve(ma.DOB(points, 1.5), "boxes", seed=1).count
+    assert proved(points, 1.5, threads=2) == ma.solve(ma.DOB(points, 1.5), "boxes").count
 
 
 def test_a_stopped_run_has_a_sound_bound():

@@ -15,7 +15,7 @@ from maxagree.solvers.engines import boxes, reach
 
 import oracle
 
-THINNING = boxes.ENGINE.tuned(few_points=0, heuristics=False)
+THINNING = boxes.ENGINE.tuned(few_points=0)
 UNAIDED = reach.ENGINE.tuned(heuristics=False)
 PAUSING = UNAIDED.tuned(slice=0.01)
 

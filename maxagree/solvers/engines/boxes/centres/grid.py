@@ -170,7 +170,7 @@ def _ball_near_heaviest(
     is_near[(heavy[:, None] + offsets) % grid.size] = True
     if not len(near := np.flatnonzero(is_near[cells])):
         return found
-    search = BoxSearch(cloud.take(near), 0, poll)
+    search = BoxSearch(cloud.take(near), poll)
     effort = 1 + len(near) / 500
     result = search.work(search.roots()[0], np.array([found.count]), effort, proving=False)
     poll()  # A slice that was stopped has found less than it would have.

@@ -1,4 +1,6 @@
-"""From a problem to an outcome: fewer points, a first ball, the search, and a short centre."""
+"""From a problem to an outcome: fewer points, the search, and a short centre."""
+
+from dataclasses import replace
 
 from maxagree.problems import Ball
 from maxagree.solvers.budget import Budget
@@ -25,7 +27,7 @@ def start(task: Task, options: Options, budget: Budget, few_points: int = 1000) 
         for thinned in thin_by_grids(rest, found, few_points, budget.poll):
             rest, found, step = thinned
             steps.append(step)
-        search = BoxSearch(rest, options.seed, budget.poll) if len(rest) else None
+        search = BoxSearch(rest, budget.poll) if len(rest) else None
     except Stop:
         return Outcome(Ball(center_of(found)) if found.witness else None, task.problem.size)
 
@@ -36,11 +38,10 @@ def start(task: Task, options: Options, budget: Budget, few_points: int = 1000) 
     if search is not None:
         if options.start is not None:
             found = max(found, found_at(task.count, options.start.center))
-        if options.heuristics:
-            found = max(found, search.improve(0, found, work=500_000))
         if options.proof:
             box = search.root.box
             options.proof.line("box", [box.unit, *box.middle, *box.half])
+        options = replace(options, heuristics=False)
         explored = yield from explore(
             search, found, task, options, budget, solution_of=lambda found: Ball(center_of(found))
         )

@@ -14,7 +14,6 @@ from maxagree.solvers.engines.boxes.centres.cloud import Cloud, found_at
 from maxagree.solvers.engines.boxes.centres.cospherical import Sphere, solve_sphere
 from maxagree.solvers.engines.boxes.centres.depth_first import BOUND, DEPTH, HEIGHT, SIDE, Descent
 from maxagree.solvers.engines.boxes.centres.frames import Box, Frame
-from maxagree.solvers.engines.boxes.centres.hill_climbing import best_climb
 from maxagree.solvers.engines.boxes.centres.slabs import Slab, find_slabs
 from maxagree.solvers.engines.boxes.centres.smallest_ball import smallest_ball
 from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
@@ -37,8 +36,8 @@ class BoxSearch:
 
     checkpoint_key = "BoxSearch"
 
-    def __init__(self, cloud: Cloud, seed: int, poll: Poll = never) -> None:
-        self.unmerged, self.seed, self.poll = cloud, seed, poll
+    def __init__(self, cloud: Cloud, poll: Poll = never) -> None:
+        self.unmerged, self.poll = cloud, poll
         self.cloud = cloud = cloud.merged(poll)
         rows = np.arange(len(cloud))
         self.root = Frame.of(cloud, Box.around(cloud.points), rows, rows[:0], poll)
@@ -63,9 +62,9 @@ class BoxSearch:
         except Stop:
             return SliceResult([job], NOTHING, 0)
 
-    def improve(self, round: int, incumbent: Found, work: int = 10**7) -> Found:
-        count, t = best_climb(self.root.quadrics, work, np.random.default_rng([self.seed, round]))
-        return found_at(count, self.root.box.at(t)) if count > incumbent.count else NOTHING
+    def improve(self, round: int, incumbent: Found) -> Found:
+        """The middles of the boxes are incumbents as good as those of a local search."""
+        return NOTHING
 
     def locate(self, path: Path) -> tuple[Frame, int]:
         """The frame that a box belongs to, and the length of that frame's own path."""
