@@ -1,8 +1,9 @@
-"""The box search beside the conflict search, as the dimension grows.
+"""The searches for balls side by side, as the dimension grows.
 
     python benchmarks/balls.py [TABLE RADIUS]... [--time-limit S]
 
 Without tables it draws Gaussian clouds, with radii that hold a given share around the origin.
+The last clouds have many points and small radii.
 """
 
 import argparse
@@ -14,11 +15,14 @@ import maxagree as ma
 
 
 def clouds() -> Iterator[tuple[str, ma.DOB]]:
-    for d in (3, 5, 7, 9, 12):
-        for m, share in ((100, 0.3), (100, 0.85), (500, 0.5)):
+    for d in (3, 5, 7, 9, 12, 50):
+        for m, share in ((500, 0.005), (100, 0.3), (100, 0.85), (500, 0.5)):
             points = np.random.default_rng(d).normal(size=(m, d)).round(3)
             radius = np.quantile(np.linalg.norm(points, axis=1), share).round(2)
             yield f"{m} x {d}, share {share}", ma.DOB(points, radius)
+    for d, radius in ((2, 0.002), (2, 0.01), (3, 0.01)):
+        points = np.random.default_rng(d).random((200_000, d))
+        yield f"200000 x {d}, radius {radius}", ma.DOB(points, radius)
 
 
 def main() -> None:
@@ -31,7 +35,9 @@ def main() -> None:
         for table, radius in zip(arguments.tables[::2], arguments.tables[1::2], strict=True)
     ]
     problems = dict(given or clouds())
-    print(ma.bench(problems, ["boxes", "conflicts"], time_limit=arguments.time_limit))
+    print(
+        ma.bench(problems, ["auto", "boxes", "reach", "conflicts"], time_limit=arguments.time_limit)
+    )
 
 
 if __name__ == "__main__":
