@@ -33,11 +33,13 @@ _KINDS = {
     "clauses": ("clauses",),
 }
 
-_COMPILED_KINDS = ("cones", "subspaces", "margin_cones", "directions")
+_COMPILED_KINDS = ("cones", "subspaces", "margin_cones", "directions", "clauses")
 _LEAST_COMPILED_BYTES = 2**14
 """The plain checker needs up to half a second for a file of this size, as loading numba does."""
 _ROWS_PER_LEAF_COST = 500
 """This number of rows doubles the cost of a leaf, though they make no line longer."""
+_SUBSET_COST = 8
+"""A byte of a proof about subsets takes this many times as long, as their lines are so alike."""
 _PROGRESS_SECONDS = 0.1
 
 
@@ -83,6 +85,8 @@ def check_certificate(
             watched = _Watched(file, tell)
             with gzip.open(watched) as stream:  # type: ignore[call-overload]
                 cost = 1 + len(statement.rows) / _ROWS_PER_LEAF_COST
+                if statement.constraints and statement.constraints.max_features is not None:
+                    cost *= _SUBSET_COST
                 is_small = watched.size is not None and watched.size * cost < _LEAST_COMPILED_BYTES
                 lines = Lines(stream) if reference or is_small else BlockLines(stream)
                 bound = proved_bound(statement, lines, threads, reference=reference)
@@ -160,11 +164,14 @@ def _check_steps(
         from maxagree.proofs.compiled.chains import CompiledLoops
 
         return check(statement, lines, CompiledLoops())
+    from maxagree.proofs.compiled.subsets import CompiledChecker
     from maxagree.proofs.compiled.tree import Tasks  # Only the imports in here need numba.
 
     with Tasks(threads) as tasks:
         if kind == "directions":
             from maxagree.proofs.compiled.boxes import CompiledWalk
 
-            return check(statement, lines, tasks.tree, CompiledWalk)
+            return check(statement, lines, tasks.tree, CompiledWalk, CompiledChecker)
+        if kind == "subspaces":
+            return check(statement, lines, tasks.tree, CompiledChecker)
         return check(statement, lines, tasks.tree)
