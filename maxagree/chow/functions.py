@@ -133,7 +133,7 @@ class Perceptron(BooleanFunction):
             [math.copysign((abs(w) >> k) % 2**_LIMB, -(w < 0)) for k in shifts] for w in weights
         ]
         kind = integer_type(sum(map(abs, weights)) + abs(threshold))
-        places = np.array([2**shift for shift in shifts], dtype=kind)
+        places: Array = np.array([2**shift for shift in shifts], dtype=kind)
         return np.reshape(limbs, (self.n, len(shifts))), places, threshold
 
     def table(self) -> Array:

@@ -99,9 +99,9 @@ class _Searches:
         self.tracer = Tracer(geometric(self._moved.target) if self._moved else problem, threads)
         self._trivial = trivial_count(problem)[0]
         self._approximations: dict[Margin, Result] = {}
-        plain = solve(problem, time_limit=budget.remaining() / 3, threads=threads)
+        plain = solve(self.tracer.problem, time_limit=budget.remaining() / 3, threads=threads)
         self.exact_seconds = defaultdict(float, {_ZERO: plain.seconds})
-        self._learn(plain, widen=not budget.should_stop())
+        self.tracer.learn(plain)
 
     def suitable_margins(self) -> list[Margin]:
         """Wider margins would guarantee nothing, and narrower ones cost the algorithm far more."""
@@ -161,12 +161,10 @@ class _Searches:
         found = self._approximations[margin] = Scheme(request, budget.child()).run().result()
         # The algorithm's answer says something about the optimum, and about opt_mu.
         if found.details["guarantee_reached"]:
-            self._learn(found, widen=False)
-            self.tracer.known.bound(margin, found.count)
-
-    def _learn(self, result: Result, *, widen: bool) -> None:
-        solution = self._moved and self._moved.push_forward(result.solution)
-        self.tracer.learn(result, solution, widen=widen)
+            known, moved, solution = self.tracer.known, self._moved, found.solution
+            known.reach(_ZERO, found.count, moved.push_forward(solution) if moved else solution)
+            known.bound(_ZERO, found.bound)
+            known.bound(margin, found.count)
 
     def row(self, margin: Margin) -> Row:
         opt_mu, optimum = self.tracer.known.at(margin), self.tracer.known.at(_ZERO)

@@ -63,12 +63,9 @@ class Tracer:
         self.learn(result)
         return result.seconds
 
-    def learn(self, result: Result, solution: Any = None, *, widen: bool = True) -> None:
-        """Take in a bound and a solution, which mostly has a wider margin than was asked for.
-
-        If the result is of the same points in other coordinates, give its `solution` in these.
-        """
-        problem, known, solution = self.problem, self.known, solution or result.solution
+    def learn(self, result: Result) -> None:
+        """Take in a bound and a solution, which mostly has a wider margin than was asked for."""
+        problem, known, solution = self.problem, self.known, result.solution
         self.interrupted |= result.interrupted
         known.bound(result.margin, result.bound)
         clock = Budget()
@@ -77,7 +74,7 @@ class Tracer:
         known.reach(result.margin, int(problem.weights[right].sum()), solution)
         if result.margin:
             known.reach(Margin.of(0), problem.count(solution), solution)
-        if widen and right.any() and is_quick_to_widen(problem):
+        if right.any() and is_quick_to_widen(problem):
             margin, solution = widened(problem, right, solution)
             known.reach(margin, problem.count(solution, margin), solution)
         self._overhead = _RECOUNTS * recount + clock.elapsed()
