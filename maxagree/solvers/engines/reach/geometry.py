@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxagree.exact.duplicates import chunks
-from maxagree.exact.matrix import times
+from maxagree.exact.matrix import narrow, times
 from maxagree.numerics.wolfe import Corral, extremum
 from maxagree.solvers.engines.boxes.centres.cloud import Cloud
 from maxagree.solvers.engines.reach.colouring import as_bits
@@ -46,14 +46,13 @@ class Geometry:
     def __init__(self, cloud: Cloud, poll: Poll) -> None:
         above, below = cloud.points.numerators, cloud.points.denominators
         (n, d), unit = above.shape, int(below[0])
-        parts = [
-            (
-                times(above[rows], unit) - times(below[rows, None], above[0]),
-                times(below[rows], unit),
-            )
-            for rows in chunks(np.arange(n), poll, d)
-        ]
-        offsets, units = map(np.concatenate, zip(*parts, strict=True))
+        common = np.gcd(below, below[:1])
+        own, first = (narrow(each // common)[:, None] for each in (below, below[:1]))
+        parts = chunks(np.arange(n), poll, d)
+        offsets = np.concatenate(
+            [times(above[rows], first[rows]) - times(own[rows], above[0]) for rows in parts]
+        )
+        units = times(below, first[:, 0])
         sizes = map(Fraction, np.abs(offsets).max(axis=1).tolist(), units.tolist())
         self.origin, self.scale = cloud.points[0], max(sizes) or Fraction(1)
         points, (top, bottom) = np.empty((n, d)), self.scale.as_integer_ratio()

@@ -16,9 +16,9 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
     cloud = Cloud.of(task.problem, options.margin)
     if (found := cloud.heaviest()).witness:
         task.offer(Ball(center_of(found)))
-    search = ReachSearch(cloud, options.seed, budget.poll)
+    search = ReachSearch(cloud, options.seed, options.heuristics, budget.poll)
     if options.heuristics:
-        found = max(found, search.improve(0, found, work=3))
+        found = max(found, search.improve(0, found, work=1))
     if options.proof:
         options.proof.begin("reach")
         options.proof.line("order", [search.block, *search.cloud.first_row])

@@ -30,7 +30,9 @@ class ReachSearch:
 
     checkpoint_key = "ReachSearch"
 
-    def __init__(self, cloud: Cloud, seed: int, poll: Poll = never) -> None:
+    def __init__(self, cloud: Cloud, seed: int, grows: bool, poll: Poll = never) -> None:
+        """If it `grows`, each block of anchors first tries the primal heuristic."""
+        self.grows = grows
         cloud = cloud.merged(poll)
         self.geometry, self.seed, self.poll = Geometry(cloud, poll), seed, poll
         self.cloud = cloud.take(self.geometry.order)
@@ -56,25 +58,14 @@ class ReachSearch:
         return SliceResult(jobs, piece.found, piece.nodes, b"".join(piece.lines), piece.spent)
 
     def improve(self, round: int, incumbent: Found, work: float = 30) -> Found:
-        """From random points, mostly inner ones, keep taking in the point nearest to the centre."""
+        """Grow balls from random points, mostly inner ones."""
         random, geometry = np.random.default_rng([self.seed, round]), self.geometry
-        piece, n = _Slice(self, incumbent.count, False), len(self.cloud)
+        piece = _Slice(self, incumbent.count, False)
         while piece.spent < work:
-            seed = int(n * random.random() ** 3)
+            seed = int(len(self.cloud) * random.random() ** 3)
             squares = geometry.squares(slice(None), geometry.points[seed])
-            near = np.flatnonzero(squares <= 4 * geometry.wide**2)
-            chosen, piece.spent = np.array([seed]), piece.spent + geometry.points.size / 3e5
-            while (ball := geometry.enclose(chosen, piece.corral)).squared < geometry.wide**2:
-                squares = geometry.squares(near, ball.center)
-                piece.offer(near, squares, ball)
-                piece.spent += 0.1 + len(near) * len(ball.center) / 3e5
-                # Where many points fit, they are taken in batches.
-                held = np.count_nonzero(squares <= geometry.wide**2)
-                wanted = max(len(chosen) + 1, (len(chosen) + held + 1) // 2)
-                if wanted > len(near) or piece.spent > 3 * work:
-                    break
-                squares[near.searchsorted(chosen)] = 0
-                chosen = near[np.argpartition(squares, wanted - 1)[:wanted]]
+            piece.spent += 0.1 + geometry.points.size / 3e5
+            piece.grow(seed, np.flatnonzero(squares <= 4 * geometry.wide**2), 3 * work)
         return piece.found
 
     def cost(self, count: int) -> float:
@@ -85,7 +76,7 @@ class ReachSearch:
             first, near = self.geometry.neighbours(anchor, anchor + 1)
             total += nodes * near.size * (self.geometry.points.shape[1] + 30) / 2e7
             chosen, candidates = (anchor,), first + np.flatnonzero(near[0])
-            while piece.spent < _PROBING:
+            while piece.spent < _PROBING and not piece.is_too_light(chosen, candidates):
                 before = piece.spent
                 try:
                     level = piece.enter(chosen, candidates)
@@ -129,12 +120,27 @@ class _Slice:
 
     def __init__(self, search: ReachSearch, best: int, proving: bool) -> None:
         self.cloud, self.geometry, self.poll = search.cloud, search.geometry, search.poll
-        self.block, self.proving = search.block, proving
+        self.block, self.grows, self.proving = search.block, search.grows, proving
         self.corral = new_corral(self.geometry.points.shape[1])
         self.needs = [best + 1, *self.cloud.needs.tolist()]
         """What a better set needs of each line."""
         self.found, self.nodes, self.spent = NOTHING, 0, 0.0
         self.lines: list[bytes] = []
+
+    def grow(self, seed: int, near: np.ndarray, work: float) -> None:
+        """Keep taking in the point of `near`, which is sorted, that is nearest to the centre."""
+        geometry, chosen = self.geometry, np.array([seed])
+        while (ball := geometry.enclose(chosen, self.corral)).squared < geometry.wide**2:
+            squares = geometry.squares(near, ball.center)
+            self.offer(near, squares, ball)
+            self.spent += 0.1 + len(near) * len(ball.center) / 3e5
+            # Where many points fit, they are taken in batches.
+            held = np.count_nonzero(squares <= geometry.wide**2)
+            wanted = max(len(chosen) + 1, (len(chosen) + held + 1) // 2)
+            if wanted > len(near) or self.spent > work:
+                break
+            squares[near.searchsorted(chosen)] = 0
+            chosen = near[np.argpartition(squares, wanted - 1)[:wanted]]
 
     def open_anchors(self, start: int) -> list[Job]:
         """A job for each anchor of the block whose earlier neighbours weigh enough."""
@@ -144,6 +150,8 @@ class _Slice:
         anchors, others = np.divmod(np.flatnonzero(near), end - first)
         for bound, each in zip(bounds, weights, strict=True):
             bound += np.bincount(anchors, each[first + others], end - start).astype(np.int64)
+        if self.grows and bounds[0, top := int(bounds[0].argmax())] >= self.needs[0]:
+            self.grow(start + top, np.append(first + np.flatnonzero(near[top]), start + top), 3)
         kept = np.flatnonzero((self.needs <= bounds.T).all(axis=1))
         self.nodes += 1
         self.spent += 0.1 + near.size * (self.geometry.points.shape[1] + 30) / 2e7
@@ -154,6 +162,9 @@ class _Slice:
     def search(self, job: Job, effort: float) -> list[Job]:
         """Depth first. A child first tries the graph of its parent, and then builds its own."""
         candidates = np.flatnonzero(as_mask(job.node[0], len(self.cloud)))
+        if self.is_too_light(job.node[1:], candidates):  # The incumbent has risen since.
+            self._write("c", [0])
+            return []
         root = self.enter(job.node[1:], candidates)
         stack, has_stepped = [root] if root else [], False
         while stack and (self.spent < effort or not has_stepped):
@@ -171,6 +182,9 @@ class _Slice:
             bound = level.held[0] + int(self.cloud.weights[mask[0]].sum())
             jobs.append(Job((*as_bits(mask), *level.chosen), bound))
         return jobs
+
+    def is_too_light(self, chosen: tuple[int, ...], candidates: np.ndarray) -> bool:
+        return int(self.cloud.weights[np.append(candidates, chosen)].sum()) < self.needs[0]
 
     def enter(self, chosen: tuple[int, ...], candidates: np.ndarray) -> _Level | None:
         """The node with a graph of its own, or None if the chosen points do not fit."""
