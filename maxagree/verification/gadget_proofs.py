@@ -21,7 +21,7 @@ from maxagree.problems import BooleanProblem
 from maxagree.reductions import NotApplicable, Reduction
 from maxagree.reductions.base import NO_MARGIN
 from maxagree.reductions.gadgets import _gadget_of
-from maxagree.verification.cells import halfspace_cells, positive
+from maxagree.verification.arrangement import halfspace_cells, positive
 from maxagree.verification.claims import findings_of, meets_assumption
 from maxagree.verification.derivation import has_local_assumption, obstacle_to_proof, state_of
 from maxagree.verification.findings import Fault, Finding

@@ -15,7 +15,7 @@ from maxagree.exact.matrix import narrow, times
 from maxagree.exact.numbers import over_one_denominator, to_fraction, whole_number
 from maxagree.problems import BSH, BooleanProblem, DHem, problem_class
 from maxagree.reductions import Gadget
-from maxagree.verification.cells import halfspace_cells, positive
+from maxagree.verification.arrangement import halfspace_cells, positive
 from maxagree.verification.gadget_code import gadget_code, gadget_of_code
 from maxagree.verification.gadget_programs import MOST_CASES, GadgetProgram, Images
 from maxagree.verification.verifying import verify

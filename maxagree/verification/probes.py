@@ -73,11 +73,11 @@ def _every_halfspace(problem: HalfspaceProblem, most: int) -> list[Any] | None:
     # A column of zeros is left out only if there are too many to try both signs of each.
     used = np.flatnonzero((rows != 0).any(axis=0) | (3 ** rows.shape[1] <= most))
     axes = np.eye(len(used), dtype=int)[used < problem.dimension]
-    points = faces([*rows[:, used].tolist(), *axes.tolist()], len(used), most)
+    points = faces(np.vstack([rows[:, used], axes]), most)
     if points is None:
         return None
     normals = np.zeros((len(points), rows.shape[1]), dtype=object)
-    normals[:, used] = np.array(points, dtype=object).reshape(len(points), len(used))
+    normals[:, used] = points
     return [problem.halfspace(normal) for normal in normals.tolist()]
 
 

@@ -2,11 +2,12 @@
 
 import json
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 import wrong_reductions as wrong
+from flint import fmpz_mat
 from max3sat import Max3Sat
 
 import maxagree as ma
@@ -24,8 +25,7 @@ from maxagree.reductions import (
 )
 from maxagree.reductions.best_gadgets import GADGETS
 from maxagree.reductions.inapproximability import PREMISES
-from maxagree.verification.arrangement import faces
-from maxagree.verification.cells import cells
+from maxagree.verification.arrangement import halfspace_cells
 
 import oracle
 
@@ -112,14 +112,15 @@ def test_a_reference_is_shared_and_may_come_back_false():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_cells_are_the_faces_that_lie_on_no_hyperplane(seed):
+def test_there_are_as_many_cells_as_zaslavsky_counts(seed):
     rng = np.random.default_rng(seed)
     rows = rng.integers(-2, 3, (6, 2 + seed % 3)).astype(object)
     rows = rows * 10**12 + rng.integers(-1, 2, rows.shape) if seed % 4 == 0 else rows
     rows = rows[(rows != 0).any(axis=1)]
-    values = np.array(faces(rows.tolist(), rows.shape[1], 10**6), dtype=object) @ rows.T
-    found = np.sign(cells(rows).astype(object) @ rows.T).tolist()
-    assert sorted(found) == sorted(np.sign(values[(values != 0).all(axis=1)]).tolist())
+    subsets = (part for k in range(1, len(rows) + 1) for part in combinations(rows.tolist(), k))
+    count = 1 + sum((-1) ** (len(part) - fmpz_mat(list(part)).rank()) for part in subsets)
+    signs = np.sign(halfspace_cells(rows, 0).astype(object) @ rows.T)
+    assert signs.all() and len(signs) == len(set(map(tuple, signs))) == count
 
 
 def test_every_constant_follows_from_one_premise():
