@@ -1,6 +1,5 @@
 """The live line that shows a search's objective, bound and time."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -58,12 +57,8 @@ def stages(total: int) -> Iterator[Callable[[str], None]]:
             line.update(1)
 
     form = "{desc}   step {n} of {total}   {elapsed}"
-    gc.disable()  # A conversion makes millions of lists and no cycles, so collecting is wasted.
-    try:
-        with _line(form, delay=1e-9, total=total, mininterval=0) as line:
-            yield begin
-    finally:
-        gc.enable()
+    with _line(form, delay=1e-9, total=total, mininterval=0) as line:
+        yield begin
 
 
 def erase_line() -> None:

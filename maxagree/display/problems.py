@@ -108,9 +108,10 @@ def _cut_text(problem: MaxCut, solution: Assignment) -> str:
 
 
 @solution_text.register
-def _assignment_text(problem: Formula, solution: Assignment) -> str:
-    values = (f"x{v} = {str(value).lower()}" for v, value in enumerate(solution.values, start=1))
-    return listing(values, len(solution.values))
+def assignment_text(problem: Formula, solution: Assignment, names: Sequence[str] = ()) -> str:
+    values = enumerate(solution.values, start=1)
+    texts = (f"{literal_text(v, names)} = {str(value).lower()}" for v, value in values)
+    return listing(texts, len(solution.values))
 
 
 def truth_table(problem: BooleanProblem) -> dict[tuple[bool, ...], bool]:
@@ -134,9 +135,12 @@ def literals_text(
     return pattern.format(between.join(literal_text(literal, names) for literal in literals))
 
 
-def item_text(problem: Problem, i: int) -> str:
-    """One point, clause or edge, with its weight."""
-    return _item(problem, i) + (f" ×{problem.weights[i]}" if problem.weights[i] > 1 else "")
+def item_text(problem: Any, i: int, names: Sequence[str] = ()) -> str:
+    """One point, clause or edge, with its weight. `names` are those of Boolean variables."""
+    text = (
+        literals_text(problem, problem.literals[i].tolist(), names) if names else _item(problem, i)
+    )
+    return text + (f" ×{problem.weights[i]}" if problem.weights[i] > 1 else "")
 
 
 @singledispatch

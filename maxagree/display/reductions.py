@@ -1,14 +1,10 @@
 """What a notebook shows of a reduction, and of one that has been applied."""
 
-from maxagree.display.diagram import Arrow, diagram
+from maxagree.display.diagram import diagram
 from maxagree.display.document import Document, Facts, PageOnly, Prose, Sentences, Table
 from maxagree.display.promises import promise
 from maxagree.reductions.base import Reduced, Reduction, Step
 from maxagree.reductions.guarantees import Guarantee
-
-
-def arrow(reduction: Reduction, *, lit: bool = True) -> Arrow:
-    return Arrow(reduction.source.__name__, reduction.target.__name__, reduction.name, lit)
 
 
 def _promise(guarantee: Guarantee, reduction: Reduction) -> tuple[str, Prose]:
@@ -31,7 +27,7 @@ def reduction_document(reduction: Reduction) -> Document:
     steps = reduction.reductions
     if not steps:
         return Document(reduction.route, [Sentences("The empty chain changes nothing.")])
-    picture = PageOnly(lambda: diagram([arrow(step) for step in dict.fromkeys(steps)]))
+    picture = PageOnly(lambda: diagram(reduction))
     if len(steps) == 1:
         return Document(steps[0].title or steps[0].name, [picture, _texts(steps[0])])
     rows = [(step.name, Prose(step.idea), step.guarantee.kind) for step in steps]

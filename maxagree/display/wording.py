@@ -133,7 +133,7 @@ def constraint_text(constraint: Constraint, problem: Any, numbers: Numbers = Non
 @constraint_text.register
 def _required_text(constraint: Required, problem: Any, numbers: Numbers = None) -> str:
     verb = "is" if len(_numbered(constraint.rows, numbers)) == 1 else "are"
-    return f"{_rows_text(constraint.rows, numbers)} {verb} {verb_of(problem)}"
+    return f"{rows_text(constraint.rows, numbers)} {verb} {verb_of(problem)}"
 
 
 @constraint_text.register
@@ -143,7 +143,7 @@ def _cap_text(constraint: MaxErrors, problem: Any, numbers: Numbers = None) -> s
         for side, error in (-1, "false positive"), (1, "false negative"):
             if np.array_equal(constraint.rows, np.flatnonzero(problem.labels == side)):
                 return f"at most {k} {_plural(error, k)}{unit}"
-    return f"at most {k} {_plural('error', k)}{unit} in {_rows_text(constraint.rows, numbers)}"
+    return f"at most {k} {_plural('error', k)}{unit} in {rows_text(constraint.rows, numbers)}"
 
 
 @constraint_text.register
@@ -188,7 +188,7 @@ def _numbered(rows: Sequence[int], numbers: Numbers) -> list[int]:
     return list(dict.fromkeys(i + 1 if numbers is None else numbers[i] for i in rows))
 
 
-def _rows_text(rows: Sequence[int], numbers: Numbers) -> str:
+def rows_text(rows: Sequence[int], numbers: Numbers) -> str:
     """Such as `rows 3, 7-9`."""
     shown = _numbered(rows, numbers)
     texts = []

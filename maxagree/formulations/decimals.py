@@ -33,13 +33,13 @@ def _context(digits: int, up: bool) -> Context:
     return Context(prec=digits, rounding=ROUND_CEILING if up else ROUND_FLOOR)
 
 
-def root(square: Number, digits: int = DIGITS, *, up: bool = False) -> Fraction:
+def root(square: Number, *, up: bool = False) -> Fraction:
     """The square root, rounded down or up."""
     above, below = square.as_integer_ratio()
     scaled = above * below * _FINE**2
     whole = isqrt(scaled)
     near = Fraction(whole + (up and whole**2 < scaled), below * _FINE)
-    return rounded(near, digits, up=up)
+    return rounded(near, DIGITS, up=up)
 
 
 def exponent(size: Number, smallest: Number, largest: Number) -> int:

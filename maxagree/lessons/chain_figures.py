@@ -10,7 +10,6 @@ from typing import Any
 from maxagree.display import prose
 from maxagree.display.diagram import diagram
 from maxagree.display.markup import Html, join, tag
-from maxagree.display.reductions import arrow
 from maxagree.lessons.challenges import challenge_list, challenges
 from maxagree.lessons.listings import MOST_LISTED
 from maxagree.lessons.model import MOST_DIMENSIONS, MOST_ITEMS, chain_model, keeps_methods
@@ -68,8 +67,7 @@ class Figures:
         return len(steps) > 1 and all(self.model["steps"])
 
     def route(self) -> Html:
-        used = dict.fromkeys(self._working.reduced.reduction.reductions)
-        return tag("div", diagram([arrow(one) for one in used]), class_="route")
+        return tag("div", diagram(self._working.reduced.reduction), class_="route")
 
     def opening(self) -> Html:
         """The first and the last instance, and between them the motion of any points."""

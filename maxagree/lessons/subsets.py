@@ -14,6 +14,7 @@ from maxagree.display import prose
 from maxagree.display.document import PageOnly, Prose, Sentences, Table
 from maxagree.display.markup import Html, join, tag
 from maxagree.display.promises import solution_noun
+from maxagree.display.wording import rows_text
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.lessons.chain_text import described, stating
@@ -36,11 +37,7 @@ from maxagree.lessons.working import (
 )
 from maxagree.margins.plan import sharp_size
 from maxagree.margins.request import geometric, standardised
-from maxagree.problems import (
-    DOB,
-    GeometricProblem,
-    Problem,
-)
+from maxagree.problems import DOB, GeometricProblem, Problem
 from maxagree.reductions import Standardise
 from maxagree.reductions.base import NO_MARGIN
 
@@ -92,7 +89,7 @@ class MarginExplanation(Lesson):
         table, notes = self._table, list(self._table._provenance.notes)
         if self._raw is not table:
             left_out = np.setdiff1d(np.arange(len(table)), self._kept)
-            named = f"Left out: rows {_runs(left_out + 1)}."
+            named = f"Left out: {rows_text(left_out.tolist(), None)}."
             whole = solve_small(table, NO_MARGIN, _SECONDS)
             optimum = " to ".join(map(str, dict.fromkeys((whole.count, whole.bound))))
             notes.append(
@@ -124,16 +121,8 @@ class MarginExplanation(Lesson):
         problem, optimum = self._problem, self._rows[0].bound
         table = [["margin μ", "k", "subsets", "best with margin", "achieved", "optimum"]]
         for row in self._rows[::2]:
-            numbers = (
-                float(row.with_margin.margin),
-                row.k,
-                row.tried,
-                row.bound,
-                self._score(row.leader),
-            )
-            table.append(
-                [f"{value:g}" if value < 1 else str(value) for value in (*numbers, optimum)]
-            )
+            counts = (row.k, row.tried, row.bound, self._score(row.leader), optimum)
+            table.append([f"{float(row.with_margin.margin):g}", *map(str, counts)])
         instance = Sentences(" ".join([f"Our instance: {described(problem)}.", *self._notes]))
         shape = "ball" if isinstance(problem, DOB) else "halfspace"
         sections = [
@@ -281,9 +270,3 @@ def _sample(table: GeometricProblem) -> np.ndarray:
         for rows, k in ((few, size), (many, _MOST_POINTS - size))
     )
     return np.sort(np.concatenate(list(parts)))
-
-
-def _runs(numbers: np.ndarray) -> str:
-    """Such as `2, 5–9`."""
-    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
-    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -9,12 +9,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from maxagree.display.canvas import distinct_labels, label
-from maxagree.display.problems import item_text, listing, literals_text, solution_text, tally
+from maxagree.display.problems import (
+    assignment_text,
+    item_text,
+    solution_text,
+    tally,
+)
 from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.problems import (
@@ -22,6 +27,7 @@ from maxagree.problems import (
     Ball,
     BooleanProblem,
     Decision,
+    Formula,
     GeometricProblem,
     Halfspace,
     LabelledProblem,
@@ -82,10 +88,7 @@ class Stage:
         return self.names or [f"x{v + 1}" for v in range(self.problem.dimension)]
 
     def item(self, i: int) -> str:
-        problem, text = self.problem, item_text(self.problem, i)
-        if self.names and isinstance(problem, BooleanProblem):
-            weight = f" ×{problem.weights[i]}" if problem.weights[i] > 1 else ""
-            return literals_text(problem, problem.literals[i].tolist(), self.names) + weight
+        problem, text = self.problem, item_text(self.problem, i, self.names)
         if self.classes and isinstance(problem, LabelledProblem):
             return f"{text} ({self.classes[int(problem.labels[i] < 0)]})"
         return text
@@ -93,12 +96,9 @@ class Stage:
     @property
     def solution_words(self) -> str:
         text = solution_text(self.problem, self.solution)
-        if not self.names and not text.startswith("Assignment("):
-            return text
-        values = self.solution.values
-        names = self.names or [f"x{v + 1}" for v in range(len(values))]
-        pairs = zip(names, values, strict=True)
-        return listing((f"{x} = {str(value).lower()}" for x, value in pairs), len(values))
+        if self.names or text.startswith("Assignment("):
+            return assignment_text(cast(Formula, self.problem), self.solution, self.names)
+        return text
 
     @property
     def outcome(self) -> str:

@@ -64,15 +64,14 @@ def growth(trial_of: Callable[[int], Trial]) -> Growth:
             cost = _cost(size, trial)
         except Exception:
             return Growth(_undecided(f"a map misbehaved at the size {size}"), broken=trial)
-        if size == _SIZES[-1] and _QUICK_SECONDS <= cost.seconds < _MOST_SECONDS:
-            # One pause to collect garbage must not cost a quick reduction its largest samples.
+        half = next((c for c in costs if 2 * c.size >= size), cost)
+        # One slow call may have paid for an import, or for collecting garbage. That must not make
+        # a reduction look steep, nor cost a quick one its largest samples.
+        lacks_room = size == _SIZES[-1] and _QUICK_SECONDS <= cost.seconds < _MOST_SECONDS
+        if lacks_room or _too_steep(half, cost):
             cost = min(cost, _cost(size, trial), _cost(size, trial))
-        if half := next((c for c in costs if 2 * c.size >= size and c.size < size), None):
-            if cost.seconds > max(_LEAST_SECONDS, _STEEPEST * half.seconds):
-                # One slow call may have paid for an import, or for collecting garbage.
-                cost = min(cost, _cost(size, trial), _cost(size, trial))
-            if steep := _too_steep(half, cost):
-                return Growth(_undecided(f"{steep}, which looks exponential"), suspect=True)
+        if steep := _too_steep(half, cost):
+            return Growth(_undecided(f"{steep}, which looks exponential"), suspect=True)
         costs.append(cost)
         if size >= _ENOUGH and (cost.seconds > _MOST_SECONDS or cost.output > _MOST_BYTES):
             break
