@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,11 +22,13 @@ from maxagree.solvers.progress import Goal
 from maxagree.solvers.runtime.checkpoint import remove_checkpoint
 from maxagree.solvers.solving import solve, with_unsaved
 from maxagree.solvers.ties import with_ties_restored
-from maxagree.stopping import Poll
+from maxagree.stopping import Poll, never
 
 _OWN_SEARCH = ("seed", "solver", "start", "tie_tolerance")
 _DEFAULTS = {"threads": 1, "target": None, "gap": None}
 """The other settings that a stored result must share with a run, to stand for it."""
+_Answer = tuple[Result, bytes]
+"""A result, and its certificate if that is not in its file yet."""
 
 
 def solve_many(
@@ -53,11 +55,11 @@ def solve_many(
     entries = [_Entry(name, problem, options, *folders) for name, problem in named]
     ended = {entry: result for entry in entries if (result := entry.finished())}
     rest = [entry for entry in entries if entry not in ended]
-    arrivals = ((e, e.solve()) for e in rest) if client is None else _on_cluster(rest, client)
+    arrivals = run_all({entry: entry.task(client is not None) for entry in rest}, client=client)
     for entry in entries:
         while entry not in ended:
-            arrived, result = next(arrivals)
-            ended[arrived] = arrived.keep(result)
+            arrived, answer = next(arrivals)
+            ended[arrived] = arrived.keep(*answer or arrived.after_losses())
         yield entry.name, ended[entry]
         if ended[entry].interrupted:
             return
@@ -93,12 +95,27 @@ class _Entry:
         self.checkpoint = saved and saved / f"{stem}.checkpoint"
         self.certificate = proofs and proofs / f"{stem}.cert"
 
-    def solve(self) -> Result:
+    def task(self, is_remote: bool) -> Callable[[Poll], _Answer]:
+        if is_remote:
+            sent = {key: value for key, value in self.options.items() if key != "progress"}
+            return partial(_on_worker, self.problem, sent, bool(self.certificate))
         files: Any = {"certificate": self.certificate, "checkpoint": self.checkpoint}
-        return solve(self.problem, **files, **self.options)
+        return lambda poll: (solve(self.problem, **files, **self.options), b"")
 
-    def keep(self, result: Result) -> Result:
-        """Store the result. It is returned, with a note if that has failed."""
+    def after_losses(self) -> _Answer:
+        result, proof = self.task(is_remote=False)(never)
+        note = "the cluster's workers kept dying, so this was solved in this process"
+        return result._with(notes=(*result.notes, note)), proof
+
+    def keep(self, result: Result, proof: bytes) -> Result:
+        """Store the result, and a worker's proof. It is returned, with a note if that fails."""
+        if self.certificate and proof:
+            try:
+                with atomic(self.certificate) as scratch:
+                    scratch.write_bytes(proof)
+            except WriteError as error:
+                note = f"no certificate was written: {error}"
+                result = with_unsaved(result, {"certificate": note})
         if self.result_file:
             try:
                 write(result, self.result_file)
@@ -135,33 +152,7 @@ class _Entry:
         return result if same_limit and limit is not None and result.seconds >= limit else None
 
 
-def _on_cluster(entries: list[_Entry], client: Any) -> Iterator[tuple[_Entry, Result]]:
-    tasks = {}
-    for entry in entries:
-        sent = {key: value for key, value in entry.options.items() if key != "progress"}
-        tasks[entry] = partial(_on_worker, entry.problem, sent, bool(entry.certificate))
-    for entry, answer in run_all(tasks, client=client):
-        if answer is not None:
-            yield entry, _with_proof_saved(entry, *answer)
-        else:
-            result = entry.solve()
-            note = "the cluster's workers kept dying, so this was solved in this process"
-            yield entry, result._with(notes=(*result.notes, note))
-
-
-def _with_proof_saved(entry: _Entry, result: Result, proof: bytes) -> Result:
-    if entry.certificate and proof:
-        try:
-            with atomic(entry.certificate) as scratch:
-                scratch.write_bytes(proof)
-        except WriteError as error:
-            return with_unsaved(result, {"certificate": f"no certificate was written: {error}"})
-    return result
-
-
-def _on_worker(
-    problem: Problem, options: dict[str, Any], proving: bool, poll: Poll
-) -> tuple[Result, bytes]:
+def _on_worker(problem: Problem, options: dict[str, Any], proving: bool, poll: Poll) -> _Answer:
     """Workers need not share our files, so the certificate travels back with the result."""
     with tempfile.TemporaryDirectory() as folder:
         proof = Path(folder, "certificate")

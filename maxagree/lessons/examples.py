@@ -17,6 +17,7 @@ from maxagree.problems import (
     MaxE2Sat,
     Problem,
 )
+from maxagree.problems.meaning import overrides
 from maxagree.reductions import Reduction
 from maxagree.textbook import Sat, ThreeSat
 
@@ -50,7 +51,7 @@ def example(reduction: Reduction) -> Problem:
         return DHem([[1, -1], [2, -1], [2, 1], [1, 2], [0, 1], [-3, 1], [-3, -2]], columns="xy")
     if source is DOB:
         return DOB([[0, 0], [1, 0], [0.5, 1], [1.5, 0.5], [3, 1.5], [2.5, 2]], columns="xy")
-    if issubclass(source, Formula) and "random" not in vars(source):
+    if issubclass(source, Formula) and not overrides(source, Problem, "random"):
         return _formula(source)
     if source is ThreeSat:
         return ThreeSat(3, [(1, 2, 3), (-1, 2, -3), (-1, -2, 3)])

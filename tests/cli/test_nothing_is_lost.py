@@ -17,6 +17,7 @@ import maxagree as ma
 from maxagree import files, limits
 from maxagree.cli import inputs
 from maxagree.cli.main import main
+from maxagree.solvers.registry import ENGINES
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
@@ -80,9 +81,8 @@ def test_a_full_disk_costs_the_file_and_not_the_answer(flags, room, capsys):
         assert ma.check_certificate(ma.instances.load("haberman"), "proof") == 240
 
 
-def test_a_disk_that_is_full_for_a_while_costs_nothing(monkeypatch):
-    monkeypatch.setattr("maxagree.solvers.runtime.checkpoint._SHORTEST_INTERVAL", 0)
-    monkeypatch.setattr("maxagree.solvers.runtime.checkpoint._MOST_SHARE", 1e9)
+def test_a_disk_that_is_full_for_a_while_costs_nothing():
+    cones = ENGINES["cones"].tuned(save_interval=0)
     problem, calls = noise(200, 4), []
 
     def stop_once_saved(now):
@@ -90,7 +90,7 @@ def test_a_disk_that_is_full_for_a_while_costs_nothing(monkeypatch):
             raise ma.Stop
 
     first = ma.solve(
-        problem, "cones", checkpoint="state", certificate="proof", progress=stop_once_saved
+        problem, cones, checkpoint="state", certificate="proof", progress=stop_once_saved
     )
     with files_of_at_most(10) as make_room:
 
@@ -99,9 +99,9 @@ def test_a_disk_that_is_full_for_a_while_costs_nothing(monkeypatch):
             if len(calls) == 4:
                 make_room()
 
-        result = ma.solve(problem, "cones", checkpoint="state", progress=progress)
+        result = ma.solve(problem, cones, checkpoint="state", progress=progress)
     assert first.status == "stopped" and len(calls) > 4 and "unsaved" not in result.details
-    again = ma.solve(problem, "cones", checkpoint="state", certificate="proof")
+    again = ma.solve(problem, cones, checkpoint="state", certificate="proof")
     assert not again.notes and ma.check_certificate(problem, "proof") == result.count
 
 
