@@ -38,10 +38,8 @@ class Conditioned:
         self.largest = column_sizes(rows)
         points = _times_columns(rows, 1 / self.largest)
         last = _dense(points[:, [-1]]).ravel()
-        self.lifted = bool((abs(last) > 1 - 1e-15).all())
-        """Whether the rows are y (x, 1), so that the last coordinate is a threshold."""
         self.centre = np.zeros(rows.shape[1])
-        if self.lifted:
+        if (abs(last) > 1 - 1e-15).all():  # The rows are y (x, 1), so there is a threshold.
             points = self._centred(points, last)
         self.scales = 1 / _typical_sizes(points)
         points = _times_columns(points, self.scales)
@@ -51,8 +49,6 @@ class Conditioned:
         self._equalise_columns()
         self._axes: np.ndarray | None = None
         self._pending: np.ndarray | None = None  # A change of coordinates that would fill zeros.
-        self.threshold = np.append(np.zeros(rows.shape[1] - 1), 1.0)
-        """The direction in which only the last weight changes."""
         self._whiten(seconds)
         self._needed = None
         if margin:
@@ -61,7 +57,7 @@ class Conditioned:
 
     @property
     def dimension(self) -> int:
-        return len(self.threshold)
+        return int((self.points if self._axes is None else self._axes).shape[1])
 
     @property
     def is_dense(self) -> bool:
@@ -132,7 +128,7 @@ class Conditioned:
         axes, spreads = axes[:, real], np.sqrt(variances[real])
         if m < d:
             axes = self.points.T @ (axes / spreads)
-        self._axes, self.threshold = axes / spreads, axes[-1] * spreads
+        self._axes = axes / spreads
         if self.is_dense:
             self.points = self.points @ self._axes
             self._normalise()

@@ -72,7 +72,6 @@ class _Search:
         self.best, self.count = rng.standard_normal(table.dimension), -1.0
         for v in (self.mean, self.best, -self.best):
             self.offer(v)
-        self._move_threshold(self.mean)
 
     @property
     def done(self) -> bool:
@@ -90,7 +89,6 @@ class _Search:
         steps = int(np.clip(_LOGISTIC_WORK / step_work(part), 50, 2000))
         start, best = logistic(part, self.mean, steps, self.budget)
         self.offer(best)
-        self._move_threshold(start)
         spread, idle = 2.0, 0
         while idle < _PATIENCE and not self.done:
             before = self.count
@@ -132,19 +130,3 @@ class _Search:
         if len(rows) > most:
             rows = np.sort(self.rng.choice(rows, most, replace=False))
         return self.table if len(rows) == len(self.table.weights) else self.table.take(rows)
-
-    def _move_threshold(self, v: np.ndarray) -> None:
-        """Offer the best point on the line through v along which only the threshold changes."""
-        table = self.table
-        if self.has_margin:  # The values are then not linear, so only the two ends are tried.
-            self.offer(table.threshold)
-            self.offer(-table.threshold)
-        elif table.lifted and (len(table.weights) < _MOST_ROWS or not self.done):
-            speeds = table.values(table.threshold)
-            crossings = np.nan_to_num(-table.values(v) / speeds)
-            order = np.argsort(crossings)
-            gains = np.append(0, np.cumsum((table.weights * np.sign(speeds))[order]))
-            ends = np.pad(crossings[order], 1, mode="edge")
-            ends[[0, -1]] += np.array([-1, 1]) * (1 + np.abs(ends[[0, -1]]))
-            k = np.where(np.diff(ends) > 1e-9 * np.abs(ends[1:]), gains, -np.inf).argmax()
-            self.offer(v + table.threshold * (ends[k] + ends[k + 1]) / 2)

@@ -136,10 +136,11 @@ class Slice:
         has_few_cases = self._has_few_cases(region, numbers, errors)
         if region.has_margin:
             return not can_wait and (has_few_cases or not descent.can_split)
-        tie = self._tie(walk, numbers)
-        if self._close_by_lemma(walk, tie, errors) or self._close_beside_tie(walk, tie, errors):
-            return False
-        if can_wait:
+        if (key := numbers.tobytes()) not in walk.ties:
+            walk.ties[key] = Tie(region, numbers)
+            self._charge(_REGION_MS, 100 * len(numbers))
+        tie = walk.ties[key]
+        if self._close_by_lemma(walk, tie, errors) or can_wait:
             return False
         is_small = len(region.rows) <= _FEW_ROWS
         if is_small and self._has_few_cases(region, np.arange(len(region.rows)), errors):
@@ -148,24 +149,7 @@ class Slice:
             return False
         return is_small or has_few_cases or not descent.can_split
 
-    def _tie(self, walk: _Walk, numbers: np.ndarray) -> Tie:
-        if (key := numbers.tobytes()) not in walk.ties:
-            walk.ties[key] = Tie(walk.region, numbers)
-            self._charge(_REGION_MS, 100 * len(numbers))
-        return walk.ties[key]
-
-    def _close_beside_tie(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
-        """A box that just misses the common zero has decided some of the rows that vanish there."""
-        region, centre = walk.region, walk.descent.centre()
-        decided = tie.others_at_common_zero(centre)
-        if not len(decided):
-            return False
-        wrong = decided[~self._exact.is_right(region, centre)[decided]]
-        whole = self._tie(walk, np.union1d(tie.numbers, decided).astype(tie.numbers.dtype))
-        rest = errors - region.weights[:, wrong].sum(axis=1)
-        return self._close_by_lemma(walk, whole, rest, walk.descent.oldest_with_same_rows())
-
-    def _close_by_lemma(self, walk: _Walk, tie: Tie, errors: np.ndarray, depth: int = 0) -> bool:
+    def _close_by_lemma(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:
         """Search the tied rows alone if they have a common zero nearby, or recall that search."""
         # Each lemma about these rows was needed since the earlier ones fell short.
         lemma = next((each for each in tie.lemmas[::-1] if (each[0] <= errors).all()), None)
@@ -178,8 +162,7 @@ class Slice:
             self._charge(_REGION_MS, 0)
             stated = self._line("t", [*errors, len(tie.numbers), *tie.numbers, *origin.axes])
             walk.lemmas.append(stated + self._search(walk.region.child(origin), ()))
-        depth = depth or walk.descent.oldest_with_errors(lemma[0])
-        walk.replace(depth, self._line("r", [lemma[1]]))
+        walk.replace(walk.descent.oldest_with_errors(lemma[0]), self._line("r", [lemma[1]]))
         return True
 
     def _close_within_walls(self, walk: _Walk, tie: Tie, errors: np.ndarray) -> bool:

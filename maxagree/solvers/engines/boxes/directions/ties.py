@@ -19,7 +19,7 @@ from flint import fmpq_mat
 
 from maxagree.exact.convex import primitive
 from maxagree.exact.linear_hull import flint_matrix, integer_array, null_space
-from maxagree.exact.matrix import dot, narrow
+from maxagree.exact.matrix import narrow
 from maxagree.solvers.engines.boxes.directions.axes import whitening_axes
 from maxagree.solvers.engines.boxes.directions.regions import Origin, Region, Vector, box_at
 from maxagree.solvers.engines.boxes.directions.stack import MOST_DIMENSIONS
@@ -43,24 +43,16 @@ class Tie:
     def at_common_zero(self, near: Sequence[int], errors: np.ndarray) -> Origin | None:
         """The region of the common zero that is nearest to a point, if that has no more errors."""
         region = self._region
-        point, values = self._nearest_zero(near)
-        if not any(point):
+        if not len(self._unseen):
             return None
-        is_wrong = values <= _ROUNDING
+        point = primitive(self._projection @ np.array(near, dtype=object))
+        if not (largest := max(map(abs, point))):
+            return None
+        is_wrong = np.array([x / largest for x in point]) @ region.rounded <= _ROUNDING
         is_wrong[self.numbers] = False
         if (region.weights @ is_wrong.astype(float) > errors).any():
             return None
         return self._origin(self._quotient_axes, errors)._replace(point=point)
-
-    def others_at_common_zero(self, near: Sequence[int]) -> np.ndarray:
-        """The region's other rows that vanish at the common zero that is nearest to a point."""
-        point, values = self._nearest_zero(near)
-        if not any(point):
-            return self.numbers[:0]
-        is_close = np.abs(values) <= _ROUNDING
-        is_close[self.numbers] = False
-        close = np.flatnonzero(is_close)
-        return close[dot(self._region.rows[close], point) == 0]
 
     def within_walls(self, path: Vector, errors: np.ndarray) -> Origin | None:
         """The box along new axes. There is none if it would have all the rows of this region."""
@@ -73,14 +65,6 @@ class Tie:
         corners[path[0] // 2] = centre
         white = whitening_axes(narrow(product(self._rows, corners)), len(self._unseen))
         return self._origin(product(white, corners.T), errors)._replace(box=path)
-
-    def _nearest_zero(self, near: Sequence[int]) -> tuple[Vector, np.ndarray]:
-        """The common zero, which may be the origin, and each rounded row's value there."""
-        if not len(self._unseen):
-            return (), np.zeros(0)
-        point = primitive(self._projection @ np.array(near, dtype=object))
-        largest = max(map(abs, point)) or 1
-        return point, np.array([x / largest for x in point]) @ self._region.rounded
 
     def _origin(self, axes: np.ndarray, errors: np.ndarray) -> Origin:
         return Origin(*(tuple(array.tolist()) for array in (axes.ravel(), self.numbers, errors)))
