@@ -57,3 +57,15 @@ def test_a_wide_table_is_only_merged():
     small = presolve(rows, np.ones(3, int))
     assert small.rows.tolist() == [list(range(100))]
     assert small.lift([1] * 100) == [1] * 100
+
+
+@pytest.mark.parametrize("dependent", [0, 4])
+def test_many_columns_of_long_numbers_keep_their_values_and_lose_dependent_ones(dependent):
+    rows = np.random.default_rng(0).integers(-(2**61), 2**61, (90, 58)).astype(object)
+    rows = np.hstack([rows[:, :dependent] - 3 * rows[:, 1 : dependent + 1], rows])
+    small = presolve(rows, np.ones(90, np.int64))
+    assert small.rows.shape == (90, 58)
+    direction = np.array(range(-29, 29), dtype=object)
+    lifted = np.array(small.lift(direction), dtype=object)
+    assert ((small.rows @ direction > 0) == (rows @ lifted > 0)).all()
+    assert not (rows @ small.basis[58:].T).any()

@@ -212,8 +212,8 @@ def test_each_false_step_is_named(steps, cause, prove):
 
 def test_every_kind_of_line_is_exercised(prove):
     seen = set()
-    for seed in range(6):
-        problem = families.nearly_opposite(np.random.default_rng(seed), 8, 3)
+    for seed in (5, 7):
+        problem = families.wild(np.random.default_rng(seed), 12, 4)
         bound, lines = prove(problem, UNAIDED)
         assert check(problem, lines) == bound
         seen |= tags(lines)
