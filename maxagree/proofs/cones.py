@@ -56,6 +56,7 @@ import numpy as np
 from maxagree.exact.matrix import magnitude, narrow
 from maxagree.proofs.cone_walk import MOST_BITS, MOST_DIMENSIONS, ConeWalk, combination, replacing
 from maxagree.proofs.jobs import check_jobs
+from maxagree.proofs.merging import coprime, merge_rows
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
 
@@ -86,14 +87,12 @@ MakeTree = Callable[..., "ConeTree"]
 def check(statement: Statement, lines: Lines, make_tree: MakeTree | None = None) -> int:
     """The upper bound on the count that the lines prove."""
     rows = _change_basis(statement.rows, lines)
-    net, offset = _cancel(rows, statement.weights)
-    if not net:
-        return offset
-    unit = math.gcd(*net.values())
-    weights = np.array([[weight // unit] for weight in net.values()], np.int64)
-    perfect = offset + sum(net.values())
-    rays = np.array(list(net), dtype=object)
-    tree = (make_tree or ConeTree)(rays, weights, np.zeros(0), perfect, unit, lines)
+    rays, net, unavoidable = merge_rows(rows, statement.weights[:, None], by_line=True)
+    perfect = int(statement.weights.sum() - unavoidable[0])
+    if not len(rays):
+        return perfect
+    unit = int(np.gcd.reduce(net[:, 0]))
+    tree = (make_tree or ConeTree)(coprime(rays), net // unit, np.zeros(0), perfect, unit, lines)
     return check_jobs(lines, [tree.root(rows.shape[1])], tree.check_job)
 
 
@@ -131,24 +130,6 @@ def rank_of(vectors: list[list[int]]) -> int:
         ]
         rank, last = rank + 1, pivot[0]
     return rank
-
-
-def _cancel(rows: np.ndarray, weights: np.ndarray) -> tuple[dict[tuple[int, ...], int], int]:
-    """The heavier ray of each line with its excess weight, and the weight that is always right."""
-    rays: dict[tuple[int, ...], int] = {}
-    for row, weight in zip(rows.tolist(), weights.tolist(), strict=True):
-        if divisor := math.gcd(*row):
-            ray = tuple(x // divisor for x in row)
-            rays[ray] = rays.get(ray, 0) + weight
-    net, offset = {}, 0
-    for ray in list(rays):
-        if ray in rays:
-            opposite = tuple(-x for x in ray)
-            ours, theirs = rays.pop(ray), rays.pop(opposite, 0)
-            offset += min(ours, theirs)
-            if ours != theirs:
-                net[ray if ours > theirs else opposite] = abs(ours - theirs)
-    return net, offset
 
 
 def _size(vectors: list[list[int]]) -> int:

@@ -314,7 +314,7 @@ def check(
     """The upper bound on the count of a feasible solution that the lines prove; -1 for none."""
     if lines.tag == "margin":
         return _check_with_margin(statement, lines, walk)
-    make_tree: cones.MakeTree = partial(_BoxTree, walk, make_cones)
+    make_tree: Any = partial(_BoxTree, walk, make_cones)
     if lines.tag == "rank":
         return cones.check(statement, lines, make_tree)
     return subspaces.check(statement, lines, make_tree, checker)

@@ -61,6 +61,7 @@ from maxagree.exact.matrix import magnitude
 from maxagree.proofs.cone_walk import combination
 from maxagree.proofs.cones import ConeTree, FilteredCone, MakeTree, rank_of, read_axes, values_at
 from maxagree.proofs.jobs import check_jobs
+from maxagree.proofs.merging import coprime, merge_rows
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
 
@@ -232,7 +233,7 @@ class Checker:
         """The merged rows followed by the inequalities, and the cone that holds all solutions."""
         d, require = len(axes), self.lines.require
         walls = _along(self.inequalities[:, columns], axes)
-        walls = _primitive(walls[(walls != 0).any(axis=1)])
+        walls = coprime(walls[(walls != 0).any(axis=1)])
         listed = walls.tolist()
         require(all(_dot(wall, interior) > 0 for wall in listed), "this is no interior point")
         require(0 <= fixed <= d, "the number of fixed signs is out of range")
@@ -241,8 +242,8 @@ class Checker:
 
         by_line = is_reduced or self.features < self.width
         rows = _along(self.rows[:, columns], axes)
-        rays, weights, unavoidable = _merge(rows, self.weights, by_line)
-        rays = _primitive(rays) if is_reduced else rays
+        rays, weights, unavoidable = merge_rows(rows, self.weights, by_line)
+        rays = coprime(rays) if is_reduced else rays
         required = np.zeros((len(walls), len(unavoidable)), np.int64)
         required[:, 1:2] = 1
         tree = self._make_tree(
@@ -258,54 +259,17 @@ class Checker:
     def _bound_from_opposite_rows(self) -> int:
         """Whatever the subset, zero rows are wrong, and so is one of two opposite rows."""
         if self._ceiling is None:
-            _, _, errors = _merge(self.rows, self.weights, by_line=True)
+            _, _, errors = merge_rows(self.rows, self.weights, by_line=True)
             is_broken = (errors[1:] > self.limits).any()
             perfect = self.unit * int(self.weights[:, 0].sum() - errors[0])
             self._ceiling = -1 if is_broken else perfect
         return self._ceiling
 
 
-def _merge(
-    rows: np.ndarray, weights: np.ndarray, by_line: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rays that keep some weight, those weights, and the errors that no direction avoids.
-
-    Rows on one line, or else only equal and opposite rows, form a group. Its first row stands for
-    one ray and is negated for the other. In each kind of weight the lighter ray is cancelled.
-    """
-    is_zero = ~(rows != 0).any(axis=1)
-    unavoidable, rows, weights = weights[is_zero].sum(axis=0), rows[~is_zero], weights[~is_zero]
-    if not len(rows):
-        return rows, weights, unavoidable
-    firsts, signs = groups(rows, by_line)
-    # Place 2i is for the ray of row i, and place 2i + 1 for its opposite, if i is a first row.
-    totals = np.zeros((2 * len(rows), weights.shape[1]), np.int64)
-    np.add.at(totals, 2 * firsts + (signs != signs[firsts]), weights)
-    cancelled = np.minimum(totals[::2], totals[1::2])
-    net = totals - cancelled.repeat(2, axis=0)
-    kept = np.flatnonzero(net.any(axis=1))
-    rays = np.where(kept[:, None] % 2, -rows[kept // 2], rows[kept // 2])
-    return rays, net[kept], unavoidable + cancelled.sum(axis=0)
-
-
-def groups(rows: np.ndarray, by_line: bool) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the first row of its group, and the sign of its first nonzero entry."""
-    signs = np.sign(rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)]).astype(np.int64)
-    keys = rows * signs[:, None]
-    first_of: dict[tuple[int, ...], int] = {}
-    listed = map(tuple, (_primitive(keys) if by_line else keys).tolist())
-    return np.array([first_of.setdefault(key, i) for i, key in enumerate(listed)]), signs
-
-
 def _along(rows: np.ndarray, axes: list[list[int]]) -> np.ndarray:
     if not len(rows) or not axes:
         return np.zeros((len(rows), len(axes)), np.int64)
     return values_at(rows, magnitude(rows), axes)
-
-
-def _primitive(rows: np.ndarray) -> np.ndarray:
-    """Each row, which is not zero, over the common factor of its entries."""
-    return rows // np.gcd.reduce(np.abs(rows), axis=1)[:, None] if rows.size else rows
 
 
 def _dot(row: list[int], point: list[int]) -> int:

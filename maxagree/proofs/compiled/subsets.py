@@ -14,7 +14,8 @@ from maxagree.proofs.compiled.arrays import FEWEST, LEAVES, LINE, MOST_VALUE, NE
 from maxagree.proofs.compiled.subset_rows import SubsetArrays, load_subset
 from maxagree.proofs.compiled.text import BlockLines
 from maxagree.proofs.compiled.walking import FINISHED, PAUSED, verify
-from maxagree.proofs.subspaces import Checker, Subsets, groups
+from maxagree.proofs.merging import groups
+from maxagree.proofs.subspaces import Checker, Subsets
 
 
 class CompiledChecker(Checker):

@@ -178,7 +178,7 @@ def _tied_axes(sample: np.ndarray, lattice: np.ndarray) -> list[list[int]]:
         ((value, times),) = Counter(feature).most_common(1)
         if COMMON_SHARE * len(sample) < times < len(sample):
             axes.append(lattice[:, j] * int(sizes[0, k]) - lattice[:, k] * value)
-    return [list(primitive(axis)) for axis in (*axes, lattice[:, k]) if axes and any(axis)]
+    return [list(primitive(x.tolist())) for x in (*axes, lattice[:, k]) if axes and any(x)]
 
 
 def _reduced_axes(sample: np.ndarray, preferred: list[list[int]]) -> np.ndarray:

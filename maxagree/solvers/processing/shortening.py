@@ -44,7 +44,7 @@ def roundings(solution: Solution, scales: Iterable[int | Fraction]) -> Iterable[
             yield type(solution)(round(entry * scale) / scale for entry in solution.center)
         else:
             normal = np.array([*solution.w, solution.t], dtype=object)
-            *w, t = primitive(scaled_to(normal, scale, max(map(abs, solution.w))))
+            *w, t = primitive(scaled_to(normal, scale, max(map(abs, solution.w))).tolist())
             yield type(solution)(w, t)
 
 
