@@ -140,3 +140,15 @@ def test_another_method_goes_on_from_the_solution_and_bound_of_a_checkpoint(tmp_
 def test_an_engine_needs_a_function_to_run():
     with pytest.raises(ma.InputError, match="engine idle: run must be a function, not None"):
         ma.Engine("idle", ma.DHem)
+
+
+def test_an_early_bound_goes_first_if_no_engine_can_end_in_time():
+    logs, budget = [{"starts": 0, "work": 0} for _ in range(2)], Budget(1000).child(work=500)
+    engines = [
+        Engine(
+            str(k), ma.DHem, module=__name__, cost=lambda _, k=k: 10 ** (9 + k), early_bound=bool(k)
+        ).tuned(needs=math.inf, bound=3, log=logs[k])
+        for k in range(2)
+    ]
+    to_the_end(race(Task(LINE, ma.Margin.of(0), budget), engines, Options(), budget))
+    assert [log["starts"] for log in logs] == [0, 1]
