@@ -55,7 +55,7 @@ def most_numbers(conflicts: int, weights: int, sums: int) -> int:
     return conflicts * (2 * weights + 9) + sums + 16
 
 
-@kernel
+@kernel(_nrt=False)
 def descend(
     grid: Grid,
     rows: LabelledRows,
@@ -158,7 +158,7 @@ def _closes(bound: float, room: int) -> bool:
     return bound * (room + 1.0) * (1 - 2.0**-48) > room
 
 
-@inner
+@kernel(_nrt=False)
 def _use(stack: CutStack, states: np.ndarray, slot: int, dual: float) -> bool:
     """Add a conflict to the covering problem. If it has no free row, it alone closes the node."""
     cover, count = stack.cover, stack.counters[CONFLICTS]

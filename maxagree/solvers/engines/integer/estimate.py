@@ -5,47 +5,43 @@ This is Knuth's estimate, in Rubinstein's stochastic enumeration.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from operator import attrgetter
-
 import numpy as np
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engines.integer.search import IntegerSearch
-from maxagree.solvers.engines.integer.slices import BY_CUTS, BY_INTERVALS
-from maxagree.solvers.runtime import Found, Job
+from maxagree.solvers.engines.integer.slices import BY_CUTS, BY_INTERVALS, SLICE_MS
+from maxagree.solvers.runtime import Job
+from maxagree.solvers.runtime.frontier import Frontier
 
-_TRIAL_MS = 3
-_PATHS = {BY_INTERVALS: 16, BY_CUTS: 4}
+_PATHS = {BY_INTERVALS: 12, BY_CUTS: 4}
 _MOST_MS = 400  # After this, an estimate goes on along a single path.
 
 
-def estimate(
-    search: IntegerSearch, found: Found, seed: int, budget: Budget
-) -> Iterator[tuple[float, Found]]:
-    """Rising estimates of the whole search's milliseconds, each with the best solution so far.
+class Estimate:
+    """It rises level by level, so one that has grown large need not be finished."""
 
-    There is one at the end of each turn, so an estimate that grows large need not be finished.
-    """
-    (root,), rng = search.roots(), np.random.default_rng(seed)
-    trial = search.work(root, np.array([found.count]), _TRIAL_MS, False)
-    found, total = max(found, trial.found, key=attrgetter("count")), 0.0
-    level = [(root, 1.0)] if trial.open else []
-    while level and not budget.should_stop():
-        children = []
-        for job, stands_for in level:
-            if budget.should_stop():
-                break
-            step = search.work(job, np.array([found.count]), 0, False)
-            found = max(found, step.found, key=attrgetter("count"))
-            children += [(child, stands_for) for child in step.open]
-            total += stands_for * (step.spent or 0)
-            budget.spend(step.spent or 0)
-        paths = _PATHS[search.kind] if budget.spent < _MOST_MS else 1
-        level = _sample(children, paths, found.count, rng)
-        if budget.turn_left <= 0:
-            yield total + budget.spent, found
-    yield total + budget.spent, found
+    def __init__(self, search: IntegerSearch, seed: int, budget: Budget) -> None:
+        self._search, self._budget, self._rng = search, budget, np.random.default_rng(seed)
+        self._level = [(root, 1.0) for root in search.roots()]
+        self._total = self._spent = 0.0
+
+    def __call__(self, frontier: Frontier) -> float:
+        """The milliseconds of the whole search. Estimating takes about as long as searching has."""
+        while self._level and self._spent <= frontier.searched:
+            children = []
+            for job, stands_for in self._level:
+                if self._budget.should_stop():
+                    break
+                step = self._search.work(job, frontier.best, 0, False)
+                frontier.offer(step.found)
+                children += [(child, stands_for) for child in step.open]
+                spent = step.spent or 0
+                self._total += stands_for * (spent - SLICE_MS)
+                self._spent += spent
+                self._budget.spend(spent)
+            paths = _PATHS[self._search.kind] if self._spent < _MOST_MS else 1
+            self._level = _sample(children, paths, frontier.cutoff, self._rng)
+        return self._total + self._budget.spent - frontier.searched
 
 
 def _sample(

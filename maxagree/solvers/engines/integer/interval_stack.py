@@ -53,6 +53,8 @@ class IntervalStack(NamedTuple):
     buckets: np.ndarray
     """The hash table in which equal points meet."""
     features: np.ndarray
+    spans: np.ndarray
+    """Workspace for `sweep`."""
 
     @staticmethod
     def of(grid: Grid) -> IntervalStack:
@@ -72,6 +74,7 @@ class IntervalStack(NamedTuple):
             np.zeros((sums, MOST_BINS + 4), np.int64),
             np.zeros(4 * n + 4, np.int64),
             np.zeros(d, np.int64),
+            np.zeros((n, 2, 2)),
         )
         stack.points[:n], stack.costs[:n] = np.arange(n), grid.costs
         return stack
@@ -119,6 +122,7 @@ def score(grid: Grid, stack: IntervalStack, top: int) -> None:
     features = stack.features[:count]
     stack.counters[WORK] += frame.size * count // 2
     if count < box.shape[1] and grid.max_features < box.shape[1]:
+        stack.counters[WORK] += frame.size * (count + 2) // 2
         _merge(grid, stack, frame, features)
     for at in range(frame.start, frame.start + frame.size):
         stack.middles[at] = stack.radii[at] = 0

@@ -53,7 +53,7 @@ def work_of_passes(grid: Grid, passes: int) -> int:
     )
 
 
-@kernel
+@kernel(_nrt=False)
 def descend(
     grid: Grid,
     stack: IntervalStack,
@@ -72,18 +72,17 @@ def descend(
             return PAUSED
         counters[NODES] += 1
         counters[WORK] += _NODE_WORK + 2 * box.shape[1]
-        is_feasible = propagate(grid, box)
-        if is_feasible and lacks_one_feature(grid, box):
-            # Its bound would take longer than those of the few subsets that it might close.
-            _branch(grid, stack, top, -1, aim, transcript)
-            continue
-        errors = _bound(grid, stack, top, limits) if is_feasible else IMPOSSIBLE
+        errors = 0 if propagate(grid, box) else IMPOSSIBLE
+        # Before the last feature, a bound takes longer than the few subsets that it might close.
+        is_bounded = not errors and not lacks_one_feature(grid, box)
+        if is_bounded:
+            errors = _bound(grid, stack, top, limits)
         j = widest(grid, box)
         if errors <= limits[0] and j < 0 and grid.has_threshold:
-            errors = _bound_by_sorting(grid, stack, top, limits)
-        if errors <= limits[0] and len(grid.rays):
+            errors = _bound_by_sorting(stack, top, measure(grid, box)[1], limits)
+        if errors <= limits[0] and len(grid.rays) and is_bounded:
             counters[WORK] += _MARGIN_WORK * len(grid.rays)
-            errors = max(errors, errors_with_margin(grid, box, limits))
+            errors = max(errors, errors_with_margin(grid, box, stack.spans, limits))
         if errors <= limits[0] and j >= 0:
             stack.bounds[top] = max(stack.bounds[top], errors)
             _branch(grid, stack, top, j, aim, transcript)
@@ -166,7 +165,7 @@ def _slack(frame: Any, step: float) -> float:
     return step / 2 - 2 * frame.error if step > 16 * frame.error else -2 * frame.error
 
 
-@inner
+@kernel(_nrt=False)
 def _fill(
     stack: IntervalStack, frame: Any, slack: float, width: float, first: int, bins: int, shift: int
 ) -> None:
@@ -193,7 +192,7 @@ def _fill(
         changes[0] += opening
 
 
-@inner
+@kernel(_nrt=False)
 def _narrow(stack: IntervalStack, top: int, limits: np.ndarray, bins: int) -> tuple[int, int, int]:
     """The least errors among the bins that are within all limits, and the first and last such."""
     histogram = stack.histogram
@@ -215,13 +214,12 @@ def _narrow(stack: IntervalStack, top: int, limits: np.ndarray, bins: int) -> tu
     return least, lowest, highest
 
 
-@kernel
-def _bound_by_sorting(grid: Grid, stack: IntervalStack, top: int, limits: np.ndarray) -> int:
+@inner
+def _bound_by_sorting(stack: IntervalStack, top: int, step: float, limits: np.ndarray) -> int:
     """A bound without bins, which spares most single points their exact count."""
-    frame = stack.frames[top]
-    slack = _slack(frame, measure(grid, stack.boxes[top])[1])
+    frame, spans = stack.frames[top], stack.spans
+    slack = _slack(frame, step)
     stack.counters[WORK] += _SORTING_WORK * frame.size
-    spans = np.empty((frame.size, 2, 2))
     for i in range(frame.size):
         middle, radius = stack.middles[frame.start + i], stack.radii[frame.start + i] - slack
         spans[i, POSITIVE, 0], spans[i, NEGATIVE, 1] = frame.least, frame.greatest

@@ -13,7 +13,7 @@ from maxagree.exact.matrix import magnitude
 from maxagree.solvers.engines.integer.grid import NEGATIVE, POSITIVE
 from maxagree.solvers.engines.integer.table import Table
 
-_NEWTON_STEPS = 8
+_NEWTON_STEPS, _SETTLED = 8, 1e-2
 _RIDGE = 1e-3  # on standardised features, where the rows' weights add up to 1
 _MOST_SCREENED, _MOST_FITTED = 500_000, 100_000  # Entries. Larger tables are sampled.
 _MOST_FEATURES = 200  # Of more, those that correlate best with the label are fitted.
@@ -132,6 +132,8 @@ class LogisticFit:
             curvature = rows.T * (mass * wrong * (1 - wrong)) @ rows + ridge * np.eye(len(now))
             step = np.linalg.solve(curvature, (mass * wrong) @ rows - ridge * now)
             change, before = rows @ step, loss(scores, now)
+            if np.abs(change).max(initial=0) < _SETTLED:
+                break
             for length in 0.5 ** np.arange(12):
                 if loss(scores + length * change, now + length * step) <= before:
                     scores, fitted[free] = scores + length * change, now + length * step

@@ -1,4 +1,4 @@
-"""From a task to an outcome: a first guess, an estimate of the tree, and one of the searches.
+"""From a task to an outcome: a first guess, and then one of the searches.
 
 Either search can be a thousand times the faster, so each estimates its own tree for the race.
 """
@@ -12,7 +12,7 @@ import numpy as np
 
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
-from maxagree.solvers.engines.integer.estimate import estimate
+from maxagree.solvers.engines.integer.estimate import Estimate
 from maxagree.solvers.engines.integer.preparing import Prepared
 from maxagree.solvers.engines.integer.search import IntegerSearch
 from maxagree.solvers.engines.integer.slices import BY_CUTS, BY_INTERVALS
@@ -36,17 +36,11 @@ def start(task: Task, options: Options, budget: Budget, *, by: str = "intervals"
     first = search.found_of(task.solution)
     if options.heuristics and search.kind == BY_INTERVALS:
         first = _first_guess(search, first, task.count, budget)
-    if suits_cuts and 0 < budget.turn_left < math.inf:
-        known = first._replace(count=max(first.count, task.count))
-        for cost, found in estimate(search, known, options.seed, budget):
-            first = found if found.count > known.count else first
-            if first.count > task.count:
-                task.offer(search.solution_of(first))
-            yield cost
     if options.proof:
         options.proof.begin("integer")
+    forecast = Estimate(search, options.seed, budget) if suits_cuts else lambda _: None
     found, bound, nodes, notes = yield from explore(
-        search, first, task, options, budget, solution_of=search.solution_of
+        search, first, task, options, budget, solution_of=search.solution_of, forecast=forecast
     )
     solution = search.solution_of(found) if found.count > task.count else None
     return Outcome(solution, bound, notes, {"nodes": nodes, "search": by})
@@ -56,7 +50,7 @@ def _first_guess(search: IntegerSearch, given: Found, cutoff: int, budget: Budge
     table, by_count = search.table, attrgetter("count")
     best = max(given, search.rounded(budget.should_stop), key=by_count)
     # Milliseconds: a small share of what a search on such a table tends to take.
-    effort = min(20, table.points.size * 1.5 ** min(table.dimension, 30) / 50_000)
+    effort = min(20, table.points.size * 1.5 ** min(table.max_features, 30) / 50_000)
     # The heuristic seldom reaches a cutoff that another search has set.
     if budget.should_stop() or effort < _LEAST_EFFORT or cutoff > best.count:
         return best

@@ -21,6 +21,9 @@ from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 BY_INTERVALS, BY_CUTS = range(2)
 """A node's first number says which search it belongs to. Its box follows, and then its rows."""
 
+SLICE_MS = 0.08
+"""What Python adds to each slice."""
+
 _TRANSCRIPT_BYTES = 2**22
 _MOST_TIES = 50  # that are confirmed for one node
 _TIE_EFFORT = 0.2  # milliseconds
@@ -56,7 +59,7 @@ class Worker(ABC):
             for at in reversed(range(stack.counters[WAITING]))
         ]
         lines = [*self._lines, transcript.take(), line("o") * len(left_open)] if proving else []
-        spent = stack.counters[WORK] / self.work_per_millisecond
+        spent = SLICE_MS + stack.counters[WORK] / self.work_per_millisecond
         return SliceResult(left_open, found, int(stack.counters[NODES]), b"".join(lines), spent)
 
     def _transcript_size(self) -> int:

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from maxagree.numerics.kernels import kernel
+from maxagree.numerics.kernels import inner, kernel
 from maxagree.solvers.engines.integer.boxes import HIGH, LOW, ROUNDING
 from maxagree.solvers.engines.integer.grid import NEGATIVE, POSITIVE, Grid
 
@@ -16,14 +16,14 @@ IMPOSSIBLE = 2**62
 _ANGLE_ERROR = 1e-12  # Far more than the errors of acos, atan2 and hypot.
 
 
-@kernel
+@kernel(_nrt=True)
 def least_errors(spans: np.ndarray, costs: np.ndarray, base: np.ndarray, limits: np.ndarray) -> int:
     """The least errors of the objective at any threshold that keeps all sums within limits.
 
     Point i can be right with a label only from `spans[i, label, 0]` to `spans[i, label, 1]`,
     ends included, and never with both labels at once.
     """
-    n, sums = len(spans), len(base)
+    n, sums = len(costs), len(base)
     errors = base.copy()
     # Events come in threes: either label becomes possible, or both are, which costs the lighter.
     places = np.empty(6 * n)
@@ -58,8 +58,8 @@ def least_errors(spans: np.ndarray, costs: np.ndarray, base: np.ndarray, limits:
     return least
 
 
-@kernel
-def errors_with_margin(grid: Grid, box: np.ndarray, limits: np.ndarray) -> int:
+@inner
+def errors_with_margin(grid: Grid, box: np.ndarray, spans: np.ndarray, limits: np.ndarray) -> int:
     """The same bound for a box, when a point is right only with the margin mu.
 
     Let N be the least length of w in the box, (x, h) a point's ray, y its label, and S the
@@ -76,7 +76,6 @@ def errors_with_margin(grid: Grid, box: np.ndarray, limits: np.ndarray) -> int:
     shortest = math.sqrt(shortest)
     error = (d + 4) * ROUNDING * longest
     widest_angle = math.pi / 2 + _ANGLE_ERROR if grid.has_threshold else 0.0
-    spans = np.empty((n, 2, 2))
     for i in range(n):
         for label in range(2):
             spans[i, label, 0], spans[i, label, 1] = 1.0, -1.0
