@@ -127,10 +127,8 @@ class NodeSolver:
 
     def _is_worth_bounding(self, loop: CutLoop) -> bool:
         """The root always is, since its bound is the one that a stopped search reports."""
-        if loop.rounds or loop.tailing == AT_ROOT:
-            return True
-        unit = int(self._oracle.problem.weights[0] // self._best.weights[0])
-        return self._features.is_worth_bounding(self._node.features, unit * self._best.count)
+        has_begun = loop.rounds > 0 or loop.tailing == AT_ROOT
+        return has_begun or self._features.is_worth_bounding(self._node.features)
 
     def _solve(self, start: WarmStart, loop: CutLoop) -> LeftOpen:
         node, self._loop = self._node, loop

@@ -57,16 +57,13 @@ class Features:
             oracle = self._oracles[zero.tobytes()] = self.oracle.within(self._columns(~zero))
         return oracle
 
-    def is_worth_bounding(self, choice: np.ndarray, count: int) -> bool:
-        """Whether this relaxation is new, and may well have no solution above the count."""
+    def is_worth_bounding(self, choice: np.ndarray) -> bool:
+        """Whether this relaxation is new, and has few enough features to close its node."""
         zero = choice == DROPPED
         if np.count_nonzero(~zero) > MOST_PER_FEATURE * self.most or zero.tobytes() in self._tried:
             return False
-        oracle = self.oracle_for(choice)
         self._tried.add(zero.tobytes())
-        if oracle.hopeless.all():
-            return True
-        return all(oracle.worth(rows) <= (0, count) for rows in oracle.improved(None))
+        return True
 
     def most_promising(self, choice: np.ndarray) -> int:
         """The free feature that forward selection would take next."""

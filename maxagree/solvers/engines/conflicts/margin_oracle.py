@@ -102,8 +102,6 @@ class MarginOracle(Oracle):
 
     def improved(self, start: Indices | None) -> Iterator[Indices]:
         geometry, weights = self._geometry, self.problem.weights
-        if start is not None:
-            yield self._exchanged(start)
         if not geometry.ball and (start is None or self.rng.random() < 0.2):
             rows = unit_rows(geometry.points)
             w = self._best_direction(rows, None, min(rows.size / 200, 10))
@@ -161,25 +159,6 @@ class MarginOracle(Oracle):
             if self.worth(better) <= self.worth(rows):
                 break
             rows = better
-        return rows
-
-    def _exchanged(self, rows: Indices) -> Indices:
-        """Release a few rows that determine the centre, fit again, and keep what is no worse."""
-        weights = self.problem.weights
-        for _ in range(self._passes(min(len(weights) // 4, 24))):
-            rest, released = rows, []
-            for _ in range(min(1 + int(self.rng.exponential(2)), len(rows) - 1)):
-                self.poll()
-                members, coefficients = _support(self._extremum(rest))
-                coefficients = coefficients * (members < len(weights))
-                odds = coefficients * self.rng.random(len(coefficients))
-                released.append(members[odds.argmax()])
-                rest = rest[rest != released[-1]]
-            distances = self._distances(self._extremum(rest).point)
-            distances[self._without_inequalities(np.array(released, int))] = np.inf
-            other = self._greedy_fit(distances)
-            if self.worth(other) >= self.worth(rows):
-                rows = other
         return rows
 
     def _passes(self, wanted: int) -> int:
