@@ -37,7 +37,10 @@ class Box(NamedTuple):
     def around(cls, points: Matrix) -> Box:
         """The bounding box. It holds a best centre: projecting onto it nears every point."""
         unit = int(points.denominators.max())
-        scaled, below = times(points.numerators, unit), points.denominators[:, None]
+        above, below = points.numerators, points.denominators[:, None]
+        if (below == unit).all():  # Two rows then stand for all, which saves most of the time.
+            above, below = np.array([above.min(axis=0), above.max(axis=0)]), below[:1]
+        scaled = times(above, unit)
         low = (scaled // below).min(axis=0).tolist()
         high = (-(-scaled // below)).max(axis=0).tolist()
         middle = tuple(a + b for a, b in zip(low, high, strict=True))
