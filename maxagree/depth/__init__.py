@@ -2,7 +2,7 @@
 
 The other side of such a halfspace is a densest open hemisphere of the differences x - q, so
 a search can answer every query. Shortcuts answer the easy ones sooner: `sweep` in the plane, and
-`vertices` and `lattice` on small data. They are exact or have error bounds, and leave to
+`vertices`, `lattice` and `corners` on small data. They are exact or have error bounds, and leave to
 the search any query that they cannot decide.
 """
 

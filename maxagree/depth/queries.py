@@ -156,9 +156,10 @@ class _Call:
             method, spread = in_the_plane, EXACT_SPREAD
         elif enumeration_cost(m, d) < SEARCH_NANOSECONDS:
             with load_clock:
+                from maxagree.depth.corners import by_corners
                 from maxagree.depth.lattice import exact_spread, on_a_lattice
 
-            method, spread = on_a_lattice, exact_spread(d)
+            method, spread = by_corners if d == 3 else on_a_lattice, exact_spread(d)
         else:
             return
         if (steps := self.tables.lattice(self.open, spread)) is not None:
