@@ -19,7 +19,7 @@ from itertools import chain
 
 import numpy as np
 
-from maxagree.problems import Assignment, MaxE2Sat
+from maxagree.problems import Assignment
 from maxagree.problems.constraints import MaxErrors
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import (
@@ -38,7 +38,7 @@ from maxagree.solvers.formulas.presolve import Reduced, presolve
 from maxagree.solvers.formulas.splitting import independent_parts, without_pure_literals
 from maxagree.solvers.formulas.task import MANY_CAPS, PartTask
 from maxagree.solvers.formulas.two_sat import satisfy
-from maxagree.solvers.race import SHORTEST_TURN, race
+from maxagree.solvers.race import race
 from maxagree.solvers.registry import ENGINES
 from maxagree.solvers.runtime import Found
 from maxagree.solvers.runtime.draft import Draft
@@ -60,10 +60,9 @@ _FIRST_TURN = 50.0
 
 _GENERAL = next(x for x in ENGINES.values() if x.by_parts and MaxErrors in x.constraints)
 """It takes any part, so it stands by in the race of a named engine that may give up."""
-_RELAXED_CAPS = Engine(
-    "relaxed caps", MaxE2Sat, module="maxagree.solvers.relaxed_caps", cost=lambda _: SHORTEST_TURN
-)
-_LAZY_CAPS = replace(_RELAXED_CAPS, name="lazy caps", module="maxagree.solvers.lazy_caps")
+_RELAXED_CAPS = replace(_GENERAL, module="maxagree.solvers.relaxed_caps")
+_LAZY_CAPS = replace(_GENERAL, module="maxagree.solvers.lazy_caps")
+"""These two hold races of their own, on the part with fewer caps."""
 
 
 def start(task: Task, options: Options, budget: Budget, *, engines: Sequence[Engine]) -> Run:
@@ -109,7 +108,7 @@ class Formula:
         """Of each part, after the number of its variables."""
 
     def solve(self, constraints: ConstrainedFormula | None = None) -> Run:
-        required = constraints.required if constraints and self.options.start is None else []
+        required = constraints.required if constraints and self.options.start is None else slice(0)
         if variable := satisfy(self.clauses[required], self.values):
             if self.options.proof:
                 self.options.proof.line("contradiction", [variable])
@@ -353,4 +352,4 @@ def _standing_by(task: PartTask) -> float:
 
 
 def _has_general(engines: Sequence[Engine]) -> bool:
-    return any(each.name == _GENERAL.name for each in engines)
+    return any(each.module == _GENERAL.module for each in engines)

@@ -27,6 +27,9 @@ from maxagree.solvers.formulas.part import Part
 from maxagree.solvers.formulas.task import PartTask
 from maxagree.solvers.runtime.draft import Draft
 
+Line = tuple[int, float]
+"""An assignment's cost, and its excess over the limits along the direction."""
+
 _MOST_STEPS = 12
 """Each tries one multiple. The method usually ends after four or five."""
 _FINEST = 16
@@ -35,24 +38,21 @@ which gains less the finer these are."""
 
 
 def start(task: PartTask, options: Options, budget: Budget, *, engines: Sequence[Engine]) -> Run:
-    relaxation = _Relaxation(task, engines, options, budget)
-    if outcome := (yield from relaxation.solve()):
-        return outcome
-    yield math.inf
-    return replace(relaxation.best, bound=task.bound)
+    return _Relaxation(task, engines, options, budget).solve()
 
 
 class _Relaxation:
     def __init__(self, task: PartTask, engines: Sequence[Engine], options: Options, budget: Budget):
         self._task, self._part = task, task.part
         self._engines, self._options, self._budget = engines, options, budget
-        self.best = Outcome(None, task.part.total, method=engines[0].name)
+        self._best = Outcome(None, task.part.total)
+        self._proof: Draft | None = None
+        """Of that outcome, which has the least bound so far."""
         self._direction = np.ones(len(self._part.caps))
         self._known = [] if task.count < 0 else [self._part.values(task.solution)]
         """Assignments, of which each is the best known for some multipliers."""
 
-    def solve(self) -> Resumable[Outcome | None]:
-        """The outcome, if the bound meets the incumbent."""
+    def solve(self) -> Run:
         objective, solved = Objective.of(self._part, 1, {}), []
         for step in range(_MOST_STEPS):
             weights = objective.weights(self._part)
@@ -63,11 +63,15 @@ class _Relaxation:
                 self._direction = tuned_multipliers(self._part, self._budget.poll)
             if self._next_objective() == objective or step == _MOST_STEPS - 1:
                 yield from self._prove(objective, weights, values)
-                if self.best.bound <= self._task.count:
-                    return self.best
                 solved.append(objective)
+            if solved and self._best.bound <= self._task.count:
+                if self._proof:
+                    self._proof.line("relaxed")
+                    self._proof.commit()
+                return self._best
             objective = self._next_objective()
-        return None
+        yield math.inf
+        return self._best
 
     def _annealed(self, weights: np.ndarray) -> np.ndarray:
         """A good assignment for these weights, which is no worse than any that is known."""
@@ -88,12 +92,12 @@ class _Relaxation:
 
         Each gives a line in the multiple: its cost, plus the multiple times its excess.
         """
-        part, rising, falling = self._part, set(), set()
+        part, rising, falling = self._part, list[Line](), list[Line]()
         for values in self._known:
             excesses, caps = part.excess(values), len(part.caps)
             excess, breaks_required = self._direction @ excesses[:caps], excesses[caps:].any()
             cost = int(part.weights @ ~part.satisfied(values)) + part.total * int(breaks_required)
-            (rising if excess > 0 else falling).add((cost, excess))
+            (rising if excess > 0 else falling).append((cost, excess))
         if not falling:  # The multiple grows until an assignment keeps within the limits.
             multiple = Fraction(2 ** len(self._known), 2)
         else:
@@ -107,7 +111,7 @@ class _Relaxation:
 
     def _prove(self, objective: Objective, weights: np.ndarray, values: np.ndarray) -> Resumable:
         """Solve the plain formula, starting from these values."""
-        part, task, proof = self._part, self._task, self._options.proof
+        part, task = self._part, self._task
         total, offset = int(weights.sum()), objective.offset(part)
 
         def bound_of(relaxed: int) -> int:
@@ -115,16 +119,14 @@ class _Relaxation:
             return max(part.total - max(lost, 0), -1)
 
         scope = self._budget.child(translate=lambda _, bound: (task.count, bound_of(bound)))
-        options = replace(self._options, proof=proof and Draft(proof), start=None)
-        if options.proof:
-            options.proof.line("relax", objective.numbers())
+        proof = self._options.proof and Draft(self._options.proof)
+        if proof:
+            proof.line("relax", objective.numbers())
+        options = replace(self._options, proof=proof, start=None)
         formula = Formula(part.clauses, weights, values.copy(), self._engines, options, scope)
         outcome = yield from formula.solve()
         self._learn(formula.values)
-        if (bound := bound_of(outcome.bound)) <= self.best.bound:
-            self.best = replace(outcome, solution=None, bound=bound)
+        if (bound := bound_of(outcome.bound)) <= self._best.bound:
+            self._best, self._proof = replace(outcome, solution=None, bound=bound), proof
             task.bound = min(task.bound, bound)
             self._budget.report(task.count, bound)
-        if options.proof and bound <= task.count:
-            options.proof.line("relaxed")
-            options.proof.commit()

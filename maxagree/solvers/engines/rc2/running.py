@@ -69,6 +69,7 @@ def _annealing(
 
     part = Part(problem.clauses, problem.weights, options.seed, budget.poll)
     values = np.array(options.start.values) if options.start else np.zeros(problem.n, bool)
+    part.annealer.plan(budget.remaining())
     found = part.found(values[part.variables - 1])
     for round in itertools.count():
         found = part.improve(round, found)

@@ -1,6 +1,7 @@
 import gzip
 import pickle
 import random
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -148,6 +149,22 @@ def test_no_mutation_proves_less_than_the_optimum(cut, tmp_path):
         path.write_bytes(gzip.compress(b"\n".join(changed) + b"\n", 1))
         with pytest.raises(ProofError, match="line"):
             check_certificate(problem, path)
+
+
+def test_the_compiled_checker_refuses_what_the_plain_one_does(tmp_path):
+    problem, path = formula(4, 50, 700, 3), tmp_path / "proof"
+    best = proved(problem, path)
+    assert path.stat().st_size > 2**14 and check_certificate(problem, path, reference=True) == best
+    lines = gzip.decompress(path.read_bytes()).splitlines()
+    for changed in islice(mutations(lines, random.Random(0)), 6):
+        path.write_bytes(gzip.compress(b"\n".join(changed) + b"\n", 1))
+        verdicts = set()
+        for reference in (False, True):
+            try:
+                verdicts.add(check_certificate(problem, path, reference=reference))
+            except ProofError as error:
+                verdicts.add(str(error))
+        assert len(verdicts) == 1
 
 
 def test_a_symmetry_is_checked_before_it_is_used(tmp_path):
