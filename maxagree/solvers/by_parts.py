@@ -192,7 +192,7 @@ class Formula:
                 return
             join_tiny = len(self.engines) > 1 and not self.resumes_old_search
             parts = independent_parts(clauses, join_tiny)
-            if self.options.heuristics and (len(parts) > 1 or not _has_general(self.engines)):
+            if self._should_bound_together(len(parts)):
                 self._bound_together(whole, found)
             is_right = satisfied(clauses, self.values)
             for rows in parts:
@@ -225,6 +225,12 @@ class Formula:
         self.count -= self._satisfied_weight(clauses, weights)
         self.lost_in_presolve = int(weights.sum()) - left.offset - int(left.weights.sum())
         return left.clauses, left.weights
+
+    def _should_bound_together(self, parts: int) -> bool:
+        saved = self.options.saved
+        if saved and saved.is_resumed and not self.resumes_old_search:  # It has kept that bound.
+            return False
+        return self.options.heuristics and (parts > 1 or not _has_general(self.engines))
 
     def _bound_together(self, whole: Part, found: Found) -> None:
         """One short turn on all free clauses at once. It goes into no certificate or checkpoint."""
