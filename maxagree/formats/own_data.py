@@ -16,7 +16,7 @@ from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, to_fraction
 from maxagree.limits import MAX_FILE_BYTES
 from maxagree.problems import Assignment, Ball, Halfspace, Problem, problem_class
-from maxagree.problems.base import USERS_CLASSES
+from maxagree.problems.problem import USERS_CLASSES
 
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
 _BUILDERS: dict[str, Callable[[Any], Any]] = {

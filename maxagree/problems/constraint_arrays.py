@@ -12,7 +12,6 @@ import numpy as np
 
 from maxagree.exact.matrix import narrow
 from maxagree.exact.numbers import over_one_denominator
-from maxagree.problems.base import Problem
 from maxagree.problems.constraints import (
     FeatureConstraint,
     IntegerWeights,
@@ -22,6 +21,7 @@ from maxagree.problems.constraints import (
     Required,
 )
 from maxagree.problems.halfspaces import BSH, HalfspaceProblem
+from maxagree.problems.problem import Problem
 
 _Sparse = tuple[tuple[int, int], ...]
 """The columns of a row that are not zero, each with its entry."""

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.problems.base import Problem
+from maxagree.problems.problem import Problem
 
 _GLANCE = 256  # The solutions from which a random bound is guessed.
 

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from maxagree.problems.base import Problem
 from maxagree.problems.decision import Decision
+from maxagree.problems.problem import Problem
 
 
 def sign(problem: Problem | type[Problem]) -> int:

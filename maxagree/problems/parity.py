@@ -7,8 +7,8 @@ import numpy as np
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
-from maxagree.problems.base import USERS_CLASSES
 from maxagree.problems.boolean import Formula
+from maxagree.problems.problem import USERS_CLASSES
 
 
 class Parity(Formula):

@@ -10,9 +10,10 @@ from maxagree.exact.matrix import Matrix
 from maxagree.exact.numbers import over_one_denominator
 from maxagree.hooks import hook
 from maxagree.problems.balls import DOB
-from maxagree.problems.base import GeometricProblem, Problem
+from maxagree.problems.base import GeometricProblem
 from maxagree.problems.columns import Encoding, absent, are_default, find_by_name
 from maxagree.problems.halfspaces import LabelledProblem
+from maxagree.problems.problem import Problem
 from maxagree.problems.solutions import Ball, Halfspace
 
 

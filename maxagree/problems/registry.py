@@ -7,12 +7,12 @@ from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted
 from maxagree.hooks import hook
 from maxagree.problems.balls import DOB
-from maxagree.problems.base import USERS_CLASSES, Problem
 from maxagree.problems.boolean import MaxE2Sat
 from maxagree.problems.decision import Decision
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.halfspaces import BSH, BSHH, BSHem, DHem
 from maxagree.problems.meaning import behaves_as, overridden
+from maxagree.problems.problem import USERS_CLASSES, Problem
 from maxagree.problems.qubo import QUBO
 
 # The classes by the names that files and the command line use.

@@ -13,12 +13,12 @@ import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.hooks import hook
-from maxagree.problems.base import Problem
 from maxagree.problems.constraints import Constraint, parts_of
 from maxagree.problems.graphs import MaxCut
 from maxagree.problems.meaning import behaves_as
 from maxagree.problems.objective import is_feasible, sign
 from maxagree.problems.predicting import predict
+from maxagree.problems.problem import Problem
 from maxagree.problems.registry import shipped_class
 
 Status = Literal["optimal", "solver-optimal", "stopped", "solver-infeasible", "infeasible"]
