@@ -18,8 +18,7 @@ from maxagree.errors import InputError, require
 from maxagree.exact.numbers import quoted, whole_number
 from maxagree.formats.new_rows import encode_rows, fit_encoding
 from maxagree.limits import MAX_COLUMNS, MAX_INTEGER_WEIGHT
-from maxagree.problems import BSH, BSHH, Halfspace, Result
-from maxagree.problems.base import Provenance
+from maxagree.problems import BSH, BSHH, Halfspace, Provenance, Result
 from maxagree.problems.columns import Encoding, Feature, declared_categories, default_names
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.ties import checked_tolerance
