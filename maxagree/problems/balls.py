@@ -85,7 +85,9 @@ class DOB(GeometricProblem):
     def margins(self, solution: Ball) -> np.ndarray:
         self._expect(solution)
         self._expect_dimension(solution.center)
-        points = self.points.directions() if self.of_rays else self.points.floats()
+        points = self.points.directions() if self.of_rays else self.points.rounded
+        if np.isnan(points[0, 0]):
+            points = self.points.floats()  # This divides before it rounds, or names the fault.
         center = Matrix.of([solution.center]).floats()
         radius = max(Matrix.of([self.radius]).floats().item(), math.ulp(0))
         with np.errstate(all="ignore"):  # Outside a tiny ball, a margin of -inf is near enough.
