@@ -169,15 +169,14 @@ def _move_tangent(state: State, undecided: np.ndarray, depth: int) -> None:
     error = radius * radius // (2 * (length - radius)) if length > 2 * radius else 2 * radius
     state.frames[depth, RIGHT_ABOVE] = SURELY_RIGHT + error
     start = state.frames[depth, START]
-    for i in range(start, start + state.frames[depth, SIZE]):
-        spread, number = d, undecided[i, _NUMBER]
-        for j in range(d):
-            if state.halvings[depth, j] >= 0:
-                spread += (
-                    abs(state.rows[number, j] - tangents[depth, j]) >> state.halvings[depth, j]
-                )
-        undecided[i, _VALUE] -= change >> MOST_HALVINGS
-        undecided[i, _SPREAD] = spread
+    own = undecided[start : start + state.frames[depth, SIZE]]
+    for i in range(len(own)):
+        own[i, _VALUE] -= change >> MOST_HALVINGS
+        own[i, _SPREAD] = d
+    for j in range(d):
+        tangent, halvings = tangents[depth, j], state.halvings[depth, j]
+        for i in range(len(own) if halvings >= 0 else 0):
+            own[i, _SPREAD] += abs(state.rows[np.uint64(own[i, _NUMBER]), j] - tangent) >> halvings
 
 
 @inner
@@ -209,13 +208,16 @@ def _leaf(
     at_centre, factors, weights = 0.0, 0.0, 0.0
     for j in range(d):
         sums[j] = 0
+    own, packed = undecided[start : start + size], text[digits:end]
     for k in range(size):
-        byte = text[digits + k // 2]
+        byte = packed[k >> 1]
         if not ((_ZERO <= byte <= _NINE) | (_A <= byte <= _F)):
             return -1
-        multiplier = (byte % 16 + 9 * (byte // 64)) >> (2 - 2 * (k % 2)) & 3
-        number, weight = np.uint64(undecided[start + k, _NUMBER]), 0.0
-        value, spread = undecided[start + k, _VALUE], undecided[start + k, _SPREAD]
+        multiplier = (byte % 16 + 9 * (byte // 64)) >> (2 - 2 * (k & 1)) & 3
+        if multiplier == 0:
+            continue
+        number, weight = np.uint64(own[k, _NUMBER]), 0.0
+        value, spread = own[k, _VALUE], own[k, _SPREAD]
         for kind in range(kinds):
             weight += sums[d + kind] * min(state.weights[number, kind], sums[d + kinds + kind])
         quadruple = max(4 * (spread - value), spread + value, 4)
