@@ -23,7 +23,8 @@ def has_free_centre(problem: Problem) -> bool:
 
 def cost(task: Task) -> float:
     if has_free_centre(task.problem):
-        return len(task.problem) / 100 * 3.5 ** (task.problem.dimension - 2)
+        # Of more points, the grids and the first splits decide most at once.
+        return min(len(task.problem), 20_000) / 100 * 3.5 ** (task.problem.dimension - 2)
     return costs.of_boxes_at_first(task)
 
 
