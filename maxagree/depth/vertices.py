@@ -220,7 +220,8 @@ def _best_hyperplane(rays: Rays, m: int, ray_weight: int, error: float) -> int:
         if chosen[level] >= m - last + level:
             level -= 1
             continue
-        if level == last and rays.sums[2, rays.buckets[chosen[level]]] <= reached:
+        # A count below one that is in doubt would not settle that doubt.
+        if level == last and rays.sums[2, rays.buckets[chosen[level]]] < max(reached + 1, possible):
             continue
         _extend_minors(rays, level)
         if level < last:

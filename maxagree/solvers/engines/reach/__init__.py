@@ -35,7 +35,7 @@ def cost(task: Task) -> float:
         products = x @ x.T
         squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
         diameter = float(min(4 * task.margin.inner_squared * problem.radius**2, 1e300))
-        neighbours = n * max(np.count_nonzero(~(squares > diameter)) - len(x), 0) / len(x) ** 2
+        neighbours = n * max(int((~(squares > diameter)).sum()) - len(x), 0) / len(x) ** 2
     if neighbours > _MOST_NEIGHBOURS:
         return math.inf
     pairs = n * n * (problem.dimension + 30) / 3e7

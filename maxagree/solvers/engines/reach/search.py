@@ -75,7 +75,8 @@ class ReachSearch:
             piece, nodes = _Slice(self, count, False), n / _PROBES
             first, near = self.geometry.neighbours(anchor, anchor + 1)
             total += nodes * near.size * (self.geometry.points.shape[1] + 30) / 2e7
-            chosen, candidates = (anchor,), first + np.flatnonzero(near[0])
+            chosen: tuple[int, ...] = (anchor,)
+            candidates = first + np.flatnonzero(near[0])
             while piece.spent < _PROBING and not piece.is_too_light(chosen, candidates):
                 before = piece.spent
                 try:
@@ -135,7 +136,7 @@ class _Slice:
             self.offer(near, squares, ball)
             self.spent += 0.1 + len(near) * len(ball.center) / 3e5
             # Where many points fit, they are taken in batches.
-            held = np.count_nonzero(squares <= geometry.wide**2)
+            held = int((squares <= geometry.wide**2).sum())
             wanted = max(len(chosen) + 1, (len(chosen) + held + 1) // 2)
             if wanted > len(near) or self.spent > work:
                 break

@@ -81,7 +81,7 @@ class Cloud:
 
     def heaviest(self) -> Found:
         """The ball around the heaviest point, if that point alone meets the caps."""
-        rows = self.weights.argmax(keepdims=True)
+        rows = np.array([self.weights.argmax()])
         found = found_at(self.weights.max(), self.points[rows[0]])
         return found if self.meets_caps(rows) else NOTHING
 

@@ -18,7 +18,8 @@ from maxagree.stopping import Stop
 def start(task: Task, options: Options, budget: Budget, few_points: int = 1000) -> Run:
     """With `few_points` or fewer, dropping some of them costs more than it saves."""
     cloud = rest = Cloud.of(task.problem, options.margin)
-    found, steps = cloud.heaviest(), []
+    found = cloud.heaviest()
+    steps: list[bytes] = []
     if options.saved and options.saved.first_version < 3:  # Its jobs are boxes around all points.
         few_points = len(cloud)
     try:
