@@ -57,7 +57,7 @@ _GROUP = {"d": 2, "m": 3, "k": 3}
 """The numbers of these lines come in groups of this size."""
 
 
-class _Node(NamedTuple):
+class _Box(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     zoom: int
@@ -108,7 +108,7 @@ class _Checker:
         # Moving a centre onto a box that holds all points brings it nearer to each of them.
         holds = (low <= self.integers.min(axis=0)) & (self.integers.max(axis=0) <= high)
         lines.require(holds.all(), "the box misses a point")
-        self.root = _Node(low, high, 1, np.arange(len(points)), (), 0 * self.weights[:, 0])
+        self.root = _Box(low, high, 1, np.arange(len(points)), (), 0 * self.weights[:, 0])
         self.origin, self.scale = middle, max(*half, 1)
         self.rounded = points.rounded(middle, self.scale, self.unit // points.unit)
         self.total, self.bound = int(self.weights[0].sum()), -1
@@ -116,11 +116,11 @@ class _Checker:
         self.spheres: dict[tuple[int, ...], int] = {}
         self.spheres_used: set[tuple[int, ...]] = set()
 
-    def check_job(self, root: _Node) -> tuple[int, list[_Node]]:
+    def check_job(self, root: _Box) -> tuple[int, list[_Box]]:
         piece, parents, steps = self._read_piece()
         nodes, last_read = {0: self._decide(root)}, self.lines.number
 
-        def exact(number: int) -> _Node:
+        def exact(number: int) -> _Box:
             path = [number]
             while path[-1] not in nodes:
                 path.append(parents[path[-1]])
@@ -173,7 +173,7 @@ class _Checker:
         steps += [_Step(node, "o", [], 0, lines.number) for node in stack]
         return Piece(axes, lower, max(depths)), parents, steps
 
-    def _screen(self, root: _Node, piece: Piece, leaves: list[_Step]) -> list[float]:
+    def _screen(self, root: _Box, piece: Piece, leaves: list[_Step]) -> list[float]:
         """For each node, a bound that floats prove."""
         if not self.screened or len(leaves) < 4:
             return [np.inf] * len(piece.axes)
@@ -193,13 +193,13 @@ class _Checker:
                 apply(Leaves(np.array(nodes), np.array(lines), owners, groups))
         return screen.bounds.tolist()  # type: ignore[no-any-return]
 
-    def _rounded_box(self, node: _Node) -> tuple[np.ndarray, np.ndarray]:
+    def _rounded_box(self, node: _Box) -> tuple[np.ndarray, np.ndarray]:
         """Its middle and half widths, in the coordinates of the rounded points."""
         doubled = node.low + node.high - 2 * node.zoom * self.origin, node.high - node.low
         middle, half = (np.array(doubled) / (2 * node.zoom * self.scale)).astype(float)
         return middle, half
 
-    def _decide(self, node: _Node) -> _Node:
+    def _decide(self, node: _Box) -> _Box:
         ever, always = np.ones((2, len(node.undecided)), bool)
         doubtful: Any = slice(None)
         if self.screened and len(node.undecided) > 8:
@@ -216,7 +216,7 @@ class _Checker:
             held=node.held + self.weights[:, node.undecided[always]].sum(axis=1),
         )
 
-    def _range(self, node: _Node, points: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _range(self, node: _Box, points: Any) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest value on the box of each point's f."""
         x, squared_radius = self.integers[points] * node.zoom, self.squared_radius * node.zoom**2
         below, above = node.low - x, x - node.high
@@ -228,7 +228,7 @@ class _Checker:
     def _right(self, f: Any) -> Any:
         return f <= 0 if self.points.closed else f < 0
 
-    def _leaf(self, node: _Node, step: _Step) -> int:
+    def _leaf(self, node: _Box, step: _Step) -> int:
         if step.tag in ("t", "h"):
             return (self._tie if step.tag == "t" else self._hull)(node, step.numbers)
         undecided = self.weights[:, node.undecided]
@@ -247,7 +247,7 @@ class _Checker:
             return -1 if lost > int(spare[step.line - 1]) else int(possible[0])
         return int(possible[0]) - lost
 
-    def _dual(self, node: _Node, numbers: list[int], weights: dict[int, int]) -> int:
+    def _dual(self, node: _Box, numbers: list[int], weights: dict[int, int]) -> int:
         """If the sum of m_i f_i is positive throughout the box, only wrong points can make it so.
 
         Let top_i be the maximum of f_i on the box. Point i adds at most m_i top_i to the sum, so
@@ -261,7 +261,7 @@ class _Checker:
         rates = zip(terms.values(), tops, map(weights.__getitem__, terms), strict=True)
         return min(-(-least * weight // (mass * m * top)) for m, top, weight in rates if top > 0)
 
-    def _matching(self, node: _Node, numbers: list[int], weights: dict[int, int]) -> int:
+    def _matching(self, node: _Box, numbers: list[int], weights: dict[int, int]) -> int:
         """Pairs that are never both right in the box, each charged to the weights of both."""
         spare = weights.copy()
         lost, seconds = 0, self.points.named(numbers[1::3]).tolist()
@@ -276,7 +276,7 @@ class _Checker:
         self.lines.require(min(spare.values(), default=0) >= 0, "a weight is overspent")
         return lost
 
-    def _conflict(self, node: _Node, numbers: list[int]) -> list[_Node]:
+    def _conflict(self, node: _Box, numbers: list[int]) -> list[_Box]:
         """One of these points is wrong. A child gives up each that the box does not hold."""
         groups = self._groups(numbers, 3)
         least, mass = self._least(node, {i: m for i, m, _ in groups})
@@ -292,7 +292,7 @@ class _Checker:
             if branch
         ]
 
-    def _hull(self, node: _Node, numbers: list[int]) -> int:
+    def _hull(self, node: _Box, numbers: list[int]) -> int:
         """The centre of a set's smallest ball is in the convex hull of its farthest points.
 
         The *rim* is the points that can be as far from a centre as some undecided point. If the set
@@ -311,7 +311,7 @@ class _Checker:
             self.lines.require(apart, "the slab does not separate the box from the rim")
         return -1 if (node.held[1:] < self.needs).any() else int(node.held[0])
 
-    def _tie(self, node: _Node, center: list[int]) -> int:
+    def _tie(self, node: _Box, center: list[int]) -> int:
         """All points still possible lie in the closed ball of a sphere, whose bound then holds."""
         _, f = self._around(center, np.concatenate([node.undecided, *node.inside]))
         self.lines.require((f <= 0).all(), "a point lies outside the sphere")
@@ -351,7 +351,7 @@ class _Checker:
         offsets = self.integers[points] * center[0] - np.array(center[1:], dtype=object) * self.unit
         return offsets, (offsets**2).sum(axis=1) - self.squared_radius * center[0] ** 2
 
-    def _least(self, node: _Node, terms: dict[int, int]) -> tuple[int, int]:
+    def _least(self, node: _Box, terms: dict[int, int]) -> tuple[int, int]:
         """The least sum of m_i f_i on the box, as a numerator over the sum of the m_i.
 
         The sum is least at the place in the box nearest to the weighted mean of the points.
@@ -371,7 +371,7 @@ class _Checker:
         return list(zip(points, *(numbers[k::size] for k in range(1, size)), strict=True))
 
 
-def _halved(node: _Node, axis: int, side: int) -> _Node:
+def _halved(node: _Box, axis: int, side: int) -> _Box:
     if (node.low[axis] + node.high[axis]) % 2:
         node = node._replace(low=2 * node.low, high=2 * node.high, zoom=2 * node.zoom)
     corner = (node.low if side else node.high).copy()

@@ -39,7 +39,7 @@ _WIDENING = 1e-9
 """Of the radius. It covers the errors in products of offsets that are at most two radii long."""
 
 
-class _Node(NamedTuple):
+class _Sets(NamedTuple):
     chosen: tuple[int, ...]
     candidates: int
     """The bits of their places in `points`."""
@@ -70,7 +70,7 @@ class _Checker:
         self.radius = math.sqrt(squared_radius) * (1 + _WIDENING) + noise
         self.diameter = math.sqrt(squared_diameter) * (1 + _WIDENING) + 2 * noise
 
-    def check_job(self, root: range | _Node) -> tuple[int, list[Any]]:
+    def check_job(self, root: range | _Sets) -> tuple[int, list[Any]]:
         if isinstance(root, range):
             return self._anchors(root)
         lines, stack, bound = self.lines, [root], -1
@@ -87,13 +87,13 @@ class _Checker:
                 # The search may not know that x is ruled out. No set of the node has it then.
                 bit, neighbours = node.graph.get(x, (0, 0))
                 rest = node.candidates & ~bit
-                stack.append(_Node(node.chosen, rest, node.points, node.graph))
-                stack.append(_Node((*node.chosen, x), rest & neighbours, node.points, node.graph))
+                stack.append(_Sets(node.chosen, rest, node.points, node.graph))
+                stack.append(_Sets((*node.chosen, x), rest & neighbours, node.points, node.graph))
             else:
                 bound = max(bound, self._colouring(node, lines.take("c")))
-        return bound, [_node(node.chosen, _candidates(node)) for node in stack]
+        return bound, [_without_graph(node.chosen, _candidates(node)) for node in stack]
 
-    def _anchors(self, block: range) -> tuple[int, list[_Node]]:
+    def _anchors(self, block: range) -> tuple[int, list[_Sets]]:
         opened, bound = self.lines.take("a"), -1
         self.lines.require(all(x in block for x in opened), "a point is not in the block")
         norms, nodes = self.norms[: block.stop], {}
@@ -110,12 +110,12 @@ class _Checker:
                 earlier = first + np.flatnonzero(near[: x - first])
                 possible = self.weights[:, x] + self.weights[:, earlier].sum(axis=1)
                 if x in opened:
-                    nodes[x] = _node((int(x),), earlier)
+                    nodes[x] = _without_graph((int(x),), earlier)
                 elif (possible[1:] >= self.needs).all():
                     bound = max(bound, int(possible[0]))
         return bound, [nodes[x] for x in opened]
 
-    def _terms(self, node: _Node, tag: str) -> tuple[list[int], np.ndarray]:
+    def _terms(self, node: _Sets, tag: str) -> tuple[list[int], np.ndarray]:
         numbers = self.lines.take(tag)
         points, multipliers = numbers[::2], numbers[1::2]
         self.lines.require(len(points) == len(multipliers), "a group is cut short")
@@ -129,7 +129,7 @@ class _Checker:
         excess = spread - mass**2 * self.exact.squared_radius
         self.lines.require(excess > 0 if self.exact.closed else excess >= 0, "these points fit")
 
-    def _with_new_graph(self, node: _Node, support: list[int], m: np.ndarray) -> _Node:
+    def _with_new_graph(self, node: _Sets, support: list[int], m: np.ndarray) -> _Sets:
         """Lengths are in radii. Whatever convex weights floats choose, the test is sound."""
         points, shares = _candidates(node), (m / m.sum()).astype(float)
         x, chosen = (
@@ -156,9 +156,9 @@ class _Checker:
             )
             sets += [int.from_bytes(row, "little") for row in np.packbits(adjacent, 1, "little")]
         graph = {point: (1 << k, sets[k]) for k, point in enumerate(points.tolist())}
-        return _node(node.chosen, points)._replace(graph=graph)
+        return _without_graph(node.chosen, points)._replace(graph=graph)
 
-    def _colouring(self, node: _Node, numbers: list[int]) -> int:
+    def _colouring(self, node: _Sets, numbers: list[int]) -> int:
         lines, graph = self.lines, node.graph
         lines.require(numbers and 0 <= numbers[0] < len(self.listed), "no such line of weights")
         weights, start, covered = self.listed[numbers[0]], 1, dict.fromkeys(numbers, 0)
@@ -181,11 +181,10 @@ class _Checker:
         return -1 if numbers[0] else bound
 
 
-def _node(chosen: tuple[int, ...], candidates: np.ndarray) -> _Node:
-    """It has no graph yet."""
-    return _Node(chosen, (1 << len(candidates)) - 1, candidates, {})
+def _without_graph(chosen: tuple[int, ...], candidates: np.ndarray) -> _Sets:
+    return _Sets(chosen, (1 << len(candidates)) - 1, candidates, {})
 
 
-def _candidates(node: _Node) -> np.ndarray:
+def _candidates(node: _Sets) -> np.ndarray:
     packed = np.frombuffer(node.candidates.to_bytes(len(node.points) // 8 + 1, "little"), np.uint8)
     return node.points[np.unpackbits(packed, count=len(node.points), bitorder="little").view(bool)]
