@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from maxagree.exact import convex
+from maxagree.exact.duplicates import chunks
 from maxagree.exact.matrix import Matrix, squared_norms, times
 from maxagree.formulations.fitting import root_from_below
 from maxagree.numerics.max_margin import unit_rows
@@ -184,12 +185,18 @@ class BallOracle(MarginOracle):
     def _origin_and_points(self) -> tuple[list[int], Floats]:
         """In units of the radius, from a whole-numbered origin in the middle of the data."""
         points, radius = self.problem.points, self.problem.radius
-        above = times(points.numerators, radius.denominator)
-        below = times(points.denominators, radius.numerator)[:, None]
-        origin = np.sort(above // below, axis=0)[len(above) // 2]
-        far = times(below, 10**12)
-        offsets = np.clip(above - times(below, origin), -far, far)
-        return origin.tolist(), np.ascontiguousarray(offsets / below, dtype=np.float64)
+
+        def fractions(rows: Any) -> tuple[np.ndarray, np.ndarray]:
+            above = times(points.numerators[rows], radius.denominator)
+            return above, times(points.denominators[rows], radius.numerator)[:, None]
+
+        above, below = fractions(slice(None, None, 1 + len(points) // 1000))
+        origin, floats = np.sort(above // below, axis=0)[len(above) // 2], np.empty(points.shape)
+        for rows in chunks(np.arange(len(points)), self.poll, points.shape[1]):
+            above, below = fractions(rows)
+            far = times(below, 10**12)
+            floats[rows] = np.clip(above - times(below, origin), -far, far) / below
+        return origin.tolist(), floats
 
     @cached_property
     def _geometry(self) -> Geometry:
