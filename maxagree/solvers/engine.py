@@ -139,8 +139,8 @@ class Engine:
     """Whether it runs on the tree driver, and so has threads, clusters and checkpoints."""
     certificates: bool = False
     """Whether it writes one."""
-    early_bound: bool = False
-    """Whether its bound falls most at the start, however far off the proof is."""
+    early_bound: tuple[type[Problem], ...] = ()
+    """The classes on which its bound falls most at the start, however far off the proof is."""
     by_parts: bool = False
     """Whether its task is one connected part of a formula, and not the whole."""
     rivals: tuple[Engine, ...] = ()

@@ -173,7 +173,7 @@ def _next_turn(
     gaining = [
         each
         for each in hopeful
-        if head_start and each.engine.early_bound
+        if head_start and any(isinstance(task.problem, kind) for kind in each.engine.early_bound)
         if each.budget.spent < max(head_start, _PATIENCE * each.last_gain)
     ]
     chosen = min(gaining or hopeful, key=lead)

@@ -37,8 +37,7 @@ def with_a_primal_heuristic(
         return _on_a_large_table(task, race, is_auto, seed, budget)
     # Most such searches end sooner than the heuristic would, so it runs only if needed.
     outcome = race(budget.child())
-    # The heuristic's weights are not small integers, so there it adds only the constant answers.
-    may_gain = task.count < 0 or not any(isinstance(c, IntegerWeights) for c in problem.constraints)
+    may_gain = task.count < 0 or not limited  # Under those limits it adds only constant answers.
     if may_gain and task.count < outcome.bound and not outcome.solver_optimal:
         primal_heuristic(task, seed, budget.grace(GRACE / 2))  # The postsolve needs the rest.
     return replace(outcome, solution=task.solution)

@@ -146,7 +146,11 @@ def test_an_early_bound_goes_first_if_no_engine_can_end_in_time():
     logs, budget = [{"starts": 0, "work": 0} for _ in range(2)], Budget(1000).child(work=500)
     engines = [
         Engine(
-            str(k), ma.DHem, module=__name__, cost=lambda _, k=k: 10 ** (9 + k), early_bound=bool(k)
+            str(k),
+            ma.DHem,
+            module=__name__,
+            cost=lambda _, k=k: 10 ** (9 + k),
+            early_bound=(ma.DHem,) if k else (),
         ).tuned(needs=math.inf, bound=3, log=logs[k])
         for k in range(2)
     ]

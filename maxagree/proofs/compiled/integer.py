@@ -49,7 +49,8 @@ class CompiledTree(Tree):
             at, top = at + 1, top - 1
 
     def _read_ahead(self) -> np.ndarray:
-        lines, steps, waiting = self.lines, [], 1
+        lines, waiting = self.lines, 1
+        steps: list[tuple[int, int, int]] = []
         while lines.tag in _KINDS and 0 < waiting < MOST_WAITING and len(steps) < _MOST_STEPS:
             tag, numbers = lines.tag, lines.take()
             if (kind := _KINDS[tag]) in (LEAF, OPEN) and not numbers:

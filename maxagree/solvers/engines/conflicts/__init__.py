@@ -54,7 +54,7 @@ ENGINE = Engine(
     constraints=(Required, MaxErrors, Signs, Linear, MaxFeatures),
     tree=True,
     certificates=True,
-    early_bound=True,
+    early_bound=(DHem,),
 )
 COVERING = replace(
     ENGINE.tuned(signed=False),

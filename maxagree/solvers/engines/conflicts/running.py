@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -82,10 +83,12 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
 
     def forecast(frontier: Frontier) -> float | None:
         """Once it is overdue, the search is taken to double with each row that its bound lacks."""
-        if features.count or best.right.all() or budget.spent < cost(task):
+        if features.count or best.right.all() or not 0 < cost(task) < budget.spent:
             return None
         lacking = (frontier.bound - frontier.cutoff) / best.weights[~best.right].mean()
-        return float(budget.spent * 2 ** min(lacking, _MOST_DOUBLINGS))
+        # Under wild weights that says little, so a slight delay alone must not lose it the race.
+        overrun = 3 * math.log2(budget.spent / cost(task))
+        return float(budget.spent * 2 ** min(lacking, overrun, _MOST_DOUBLINGS))
 
     resumed = options.saved is not None and options.saved.is_resumed
     identity = [*task.identity(), isinstance(problem, DOB)] if options.saved else []

@@ -7,22 +7,20 @@ from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.contingency import cost
 from maxagree.solvers.engines.contingency.search import ContingencySearch
 from maxagree.solvers.engines.contingency.subset_searches import IntegerSubsets, RealSubsets
+from maxagree.solvers.engines.integer.running import guess_from_sample
 from maxagree.solvers.engines.integer.table import Table
 from maxagree.solvers.runtime import explore
 from maxagree.solvers.runtime.frontier import Frontier
 from maxagree.solvers.task import Task
 
 _PRIOR_MS = 10
-_LARGE = 100_000
-"""Entries of a table."""
 
 
 def start(task: Task, options: Options, budget: Budget) -> Run:
     kind = RealSubsets if task.constraints.max_weight is None else IntegerSubsets
+    if options.heuristics and kind is IntegerSubsets:
+        guess_from_sample(task)  # On a large table the exchanges below get through few subsets.
     table, subsets = task.once(Table.of), kind(task, options.seed)
-    if options.heuristics and isinstance(subsets, IntegerSubsets) and table.points.size > _LARGE:
-        # Here the exchanges below get through too few subsets to beat the constant answer.
-        task.offer(subsets.solution_of(subsets.search.rounded(budget.should_stop)))
     search = ContingencySearch(table, subsets, options.seed, budget.poll)
     first = subsets.found_of(task.solution)
     if options.heuristics and not budget.interrupted:

@@ -92,8 +92,8 @@ class ContingencySearch:
 
     def _columns_of(self, found: Found, rng: np.random.Generator) -> list[int]:
         """The columns that a solution uses, filled up with random ones."""
-        w = self._subsets.solution_of(found).w if found.witness else None
-        used = [at for at, j in enumerate(self._columns.order) if w and w[j]]
+        solution = self._subsets.solution_of(found) if found.witness else None
+        used = [at for at, j in enumerate(self._columns.order) if solution and solution.w[j]]
         return self._filled(used + rng.permutation(self._table.dimension).tolist())
 
     def _filled(self, columns: Sequence[int]) -> list[int]:

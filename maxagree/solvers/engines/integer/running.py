@@ -10,6 +10,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from maxagree.problems.constraints import WeightConstraint
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.integer.estimate import Estimate
@@ -22,10 +23,13 @@ from maxagree.solvers.task import Task
 _FIRST_ROUNDS = 4
 _LEAST_EFFORT = 0.2  # Below this, the whole search is quicker than a round of the heuristic.
 _LARGEST_PROGRAM = 1e8  # Operations in one linear program. More would overrun a time limit.
+_LARGE, _SAMPLE = 100_000, 2500  # entries, and rows
 _KINDS = {"intervals": BY_INTERVALS, "cuts": BY_CUTS}
 
 
 def start(task: Task, options: Options, budget: Budget, *, by: str = "intervals") -> Run:
+    if options.heuristics:
+        guess_from_sample(task)
     search = IntegerSearch(task.once(Prepared.of), options.seed, _KINDS[by])
     n, d = search.table.points.shape
     suits_cuts = not task.margin and (n + 4 * d) * d * d <= _LARGEST_PROGRAM
@@ -46,6 +50,18 @@ def start(task: Task, options: Options, budget: Budget, *, by: str = "intervals"
     return Outcome(solution, bound, notes, {"nodes": nodes, "search": by})
 
 
+def guess_from_sample(task: Task) -> None:
+    """Give a large table a first solution, since the time may run out while it is prepared."""
+    problem = task.problem
+    if task.count < 0 and problem.points.entries.size > _LARGE:
+        some = problem.unconstrained().take(np.arange(0, len(problem), 1 + len(problem) // _SAMPLE))
+        limits = (each for each in problem.constraints if isinstance(each, WeightConstraint))
+        search = IntegerSearch(
+            Prepared.of(Task(some.subject_to(*limits), task.margin, Budget())), 0
+        )
+        task.offer(search.solution_of(search.rounded(task.budget.should_stop)))
+
+
 def _first_guess(search: IntegerSearch, given: Found, cutoff: int, budget: Budget) -> Found:
     table, by_count = search.table, attrgetter("count")
     best = max(given, search.rounded(budget.should_stop), key=by_count)
@@ -54,7 +70,7 @@ def _first_guess(search: IntegerSearch, given: Found, cutoff: int, budget: Budge
     # The heuristic seldom reaches a cutoff that another search has set.
     if budget.should_stop() or effort < _LEAST_EFFORT or cutoff > best.count:
         return best
-    trial = search.work(*search.roots(), np.array([best.count]), effort, False)
+    trial = search.work(search.roots()[0], np.array([best.count]), effort, False)
     best = max(best, trial.found, key=by_count)
     for round in range(1, 1 + _FIRST_ROUNDS) if trial.open else ():
         budget.report(best.count, table.total)
