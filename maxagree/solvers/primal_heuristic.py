@@ -21,6 +21,8 @@ _DIGITS = (2, 3, 4, 6, 9, 12, 15)
 _FEWEST_ENTRIES, _ENTRIES_PER_SECOND = 25_000, 2_000_000
 """The guess is made from a sample of the rows if there is no time to prepare them all."""
 
+_TIME_TO_SPARE = 0.7
+
 _MOST_FITS, _EMPHASIS = 8, 3.0
 """A guess that breaks a constraint is fitted again, with a broken cap's rows this much heavier."""
 
@@ -30,16 +32,29 @@ def primal_heuristic(task: Task, seed: int, budget: Budget, *, persist: bool = F
 
     With `persist`, the guess is improved for as long as the budget lasts and that gains something.
     """
+    rays = _rays(task.problem)
+    _offer_the_last_axis(task, rays)
+    if task.count == task.problem.size:
+        return
+    affordable = _FEWEST_ENTRIES + budget.remaining() * _ENTRIES_PER_SECOND
+    step = 1 + int(rays.entries.size / affordable)
+    while True:
+        before = budget.remaining()
+        _fit(task, rays, slice(None, None, step), seed, budget, persist=persist)
+        # Twice the rows are tried if there is well over twice the time that these took.
+        if not persist or step == 1 or budget.remaining() <= _TIME_TO_SPARE * before:
+            return
+        step = (step + 1) // 2
+
+
+def _fit(
+    task: Task, rays: Matrix, some: slice, seed: int, budget: Budget, *, persist: bool
+) -> None:
+    """Offer the task a guess that is made from some of the rays."""
     with load_clock:
         from maxagree.solvers.heuristics.first_guess import first_guess
 
     problem, margin = task.problem, task.margin
-    rays = _rays(problem)
-    _offer_the_last_axis(task, rays)
-    if task.count == problem.size:
-        return
-    affordable = _FEWEST_ENTRIES + budget.remaining() * _ENTRIES_PER_SECOND
-    some = slice(None, None, 1 + int(rays.entries.size / affordable))
     rows = (rays if some.step == 1 else rays.take(some)).stored_floats()
     weights, mu = problem.weights, float(margin)
     kept = np.ones(rows.shape[1], dtype=bool)
