@@ -102,17 +102,6 @@ def _clauses() -> None:
     _search(formula.subject_to(MaxErrors(3, range(150))), "clauses")
 
 
-def _torus(side: int) -> MaxCut:
-    """With an odd side, no cut has every edge."""
-    grid = np.arange(side**2).reshape(side, side)
-    edges = [
-        (int(u), int(v), 1)
-        for axis in (0, 1)
-        for u, v in zip(grid.flat, np.roll(grid, 1, axis).flat, strict=True)
-    ]
-    return MaxCut.of_edges(range(side**2), edges)
-
-
 def _independent_set(n: int) -> MaxE2Sat:
     """The largest independent set of a random graph, as a formula."""
     edges = np.argwhere(np.triu(np.random.default_rng(0).random((n, n)) < 0.3, 1)) + 1
@@ -143,9 +132,9 @@ PARTS: dict[str, Callable[[], None]] = {
     "the contingency search": _contingency_tables,
     "the box search": _boxes,
     "the clause search": _clauses,
-    "variable elimination": lambda: _search(_torus(5), "elimination"),
+    "variable elimination": lambda: _search(instances.random_formula(200, 40), "elimination"),
     "the clique search": lambda: _search(_independent_set(60), "cliques"),
-    "the cycle search": lambda: _search(_torus(5), "cycles"),
+    "the cycle search": lambda: _search(instances.random_formula(200, 40), "cycles"),
     "the semidefinite search": _semidefinite,
     "the approximation schemes": _schemes,
     "the depth algorithms": _depth,
