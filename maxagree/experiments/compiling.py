@@ -66,7 +66,6 @@ def _compiled_checker() -> None:
     _prove(instances.load("bupa"), "boxes")
     _prove(_noisy(30, 3).subject_to(IntegerWeights(3)), "integer")
     _prove(instances.random_formula(700, 80), "clauses")
-    _prove(_independent_set(150), "cliques")
 
 
 def _contingency_tables() -> None:
@@ -102,8 +101,9 @@ def _clauses() -> None:
     _search(formula.subject_to(MaxErrors(3, range(150))), "clauses")
 
 
-def _independent_set(n: int) -> MaxE2Sat:
+def _independent_set() -> MaxE2Sat:
     """The largest independent set of a random graph, as a formula."""
+    n = 150
     edges = np.argwhere(np.triu(np.random.default_rng(0).random((n, n)) < 0.3, 1)) + 1
     return MaxE2Sat(n, [*(-edges).tolist(), *([v] for v in range(1, n + 1))])
 
@@ -132,9 +132,10 @@ PARTS: dict[str, Callable[[], None]] = {
     "the contingency search": _contingency_tables,
     "the box search": _boxes,
     "the clause search": _clauses,
-    "variable elimination": lambda: _search(instances.random_formula(200, 40), "elimination"),
-    "the clique search": lambda: _search(_independent_set(60), "cliques"),
-    "the cycle search": lambda: _search(instances.random_formula(200, 40), "cycles"),
+    # Without a certificate, a first look at the whole formula would settle these two.
+    "variable elimination": lambda: _prove(instances.random_formula(90, 20), "elimination"),
+    "the cycle search": lambda: _prove(instances.random_formula(90, 20), "cycles"),
+    "the clique search": lambda: _prove(_independent_set(), "cliques"),
     "the semidefinite search": _semidefinite,
     "the approximation schemes": _schemes,
     "the depth algorithms": _depth,
