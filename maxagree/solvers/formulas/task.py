@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from maxagree.problems import MaxE2Sat
+from maxagree.problems.constraints import Required
 from maxagree.solvers.budget import Budget
-from maxagree.solvers.engine import Options, Outcome, Run
+from maxagree.solvers.engine import Engine, Options, Outcome, Run
 from maxagree.solvers.runtime import Found, TreeSearch, explore
 
 if TYPE_CHECKING:  # Engines are declared with this module, which must not load their kernels.
@@ -64,3 +67,20 @@ class PartTask:
             return 1
         lost = self.part.weights[~self.part.satisfied(self.part.values(self.solution))]
         return float((lost if len(lost) else self.part.weights).mean())
+
+
+def part_engine(
+    folder: str, summary: str, cost: Callable[[PartTask], float], constraints: Any = (Required,)
+) -> Engine:
+    """The engine in this folder. Required clauses reach it as heavy ones, so it obeys those."""
+    return Engine(
+        folder.rpartition(".")[2],
+        MaxE2Sat,
+        summary=summary,
+        module=f"{folder}.running",
+        cost=cost,
+        constraints=constraints,
+        tree=True,
+        certificates=True,
+        by_parts=True,
+    )

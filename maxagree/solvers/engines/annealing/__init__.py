@@ -5,10 +5,8 @@ This entrant then claims a large share of the work for the part's one long run o
 
 import math
 
-from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS
-from maxagree.solvers.engine import Engine
-from maxagree.solvers.formulas.task import MANY_CAPS, PartTask
+from maxagree.solvers.formulas.task import MANY_CAPS, PartTask, part_engine
 
 _LARGE = 300
 """On fewer variables, the searches' own slices of annealing soon find the best solution."""
@@ -23,14 +21,4 @@ def cost(task: PartTask) -> float:
     return _TIME_LIMITS * 1000 * task.budget.time_limit
 
 
-ENGINE = Engine(
-    "annealing",
-    MaxE2Sat,
-    summary="one long run of simulated annealing",
-    module=f"{__name__}.running",
-    cost=cost,
-    constraints=ON_ROWS,
-    tree=True,
-    certificates=True,
-    by_parts=True,
-)
+ENGINE = part_engine(__name__, "one long run of simulated annealing", cost, ON_ROWS)

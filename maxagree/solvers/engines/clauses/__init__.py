@@ -4,10 +4,8 @@
 same loop bounds a node in several objectives, whose networks `state` keeps side by side.
 """
 
-from maxagree.problems import MaxE2Sat
 from maxagree.problems.constraints import ON_ROWS
-from maxagree.solvers.engine import Engine
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import PartTask, part_engine
 
 
 def cost(task: PartTask) -> float:
@@ -15,14 +13,4 @@ def cost(task: PartTask) -> float:
     return 10
 
 
-ENGINE = Engine(
-    "clauses",
-    MaxE2Sat,
-    summary="branch and bound on truth values",
-    module=f"{__name__}.running",
-    cost=cost,
-    constraints=ON_ROWS,
-    tree=True,
-    certificates=True,
-    by_parts=True,
-)
+ENGINE = part_engine(__name__, "branch and bound on truth values", cost, ON_ROWS)

@@ -4,10 +4,7 @@
 numbers the vertices for it. `tabu` finds the incumbents, and `search` is the tree.
 """
 
-from maxagree.problems import MaxE2Sat
-from maxagree.problems.constraints import Required
-from maxagree.solvers.engine import Engine
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import PartTask, part_engine
 
 
 def cost(task: PartTask) -> float:
@@ -15,14 +12,6 @@ def cost(task: PartTask) -> float:
     return 11 + len(task.part.clauses) / 5000
 
 
-ENGINE = Engine(
-    "cliques",
-    MaxE2Sat,
-    summary="branch and bound on clique covers; for cliques and independent sets",
-    module=f"{__name__}.running",
-    cost=cost,
-    constraints=(Required,),
-    tree=True,
-    certificates=True,
-    by_parts=True,
+ENGINE = part_engine(
+    __name__, "branch and bound on clique covers; for cliques and independent sets", cost
 )

@@ -8,11 +8,8 @@ import math
 
 import numpy as np
 
-from maxagree.problems import MaxE2Sat
-from maxagree.problems.constraints import Required
-from maxagree.solvers.engine import Engine
 from maxagree.solvers.formulas.literals import numbered
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import PartTask, part_engine
 
 MOST_CLAUSES = 1_000_000
 """A round then takes about a second, in which nothing can stop it."""
@@ -30,14 +27,6 @@ def cost(task: PartTask) -> float:
     return 30 + edges / 20 if 2 * edges <= _MOST_DEGREE * variables else math.inf
 
 
-ENGINE = Engine(
-    "cycles",
-    MaxE2Sat,
-    summary="branch and cut on odd cycles; for sparse graphs such as grids",
-    module=f"{__name__}.running",
-    cost=cost,
-    constraints=(Required,),
-    tree=True,
-    certificates=True,
-    by_parts=True,
+ENGINE = part_engine(
+    __name__, "branch and cut on odd cycles; for sparse graphs such as grids", cost
 )

@@ -5,10 +5,7 @@
 
 import math
 
-from maxagree.problems import MaxE2Sat
-from maxagree.problems.constraints import Required
-from maxagree.solvers.engine import Engine
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import PartTask, part_engine
 
 _MOST_CLAUSES_PER_VARIABLE = 100
 """Unless clauses repeat, a denser formula has too great a width."""
@@ -25,14 +22,4 @@ def cost(task: PartTask) -> float:
     return (11 if variables <= _FEW_VARIABLES else 1) + variables / 300 + clauses / 3000
 
 
-ENGINE = Engine(
-    "elimination",
-    MaxE2Sat,
-    summary="dynamic programming on formulas and graphs of small width",
-    module=f"{__name__}.running",
-    cost=cost,
-    constraints=(Required,),
-    tree=True,
-    certificates=True,
-    by_parts=True,
-)
+ENGINE = part_engine(__name__, "dynamic programming on formulas and graphs of small width", cost)

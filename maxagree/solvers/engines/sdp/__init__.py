@@ -8,10 +8,7 @@ tree. `low_rank` bounds formulas that are too large for that tree.
 
 import math
 
-from maxagree.problems import MaxE2Sat
-from maxagree.problems.constraints import Required
-from maxagree.solvers.engine import Engine
-from maxagree.solvers.formulas.task import PartTask
+from maxagree.solvers.formulas.task import PartTask, part_engine
 
 MOST_VARIABLES = 1000
 """The tree's dense matrices then take a tenth of a second each, and its root several seconds."""
@@ -25,14 +22,4 @@ def cost(task: PartTask) -> float:
     return 20 + (variables**2 / 200 if variables <= MOST_VARIABLES else variables / 2)
 
 
-ENGINE = Engine(
-    "sdp",
-    MaxE2Sat,
-    summary="branch and cut with semidefinite bounds",
-    module=f"{__name__}.running",
-    cost=cost,
-    constraints=(Required,),
-    tree=True,
-    certificates=True,
-    by_parts=True,
-)
+ENGINE = part_engine(__name__, "branch and cut with semidefinite bounds", cost)
