@@ -144,11 +144,6 @@ class Formula:
         free = self.lost_in_presolve + max(self.lost_free + more_free, self.lost_together)
         return self.total - self.lost_capped - more_capped - max(free, 0)
 
-    def _is_settled(self) -> bool:
-        """Whether the other parts can be skipped. Certificates and checkpoints record them all."""
-        is_proved = self.count == self.bound() and not self.unsolved_parts
-        return is_proved and not (self.options.proof or self.options.saved)
-
     def _satisfied_weight(self, clauses: Ints, weights: Ints) -> int:
         return int(weights @ satisfied(clauses, self.values))
 
@@ -198,7 +193,7 @@ class Formula:
             for rows in parts:
                 if is_right[rows].all():
                     continue
-                if self.budget.should_stop() or self._is_settled():
+                if self.budget.should_stop():
                     return
                 part, poll = whole, self._poll(len(rows))
                 if len(parts) > 1:
@@ -252,7 +247,7 @@ class Formula:
 
     def _take_turns(self, tasks: Iterator[PartTask]) -> Resumable[bool]:
         """Whether every part may be feasible. Each is prepared only when its first turn comes."""
-        budget, turn = self.budget, _FIRST_TURN
+        options, budget, turn = self.options, self.budget, _FIRST_TURN
         races: Iterable[_Race] = (_Race(self, task) for task in tasks)
         while True:
             still_open, work = [], min(turn, budget.turn_left)
@@ -262,7 +257,8 @@ class Formula:
                     still_open.append(each)
                 elif outcome.bound < 0:
                     return False
-                if self._is_settled():
+                is_proved = self.count == self.bound() and not self.unsolved_parts
+                if is_proved and not (options.proof or options.saved):  # These record every part.
                     return True
             if not still_open:
                 return True
@@ -317,6 +313,7 @@ class _Race:
             return None
         except StopIteration as end:
             outcome: Outcome = end.value
+        del self._budget  # It refers back to this race, which would keep the part in memory.
         formula, task = self._formula, self._task
         if self._draft:
             self._draft.commit()
@@ -353,8 +350,8 @@ def entrants(part: Part, engines: Sequence[Engine], options: Options) -> list[En
 
 def _standing_by(task: PartTask) -> float:
     """Floats cannot see light clauses beside far heavier ones, so a named engine may crawl."""
-    weights = task.part.weights
-    return _HEAD_START if weights.max() // _WIDEST_RANGE > weights.min() else math.inf
+    light, heaviest = np.quantile(task.part.weights, [0.1, 1])
+    return _HEAD_START if heaviest > _WIDEST_RANGE * light else math.inf
 
 
 def _has_general(engines: Sequence[Engine]) -> bool:
