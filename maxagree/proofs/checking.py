@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from typing import IO, Any
+from typing import IO, Any, Literal, NamedTuple
 
 from maxagree.errors import InputError
 from maxagree.exact.numbers import quoted, whole_number
@@ -19,21 +19,31 @@ from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines, ProofError
 from maxagree.stopping import Stop
 
-# Each kind of proof has a module of that name here, and applies to these shapes of statement.
+
+class _Kind(NamedTuple):
+    """A kind of proof. Its plain checker is `check` in the module of its name."""
+
+    shapes: tuple[str, ...]
+    """The shapes of statement to which it applies."""
+    compiled: Literal["never", "if large", "always"] = "never"
+    """When kernels take over. It is "always" where even a short file may take long."""
+    as_reference: tuple[Any, ...] = ()
+    """Further arguments with which the plain checker uses no floats."""
+
+
 _KINDS = {
-    "cones": ("rays",),
-    "directions": ("rays",),
-    "margin_cones": ("rays",),
-    "subspaces": ("rays",),
-    "conflicts": ("rays", "points"),
-    "integer": ("rays",),
-    "contingency": ("rays",),
-    "boxes": ("points",),
-    "reach": ("points",),
-    "clauses": ("clauses",),
+    "cones": _Kind(("rays",), "if large"),
+    "directions": _Kind(("rays",), "if large"),
+    "margin_cones": _Kind(("rays",), "if large"),
+    "subspaces": _Kind(("rays",), "if large"),
+    "conflicts": _Kind(("rays", "points")),
+    "integer": _Kind(("rays",), "always"),
+    "contingency": _Kind(("rays",), "always"),
+    "boxes": _Kind(("points",), as_reference=(False,)),
+    "reach": _Kind(("points",)),
+    "clauses": _Kind(("clauses",), "if large"),
 }
 
-_COMPILED_KINDS = ("cones", "subspaces", "margin_cones", "directions", "clauses")
 _LEAST_COMPILED_BYTES = 2**14
 """The plain checker needs up to half a second for a file of this size, as loading numba does."""
 _ROWS_PER_LEAF_COST = 500
@@ -126,13 +136,14 @@ class _Watched:
 def proved_bound(
     statement: Statement, lines: Lines, threads: int = 1, *, reference: bool = False
 ) -> int:
-    """The compiled checker of cones is used where it applies, if the lines come in blocks."""
+    """The bound that the lines prove. A proof counts as large if they come in blocks."""
     header, kind = lines.header, str(lines.header.get("kind"))
     lines.require(header.get("margin") == str(statement.margin), "it is for another margin")
     lines.require(header.get("instance") == statement.fingerprint, "it is for another instance")
     proved = statement.plain_bound
     if kind != "plain":
-        lines.require(statement.shape in _KINDS.get(kind, ()), "no such kind of proof applies")
+        applies = kind in _KINDS and statement.shape in _KINDS[kind].shapes
+        lines.require(applies, "no such kind of proof applies")
         steps = _check_steps(kind, statement, lines, threads, reference)
         proved = min(proved, steps - statement.shift)
     proved = max(proved, -1)  # Every solution counts at least 0, so -1 says that there is none.
@@ -146,32 +157,12 @@ def _check_steps(
     kind: str, statement: Statement, lines: Lines, threads: int, reference: bool
 ) -> int:
     check: Callable[..., int] = import_module(f"maxagree.proofs.{kind}").check
-    if kind == "boxes":
-        return check(statement, lines, screened=not reference)
-    if kind in ("integer", "contingency") and not reference:  # A short file may take long.
-        from maxagree.proofs.compiled.integer import CompiledTree
-        from maxagree.proofs.compiled.tables import passing_pairs
-
-        compiled = [CompiledTree] if kind == "integer" else [CompiledTree, passing_pairs]
-        return check(statement, lines, *compiled)
-    if kind not in _COMPILED_KINDS or not isinstance(lines, BlockLines):
+    _, compiled, as_reference = _KINDS[kind]
+    if reference:
+        return check(statement, lines, *as_reference)
+    if compiled == "never" or (compiled == "if large" and not isinstance(lines, BlockLines)):
         return check(statement, lines)
-    if kind == "margin_cones":
-        from maxagree.proofs.compiled.margins import CompiledMarginTree
+    from maxagree.proofs.compiled.stand_ins import stand_ins  # Only this import needs numba.
 
-        return check(statement, lines, CompiledMarginTree)
-    if kind == "clauses":
-        from maxagree.proofs.compiled.chains import CompiledLoops
-
-        return check(statement, lines, CompiledLoops())
-    from maxagree.proofs.compiled.subsets import CompiledChecker
-    from maxagree.proofs.compiled.tree import Tasks  # Only the imports in here need numba.
-
-    with Tasks(threads) as tasks:
-        if kind == "directions":
-            from maxagree.proofs.compiled.boxes import CompiledWalk
-
-            return check(statement, lines, tasks.tree, CompiledWalk, CompiledChecker)
-        if kind == "subspaces":
-            return check(statement, lines, tasks.tree, CompiledChecker)
-        return check(statement, lines, tasks.tree)
+    with stand_ins(kind, threads) as arguments:
+        return check(statement, lines, *arguments)
