@@ -1,5 +1,8 @@
 """Files that a release wrote must open in every later one. Add to the folders; never edit them."""
 
+import gzip
+import json
+import random
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -95,3 +98,24 @@ def test_a_checkpoint_of_another_instance_is_refused_and_kept(tmp_path):
     with pytest.raises(ma.InputError, match="another instance"):
         ma.solve(ma.instances.load("haberman"), checkpoint=state)
     assert state.read_bytes() == (V1 / "partial_cones.checkpoint").read_bytes()
+
+
+def with_a_long_column():
+    """So long that presolve, in a new search, does not look for the rows' own lattice."""
+    draw = random.Random(0).random
+    rows = [[int(19 * draw()) - 9 for _ in range(10)] for _ in range(44)]
+    return ma.DHem([[first * 3**6500, *rest] for first, *rest in rows])
+
+
+def searches_in(checkpoint):
+    return json.loads(gzip.decompress(checkpoint.read_bytes()))["parts"]
+
+
+def test_a_checkpoint_of_long_numbers_keeps_its_basis_each_time_it_is_resumed(tmp_path):
+    stored = V1.with_name("v2") / "long_column.checkpoint"
+    problem, state = with_a_long_column(), Path(shutil.copy(stored, tmp_path))
+    at_once = ma.solve(problem, "cones", checkpoint=state, time_limit=0)
+    result = ma.solve(problem, "cones", checkpoint=state)
+    assert at_once.count <= result.count == result.bound
+    ((key, before),) = searches_in(stored).items()
+    assert before["jobs"] and not searches_in(state)[key]["jobs"]

@@ -69,10 +69,13 @@ class Presolved:
         return (np.array(direction, dtype=object) @ self.basis[: len(direction)]).tolist()
 
 
-def presolve(rows: np.ndarray, weights: np.ndarray, poll: Poll = never) -> Presolved:
+def presolve(
+    rows: np.ndarray, weights: np.ndarray, poll: Poll = never, *, as_stored: bool = False
+) -> Presolved:
     """Simplify integer rows with positive weights.
 
-    The rows that remain keep the order in which their lines first appear.
+    The rows that remain keep the order in which their lines first appear. With `as_stored`,
+    the basis is that of checkpoints of versions 1 and 2, however long it takes to find.
 
     >>> small = presolve(np.array([[1, 10], [2, 20], [-1, -10], [0, 0]]), np.ones(4, int))
     >>> abs(small.rows).tolist(), small.weights.tolist(), small.offset
@@ -80,7 +83,7 @@ def presolve(rows: np.ndarray, weights: np.ndarray, poll: Poll = never) -> Preso
     """
     basis = None
     if rows.shape[1] <= MOST_REDUCED_COLUMNS:
-        rows, basis = reduce_columns(rows, poll)
+        rows, basis = reduce_columns(rows, poll, as_stored)
     rows, (net,), (unavoidable,) = merge_rays(rows, weights[None], poll)
     offset = int(weights.sum() - net.sum() - unavoidable)
     unit = int(np.gcd.reduce(net)) or 1
@@ -103,12 +106,14 @@ def product(rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(values.T)
 
 
-def reduce_columns(rows: np.ndarray, poll: Poll) -> tuple[np.ndarray, np.ndarray]:
+def reduce_columns(
+    rows: np.ndarray, poll: Poll, as_stored: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows in a reduced basis, up to one positive factor, and that basis."""
     sample = np.arange(0, len(rows), -(-len(rows) // _SAMPLE))
     while True:
         poll()
-        lattice = _hermite(rows[sample])
+        lattice = _hermite(rows[sample], as_stored)
         basis, divisors = _lattice_axes(lattice)
         rank = len(lattice)
         parts = [_coordinates(chunk, basis, divisors, rank) for chunk in chunks(rows, poll)]
@@ -126,10 +131,10 @@ def reduce_columns(rows: np.ndarray, poll: Poll) -> tuple[np.ndarray, np.ndarray
     return rows, basis
 
 
-def _hermite(sample: np.ndarray) -> np.ndarray:
+def _hermite(sample: np.ndarray, always: bool) -> np.ndarray:
     """A basis in echelon form of the rows' lattice or, if that takes long, of a finer one."""
     matrix, bits = fmpz_mat(sample.tolist()), magnitude(sample).bit_length()
-    if min(sample.shape) ** 3 * bits > _MOST_HERMITE_WORK:
+    if not always and min(sample.shape) ** 3 * bits > _MOST_HERMITE_WORK:
         echelon, denominator, rank = matrix.rref()
         if rank**3 * bits > _MOST_HERMITE_WORK:
             return integer_array(echelon)[:rank] * Fraction(1, int(denominator))

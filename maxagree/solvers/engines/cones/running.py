@@ -22,6 +22,7 @@ from maxagree.solvers.engines.cones.hemisphere import (
 )
 from maxagree.solvers.engines.cones.search import ConeSearch
 from maxagree.solvers.engines.cones.values import Rows
+from maxagree.solvers.processing.presolve import Presolved, presolve
 from maxagree.solvers.runtime import Found
 from maxagree.solvers.task import Task
 
@@ -54,7 +55,8 @@ def start(
 def _at_margin_zero(
     task: Task, options: Options, budget: Budget, kind: type[HemisphereSearch]
 ) -> Run:
-    problem, small = task.problem, task.presolved
+    is_old = options.saved is not None and options.saved.first_version < 3
+    problem, small = task.problem, task.once(_presolved_as_stored) if is_old else task.presolved
     rows = problem.points.numerators
     if small is None:
         return Outcome(task.solution_along([0] * (rows.shape[1] - 1) + [1]), problem.size)
@@ -85,6 +87,12 @@ def _at_margin_zero(
     run = explore_directions(search, first, task, options, budget, solution_of)
     found, bound, nodes, notes = yield from run
     return Outcome(solution_of(found), bound, notes, {"nodes": nodes})
+
+
+def _presolved_as_stored(task: Task) -> Presolved:
+    """The jobs of a checkpoint that began in version 1 or 2 are in this basis."""
+    rows, weights = task.problem.points.numerators, task.problem.weights
+    return presolve(rows, weights, task.budget.poll, as_stored=True)
 
 
 def _with_a_margin(
