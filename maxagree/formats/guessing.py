@@ -4,7 +4,7 @@ Where the table says enough, that decides. Otherwise it is refused, with the opt
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from maxagree.errors import InputError
@@ -120,11 +120,11 @@ def guess_label(table: Table, columns: list[int], taken: Collection[int], positi
 
     def fits(j: int) -> bool:
         if positive is None:
-            return len(_classes(table, j)) == 2
+            return _has_two_classes(table, j)
         return class_keys([])(positive) in _classes(table, j)
 
     def is_binary(j: int) -> bool:
-        return len(_classes(table, j)) == 2 and fits(j)
+        return _has_two_classes(table, j) and fits(j)
 
     last_is_named = last not in taken and _may_name_label(table, last)
     named = [j for j in free if _names_label(table, j) and fits(j)]
@@ -143,7 +143,7 @@ def guess_label(table: Table, columns: list[int], taken: Collection[int], positi
                 return binary[0]
         return _only(table, rivals or [last])
     first = columns[0]
-    if first in free and first not in rivals and _stands_out(table, first) and is_binary(first):
+    if first in free and first not in rivals and is_binary(first) and _stands_out(table, first):
         rivals.insert(0, first)
     return _only(table, [*rivals, last])
 
@@ -152,7 +152,7 @@ def label_to_skip(table: Table, columns: list[int]) -> int | None:
     """For a problem without labels: the column that is one all the same, and so no coordinate."""
     named = [j for j in columns if table.names and is_label_name(table.names[j])]
     for j in named:
-        if len(_classes(table, j)) != 2:
+        if not _has_two_classes(table, j):
             raise InputError(
                 f"{table.column(j)} may be a label; leave it out with --label, "
                 "or name it in --columns"
@@ -170,7 +170,7 @@ def _only(table: Table, candidates: list[int]) -> int:
 def _names_label(table: Table, j: int) -> bool:
     names = table.names or []
     if names and names[j].casefold() == "y":  # Beside an x, it is an axis.
-        return "x" not in map(str.casefold, names) and len(_classes(table, j)) == 2
+        return "x" not in map(str.casefold, names) and _has_two_classes(table, j)
     return bool(names) and is_label_name(names[j])
 
 
@@ -181,7 +181,7 @@ def _may_name_label(table: Table, j: int) -> bool:
 
 def _is_measured(table: Table, j: int) -> bool:
     """Whether a column holds too many numbers, or too fine ones, for them to be classes."""
-    values = _classes(table, j)
+    values = set(_classes(table, j))
     if len(values) < _FEW_ROWS or any(isinstance(value, str) for value in values):
         return False
     return len(values) >= _MANY_ROWS or not all(isinstance(value, int) for value in values)
@@ -200,6 +200,17 @@ def _spellings(table: Table, j: int) -> set[str]:
     return {cell.strip().casefold() for cell in set(table.columns[j])}
 
 
-def _classes(table: Table, j: int) -> set[Any]:
+def _classes(table: Table, j: int) -> Iterator[Any]:
+    """The class of each distinct cell, one by one: to convert all measurements would be slow."""
     zeros = {"0"} if len(table.columns[j]) < len(table) else set()
-    return set(map(class_keys([]), (_spellings(table, j) | zeros) - MISSING_WORDS))
+    spellings = (cell.strip().casefold() for cell in zeros.union(table.columns[j]))
+    return map(class_keys([]), (cell for cell in spellings if cell not in MISSING_WORDS))
+
+
+def _has_two_classes(table: Table, j: int) -> bool:
+    seen = set()
+    for key in _classes(table, j):
+        seen.add(key)
+        if len(seen) > 2:
+            break
+    return len(seen) == 2
