@@ -93,8 +93,8 @@ def _as_table(problem: Problem) -> Table:
     table = Table.of_entries(list(problem.columns), lines, entries.rows, entries.columns, texts)
     table.positional = not encoding_of(problem).named
     if isinstance(problem, LabelledProblem):
-        names = class_names(problem.negative, problem.positive)
-        table.columns.append(names.astype(str)[(problem.labels > 0).astype(int)].tolist())
+        negative, positive = map(str, class_names(problem.negative, problem.positive))
+        table.columns.append(np.where(problem.labels > 0, positive, negative).tolist())
         table.names, table.label = [*problem.columns, "(label)"], width
     return table
 

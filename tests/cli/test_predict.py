@@ -251,3 +251,9 @@ def test_a_json_problem_name_may_have_any_letter_case(run):
             {"format": "maxagree-instance", "version": 1, "problem": "DHem", "points": [[1]]}, file
         )
     assert ma.read("p.json") == ma.DHem([[1]])
+
+
+def test_an_instance_whose_classes_are_tuples_is_predicted(run):
+    problem = ma.BSH([[0], [1]], pd.Series([(1, 2), (3, 4)]))
+    ma.write(ma.solve(problem), "r.json")
+    assert "2 of 2" in "".join(run("predict r.json r.json"))
