@@ -245,9 +245,10 @@ def _build_graph(kind: Any, document: Mapping[str, Any], weights: Any) -> Proble
     nodes, ends = _nodes(document), member(document, "edges", list)
     if weights is not None and len(weights) != len(ends):
         raise InputError(f"there are {len(weights)} weights for {len(ends)} edges")
+    n = len(nodes)
     for i, pair in enumerate(ends):
         match pair:
-            case [int(u), int(v)] if 0 <= u < len(nodes) and 0 <= v < len(nodes):
+            case [u, v] if type(u) is type(v) is int and 0 <= u < n and 0 <= v < n:
                 continue
         raise InputError(f"edge {i + 1}: {quoted(pair)} is not two positions in 'nodes'")
     signs = member(document, "signs", list, [1] * len(ends))

@@ -101,3 +101,9 @@ def test_vertices_without_an_edge_take_no_room(tmp_path, problem):
     assert path.stat().st_size < 500
     assert ma.read(path) == instance
     assert len(ma.reductions.chain(problem, "max2sat").apply(instance).target) <= 10
+
+
+def test_truth_values_are_not_the_ends_of_an_edge(tmp_path, refusal):
+    ma.write(ma.MaxCut([[0, 1], [1, 0]]), tmp_path / "edge.json")
+    text = (tmp_path / "edge.json").read_text().replace("[[0, 1]]", "[[false, true]]")
+    assert "is not two positions" in refusal(text, "edge.json")
