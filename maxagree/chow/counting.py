@@ -19,6 +19,8 @@ MIDDLE_LIMIT = 44
 # The dynamic programme may cost this many additions of 64-bit words, in a table of this length.
 TOTALS_LIMIT = 2 * 10**9
 TOTALS_LENGTH_LIMIT = 2 * 10**7
+# The answer is n numbers of up to n bits, which at this n is over a gigabyte.
+VARIABLE_LIMIT = 100_000
 # From this many variables on, counts outgrow machine integers.
 _LONG_FROM = 62
 # Counting then takes about this many seconds for each variable and each entry of the table.
@@ -27,6 +29,7 @@ SECONDS_PER_BIT = 2e-8
 
 def count(weights: Sequence[int], threshold: int, budget: Budget = NEVER) -> tuple[int, ...]:
     """The Chow parameters (m, a_1, ..., a_n) of an integer perceptron."""
+    check_variables(len(weights))
     # Writing 1 - v_i for v_i makes a negative weight positive. Zero weights only double counts.
     used = sorted((i for i, w in enumerate(weights) if w), key=lambda i: abs(weights[i]))
     threshold -= sum(w for w in weights if w < 0)
@@ -37,6 +40,14 @@ def count(weights: Sequence[int], threshold: int, budget: Budget = NEVER) -> tup
     for i, a in zip(used, ones, strict=True):
         result[i] = a * doubling if weights[i] > 0 else m - a * doubling
     return (m, *result)
+
+
+def check_variables(n: int) -> None:
+    if n > VARIABLE_LIMIT:
+        raise TooLargeError(
+            f"exact counting takes at most {VARIABLE_LIMIT:,} weights, not {n:,}; sample instead "
+            "(estimate_probabilities, estimate_banzhaf, or --samples)"
+        )
 
 
 def count_table(table: Array) -> tuple[int, ...]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
-from maxagree.chow.counting import count, count_table
+from maxagree.chow.counting import check_variables, count, count_table
 from maxagree.chow.functions import BooleanFunction, Perceptron, as_function, same_cube
 from maxagree.errors import InputError
 
@@ -21,6 +22,7 @@ def parameters(weights: Any, threshold: Any = None) -> tuple[int, ...]:
     >>> parameters(BooleanFunction("0110"))
     (2, 1, 1)
     """
+    check_variables(length_hint(weights))  # To convert a million weights takes seconds.
     function = as_function(weights, threshold)
     if isinstance(function, Perceptron):
         return count(*function.integers)

@@ -17,7 +17,7 @@ def swings(weights: Any, quota: Any) -> tuple[int, ...]:
     >>> swings([4, 4, 4, 2, 2, 1], 12)  # the Council of the EEC in 1958
     (10, 10, 10, 6, 6, 0)
     """
-    m, *ones = parameters(Perceptron(weights, quota))
+    m, *ones = parameters(weights, quota)
     return tuple(abs(2 * a - m) for a in ones)
 
 

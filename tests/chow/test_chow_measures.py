@@ -119,6 +119,12 @@ def test_long_weights_at_large_n_are_refused_with_the_alternative():
         chow.parameters(np.random.default_rng(0).normal(size=60), 0)
 
 
+@pytest.mark.parametrize("kind", [list, lambda weights: (w for w in weights)])
+def test_too_many_voters_are_refused_even_at_a_small_quota(kind):
+    with pytest.raises(chow.TooLargeError, match=r"at most 100,000 weights, not 100,001; sample"):
+        chow.banzhaf(kind([1] * 100_001), 3)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
