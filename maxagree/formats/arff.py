@@ -22,8 +22,8 @@ _ROW_WEIGHT = re.compile(r"[,\s]\s*+\{([^{}\s]*+)\}$")
 def read_arff(text: str) -> Table:
     """A nominal attribute holds categories, even if they are numbers, as in {58, 59}."""
     lines = _lines(text)
-    table, nominal = _header(lines)
-    width = len(table.columns)
+    declared, nominal = _header(lines)
+    width = len(declared.columns)
     numbers, weights, sizes, sparse = [], [], [], False
     columns: list[int] = []
     texts: list[str] = []
@@ -43,10 +43,8 @@ def read_arff(text: str) -> Table:
     if not numbers:
         raise InputError("there are no rows below @data")
     rows = np.arange(len(numbers)).repeat(sizes)
-    declared, table = (
-        table,
-        Table.of_entries(table.names or [], numbers, rows, np.array(columns, np.int64), texts),
-    )
+    names = declared.names or []
+    table = Table.of_entries(names, numbers, rows, np.array(columns, np.int64), texts)
     table.inputs, table.label = declared.inputs, declared.label
     for j, column in enumerate(table.columns):
         if j in nominal or _QUOTE.search("".join(column)):

@@ -66,10 +66,8 @@ class Table:
         cells: list[str],
     ) -> Table:
         """A sparse table of a format that fixes the decimal mark. The entries come row by row."""
-        order, sizes = (
-            np.argsort(columns, kind="stable"),
-            np.bincount(columns, minlength=len(names)),
-        )
+        order = np.argsort(columns, kind="stable")
+        sizes = np.bincount(columns, minlength=len(names))
         rows, cells = rows[order], np.array(cells, dtype=object)[order].tolist()
         spans = list(pairwise([0, *sizes.cumsum().tolist()]))
         table = Table([cells[a:b] for a, b in spans], names, lines, typed=set(range(len(names))))

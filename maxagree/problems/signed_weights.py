@@ -98,10 +98,8 @@ def matrix_entries(matrix: Any, what: str) -> tuple[int, Entries]:
         rows, columns = np.nonzero(np.asarray(table) != 0)
         values = np.asarray(table)[rows, columns]
     if len(values) and values.dtype.kind in "biuf" and np.isfinite(values).all():
-        column, pairs = (
-            Matrix.of(values[:, None]),
-            np.column_stack([rows, columns]).astype(np.int64),
-        )
+        column = Matrix.of(values[:, None])
+        pairs = np.column_stack([rows, columns]).astype(np.int64)
         entries = Entries.of_ratios(pairs, column.numerators[:, 0], column.denominators)
     else:
         entries = Entries.of(list(zip(rows.tolist(), columns.tolist(), values, strict=True)))
