@@ -12,6 +12,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,7 @@ from maxagree.stopping import Poll
 
 _MOST_AXES = 3
 """With more, a stencil is far larger than its ball on any grid that fits in memory."""
-_MOST_CELLS, _CHUNK = 2**23, 2**16
-"""The sums are made in chunks that stay in the processor's cache."""
+_MOST_CELLS = 2**23
 _WORK_PER_POINT = 3000
 """A grid is made only if it takes this many additions for each point. Boxes then cost more."""
 _MOST_FINENESS = 64**2
@@ -58,29 +58,39 @@ class Grid(NamedTuple):
         return cells % self.size
 
     def stencil(self) -> list[tuple[int, int]]:
-        """Its runs along the axis of stride 1, each as the first offset and that past the last."""
+        """Its runs along the axis of stride 1, shortest first: each one's reach and its middle."""
         across, reach = [stride for stride in self.strides if stride > 1], _reach(self.fineness)
         runs = []
         for steps in product(range(-reach, reach + 1), repeat=len(across)):
             if (room := self.fineness - sum(max(abs(step) - 1, 0) ** 2 for step in steps)) > 0:
-                middle = sum(step * stride for step, stride in zip(steps, across, strict=True))
-                runs.append((middle - _reach(room), middle + _reach(room) + 1))
-        return runs
+                runs.append((_reach(room), sum(map(mul, steps, across))))
+        return sorted(runs)
+
+    def offsets(self) -> np.ndarray:
+        """The cells of the stencil around cell 0."""
+        return np.concatenate([np.arange(-r, r + 1) + middle for r, middle in self.stencil()])
 
     def sums(self, values: np.ndarray, poll: Poll) -> np.ndarray:
-        """For each cell, the sum of the values in its stencil."""
-        runs = self.stencil()
-        pad = max(end for _, end in runs)
-        # Running totals may wrap around. Their differences are right, as they fit the type.
-        totals = np.concatenate([values[-pad:], values, values[:pad]]).cumsum(dtype=values.dtype)
-        sums = np.zeros_like(values)
-        for start in range(0, self.size, _CHUNK):
+        """For each cell, the sum of the values in its stencil. Truth values are joined by `or`."""
+        pad = int(self.offsets().max())
+        padded = np.concatenate([values[-pad:], values, values[:pad]])
+        runs, reached, sums = padded.copy(), 0, np.zeros_like(values)
+        for reach, middle in self.stencil():
             poll()
-            part, place = sums[start : start + _CHUNK], start + pad - 1
-            for first, end in runs:
-                part += totals[place + end :][: len(part)]
-                part -= totals[place + first :][: len(part)]
+            for step in range(reached + 1, reach + 1):
+                runs[step:] += padded[:-step]
+                runs[:-step] += padded[step:]
+            sums += runs[pad + middle :][: self.size]
+            reached = reach
         return sums
+
+    def bounds(self, cells: np.ndarray, weights: np.ndarray, poll: Poll) -> np.ndarray:
+        """For each cell, the weight in its stencil. The time goes with the bytes of the type."""
+        total = int(weights.sum())
+        in_cells = np.zeros(self.size, _type_for(total))
+        np.add.at(in_cells, cells, weights.astype(in_cells.dtype))
+        most = min(int(in_cells.max()) * len(self.offsets()), total)
+        return self.sums(in_cells.astype(_type_for(most)), poll)
 
 
 def thin_by_grids(
@@ -93,12 +103,11 @@ def thin_by_grids(
     floats, grid = cloud.points.rounded, None
     while len(cloud) > few_points and (grid := _next_grid(cloud, floats, found, grid)):
         cells = grid.cells(cloud, floats)
-        kind = np.int32 if cloud.weights.sum() < 2**31 else np.int64
-        bounds = _stencil_weights(grid, cells, cloud.weights.astype(kind), poll)
+        bounds = grid.bounds(cells, cloud.weights, poll)
         for weights, need in zip(cloud.lines[1:], cloud.needs, strict=True):
-            bounds[_stencil_weights(grid, cells, weights.astype(kind), poll) < need] = -1
+            bounds[grid.bounds(cells, weights, poll) < need] = -1
         found = max(found, _ball_near_heaviest(cloud, grid, cells, bounds, found, poll))
-        kept = np.flatnonzero(grid.sums((bounds > found.count).astype(np.int32), poll)[cells])
+        kept = np.flatnonzero(grid.sums(bounds > found.count, poll)[cells])
         cloud, floats = cloud.take(kept), floats.T.take(kept, axis=1).T
         numbers = *grid.side.as_integer_ratio(), grid.fineness, grid.size, *grid.strides
         yield cloud, found, line("grid", [found.count, *numbers])
@@ -125,8 +134,10 @@ def _next_grid(cloud: Cloud, floats: np.ndarray, found: Found, last: Grid | None
         wanted = min(total * stencil / harmless if last else 6 * len(cloud), most)
         shape = np.ceil(widths * math.sqrt(fineness)) + span
         share = min(wanted / shape.prod(), 1)
-        shape = np.maximum(shape * share ** (1 / len(axes)), span + 1)
-        *strides, size = np.cumprod([1, *shape.astype(np.int64)]).tolist()
+        shape = np.maximum(shape * share ** (1 / len(axes)), span + 1).astype(np.int64)
+        if last and shape.prod() == last.size:  # Other cells should overlap this time.
+            shape += 1
+        *strides, size = np.cumprod([1, *shape]).tolist()
         overlap = total * stencil / size * (1 - share)
         if fineness > _MOST_FINENESS or size > 1.5 * most or (last and overlap > 6 * harmless):
             return None
@@ -150,10 +161,9 @@ def _reach(room: int) -> int:
     return math.isqrt(room - 1) + 1
 
 
-def _stencil_weights(grid: Grid, cells: np.ndarray, weights: np.ndarray, poll: Poll) -> np.ndarray:
-    in_cells = np.zeros(grid.size, weights.dtype)
-    np.add.at(in_cells, cells, weights)
-    return grid.sums(in_cells, poll)
+def _type_for(most: int) -> np.dtype:
+    """The narrowest type for the integers from -1 to `most`."""
+    return np.min_scalar_type(-1 - most)
 
 
 def _ball_near_heaviest(
@@ -165,9 +175,8 @@ def _ball_near_heaviest(
     heavy = np.flatnonzero(bounds >= max(greatest - 1 - greatest // 4, found.count + 1))
     count = 1 + int(_PROMISING * cloud.weights.mean() / max(greatest, cloud.weights.mean()))
     heavy = heavy[np.argsort(-bounds[heavy], kind="stable")[:count]]
-    offsets = np.concatenate([np.arange(*run) for run in grid.stencil()])
     is_near = np.zeros(grid.size, bool)
-    is_near[(heavy[:, None] + offsets) % grid.size] = True
+    is_near[(heavy[:, None] + grid.offsets()) % grid.size] = True
     if not len(near := np.flatnonzero(is_near[cells])):
         return found
     search = BoxSearch(cloud.take(near), poll)
