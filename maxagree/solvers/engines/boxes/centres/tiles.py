@@ -36,6 +36,8 @@ def drop_repeats(cloud: Cloud, poll: Poll) -> tuple[Cloud, list[bytes]]:
         return cloud, []
     # An even number of spacings is also a period of a lattice whose rows are staggered.
     sides = [-(-diameter // (2 * step)) * 2 * step for step in spacings]
+    if max(sides) >= 2**62:
+        return cloud, []
     tiles, places = np.divmod(above, sides)
     tiles -= tiles.min(axis=0) - 1
     shape = (tiles.max(axis=0) + 2).tolist()
