@@ -40,7 +40,7 @@ _KINDS = {
     "integer": _Kind(("rays",), "always"),
     "contingency": _Kind(("rays",), "always"),
     "boxes": _Kind(("points",), as_reference=(False,)),
-    "reach": _Kind(("points",)),
+    "reach": _Kind(("points",), as_reference=(False,)),
     "clauses": _Kind(("clauses",), "if large"),
 }
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from maxagree.exact.matrix import magnitude, narrow, times
+from maxagree.exact.matrix import narrow, times
 from maxagree.problems.constraint_arrays import Cap
 from maxagree.proofs.statement import Statement
 from maxagree.proofs.stream import Lines
@@ -51,6 +51,9 @@ class Points:
         self.lines, self.closed, self.needs = lines, bool(statement.margin), rows.needs
         self.unit = math.lcm(*set(rows.below.tolist()))
         self.squared_radius = statement.squared * self.unit**2
+        diameter = 4 * self.squared_radius
+        self.squared_diameter = math.floor(diameter) if self.closed else math.ceil(diameter) - 1
+        """The greatest squared distance of two points that fit one ball, which is an integer."""
         integers = times(rows.above, narrow(self.unit // rows.below.astype(object))[:, None])
         seen: dict[tuple[int, ...], int] = {}
         point = [seen.setdefault(row, len(seen)) for row in zip(*integers.T.tolist(), strict=True)]
@@ -77,15 +80,9 @@ class Points:
         offsets = times(self.integers, zoom) - narrow(origin)
         floats = (offsets / narrow(np.array([scale], object))).astype(float, order="F")
         most, unit = 4 * self.integers.shape[1], Fraction(zoom, scale) ** 2
-        # A squared distance is an integer here, so a pair that fits is seldom at the very limit.
-        diameter = 4 * self.squared_radius
-        diameter = math.floor(diameter) if self.closed else math.ceil(diameter) - 1
-        squares = (min(each * unit, 2 * most) for each in (self.squared_radius, diameter))
+        exact = self.squared_radius, self.squared_diameter
+        squares = (min(each * unit, 2 * most) for each in exact)
         return Rounded(floats, *map(float, squares))
-
-    def around_the_first(self) -> "Rounded":
-        origin = self.integers[0]
-        return self.rounded(origin, max(magnitude(self.integers - origin), 1))
 
 
 class Rounded(NamedTuple):
@@ -94,4 +91,3 @@ class Rounded(NamedTuple):
     points: np.ndarray
     squared_radius: float
     squared_diameter: float
-    """No two points at a greater squared distance fit one ball."""

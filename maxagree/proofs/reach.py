@@ -20,15 +20,18 @@ break a cap, or fit no ball, has the bound -1. `proofs.points` reads the constra
 
 Nodes that a job does not reach stay open. They are numbered from the bottom of its stack.
 
-The graphs are computed in floats, for a ball that is widened by more than the rounding errors.
+The reference computes the graphs in integers. Floats are far quicker, and are used for a ball that
+is widened by more than their rounding errors.
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from maxagree.exact.duplicates import chunks
+from maxagree.exact.matrix import magnitude, squared_norms
 from maxagree.proofs.jobs import check_jobs
 from maxagree.proofs.points import Points, Rows
 from maxagree.proofs.statement import Statement
@@ -48,27 +51,90 @@ class _Sets(NamedTuple):
     """For each of these points, its own bit and those of its neighbours."""
 
 
-def check(statement: Statement, lines: Lines) -> int:
+def check(statement: Statement, lines: Lines, screened: bool = True) -> int:
+    """Unless `screened`, no float is used."""
     points = Points(statement, Rows.of(statement), lines)
     block, *rows = lines.take("order", 1 + len(points))
     order = points.named(rows)
     lines.require(block > 0 and len(set(order.tolist())) == len(points), "expected each point once")
     roots = [range(k, min(k + block, len(points))) for k in range(0, len(points), block)]
-    return check_jobs(lines, roots, _Checker(points, order, lines).check_job)
+    return check_jobs(lines, roots, _Checker(points, order, lines, screened).check_job)
 
 
-class _Checker:
-    def __init__(self, points: Points, order: np.ndarray, lines: Lines) -> None:
-        self.exact, self.order, self.lines = points, order, lines
-        self.weights, self.needs = points.weights[:, order], points.needs
-        self.listed: list[list[int]] = self.weights.tolist()
-        floats, squared_radius, squared_diameter = points.around_the_first()
+class _Around(NamedTuple):
+    """Lengths in any one unit, with c as the origin."""
+
+    candidates: np.ndarray
+    squared: Any
+    """This is r^2."""
+    squared_radius: Any
+    squared_diameter: Any
+
+
+class _InIntegers:
+    underflow = 0
+
+    def __init__(self, points: Points, order: np.ndarray) -> None:
+        self.points, self.squared_radius = points.integers[order], points.squared_radius
+        self.squared_diameter = points.squared_diameter
+
+    def within_reach(self, block: range) -> Iterator[np.ndarray]:
+        """For each point of the block, the earlier ones that may share a ball with it."""
+        for x in block:
+            squares = squared_norms(self.points[:x] - self.points[x])
+            yield np.flatnonzero(squares <= self.squared_diameter)
+
+    def around(self, candidates: np.ndarray, support: list[int], m: np.ndarray) -> _Around:
+        x, chosen = (self.points[each].astype(object) for each in (candidates, support))
+        (top, bottom), mass, moment = self.squared_radius.as_integer_ratio(), m.sum(), m @ chosen
+        spread = mass * (m @ (chosen * chosen).sum(axis=1)) - moment @ moment
+        squares = top * bottom * mass**2, self.squared_diameter * (bottom * mass) ** 2
+        return _Around((mass * x - moment) * bottom, spread * bottom**2, *squares)
+
+
+class _InFloats:
+    underflow = 1e-200
+    """A smaller product may have lost all its digits."""
+
+    def __init__(self, points: Points, order: np.ndarray) -> None:
+        origin = points.integers[0]
+        scale = max(magnitude(points.integers - origin), 1)
+        floats, squared_radius, squared_diameter = points.rounded(origin, scale)
         self.points = np.ascontiguousarray(floats[order])
         self.centred = self.points - self.points.mean(axis=0)
         self.norms = np.square(self.centred).sum(axis=1)
         noise = math.sqrt(floats.shape[1]) * 2.0**-48
         self.radius = math.sqrt(squared_radius) * (1 + _WIDENING) + noise
         self.diameter = math.sqrt(squared_diameter) * (1 + _WIDENING) + 2 * noise
+
+    def within_reach(self, block: range) -> Iterator[np.ndarray]:
+        norms = self.norms[: block.stop]
+        limit = self.diameter**2 + (self.points.shape[1] + 8) * 2.0**-48 * self.norms.max()
+        for anchors in chunks(np.array(block), never, 1 + len(norms) // 100):
+            # By the triangle inequality, points much nearer to the mean are out of reach.
+            nearest = max(math.sqrt(norms[anchors].min()) - math.sqrt(limit), 0) ** 2
+            first = int((norms >= nearest).argmax())
+            products = self.centred[anchors] @ self.centred[first : block.stop].T
+            products -= norms[first:] / 2
+            are_near = products >= (norms[anchors, None] - limit) / 2
+            for x, near in zip(anchors, are_near, strict=True):
+                yield first + np.flatnonzero(near[: x - first])
+
+    def around(self, candidates: np.ndarray, support: list[int], m: np.ndarray) -> _Around:
+        """The unit is the radius."""
+        shares, first = (m / m.sum()).astype(float), self.points[support[0]]
+        x, chosen = ((self.points[each] - first) / self.radius for each in (candidates, support))
+        mean = shares @ chosen
+        squared = shares @ np.square(chosen - mean).sum(axis=1)
+        return _Around(x - mean, squared, 1, (self.diameter / self.radius) ** 2 + _WIDENING)
+
+
+class _Checker:
+    def __init__(self, points: Points, order: np.ndarray, lines: Lines, screened: bool) -> None:
+        self.points, self.order, self.lines = points, order, lines
+        self.weights, self.needs = points.weights[:, order], points.needs
+        self.listed: list[list[int]] = self.weights.tolist()
+        self.geometry = _InFloats(points, order) if screened else _InIntegers(points, order)
 
     def check_job(self, root: range | _Sets) -> tuple[int, list[Any]]:
         if isinstance(root, range):
@@ -94,25 +160,14 @@ class _Checker:
         return bound, [_without_graph(node.chosen, _candidates(node)) for node in stack]
 
     def _anchors(self, block: range) -> tuple[int, list[_Sets]]:
-        opened, bound = self.lines.take("a"), -1
+        opened, nodes, bound = self.lines.take("a"), {}, -1
         self.lines.require(all(x in block for x in opened), "a point is not in the block")
-        norms, nodes = self.norms[: block.stop], {}
-        limit = self.diameter**2 + (self.points.shape[1] + 8) * 2.0**-48 * self.norms.max()
-        for anchors in chunks(np.array(block), never, 1 + len(norms) // 100):
-            # By the triangle inequality, points much nearer to the mean are out of reach.
-            nearest = max(math.sqrt(norms[anchors].min()) - math.sqrt(limit), 0) ** 2
-            first = int((norms >= nearest).argmax())
-            products = self.centred[anchors] @ self.centred[first : block.stop].T
-            products -= norms[first:] / 2
-            for x, near in zip(
-                anchors, products >= (norms[anchors, None] - limit) / 2, strict=True
-            ):
-                earlier = first + np.flatnonzero(near[: x - first])
-                possible = self.weights[:, x] + self.weights[:, earlier].sum(axis=1)
-                if x in opened:
-                    nodes[x] = _without_graph((int(x),), earlier)
-                elif (possible[1:] >= self.needs).all():
-                    bound = max(bound, int(possible[0]))
+        for x, earlier in zip(block, self.geometry.within_reach(block), strict=True):
+            possible = self.weights[:, x] + self.weights[:, earlier].sum(axis=1)
+            if x in opened:
+                nodes[x] = _without_graph((x,), earlier)
+            elif (possible[1:] >= self.needs).all():
+                bound = max(bound, int(possible[0]))
         return bound, [nodes[x] for x in opened]
 
     def _terms(self, node: _Sets, tag: str) -> tuple[list[int], np.ndarray]:
@@ -124,36 +179,31 @@ class _Checker:
         return points, np.array(multipliers, object)
 
     def _conflict(self, points: list[int], m: np.ndarray) -> None:
-        x, mass = self.exact.integers[self.order[points]].astype(object), m.sum()
+        x, mass = self.points.integers[self.order[points]].astype(object), m.sum()
         spread = mass * (m @ (x * x).sum(axis=1)) - (m @ x) @ (m @ x)
-        excess = spread - mass**2 * self.exact.squared_radius
-        self.lines.require(excess > 0 if self.exact.closed else excess >= 0, "these points fit")
+        excess = spread - mass**2 * self.points.squared_radius
+        self.lines.require(excess > 0 if self.points.closed else excess >= 0, "these points fit")
 
     def _with_new_graph(self, node: _Sets, support: list[int], m: np.ndarray) -> _Sets:
-        """Lengths are in radii. Whatever convex weights floats choose, the test is sound."""
-        points, shares = _candidates(node), (m / m.sum()).astype(float)
-        x, chosen = (
-            (self.points[each] - self.points[support[0]]) / self.radius
-            for each in (points, support)
-        )
-        mean = shares @ chosen
-        x, room = x - mean, max(1 - shares @ np.square(chosen - mean).sum(axis=1), 0)
-        norms = np.square(x).sum(axis=1)
-        kept = norms <= (1 + math.sqrt(room)) ** 2
+        """Whatever convex weights rounding leads to, the test is sound."""
+        points = _candidates(node)
+        x, squared, squared_radius, squared_diameter = self.geometry.around(points, support, m)
+        norms, room = (x * x).sum(axis=1), squared_radius - squared
+        # A candidate that fits has |x| <= R + sqrt(room), which is squared twice here.
+        beyond = np.maximum(norms - squared_radius - room, 0)
+        kept = beyond * beyond <= 4 * squared_radius * room
         points, x, norms, sets = points[kept], x[kept], norms[kept], []
-        excess = norms - (1 - room)
+        excess = norms - squared
         for rows in chunks(np.arange(len(x)), never, len(x) + 1):
             products, own_norms, own_excess = x[rows] @ x.T, norms[rows, None], excess[rows, None]
             # Two candidates get the weights a / total and b / total, and the chosen ones the rest.
             a = np.maximum(own_excess * norms - excess * products, 0)
             b = np.maximum(excess * own_norms - own_excess * products, 0)
-            total = np.maximum(2 * (own_norms * norms - products * products), a + b + 1e-12)
-            a, b = a / total, b / total
-            growth = a * (own_excess - a * own_norms - 2 * b * products) + b * (excess - b * norms)
-            squares = own_norms + norms - 2 * products
-            adjacent = (growth <= room) & (
-                squares <= (self.diameter / self.radius) ** 2 + _WIDENING
-            )
+            total = np.maximum(2 * (own_norms * norms - products * products), a + b)
+            growth = a * (total * own_excess - a * own_norms - 2 * b * products)
+            growth += b * (total * excess - b * norms)
+            adjacent = growth <= room * total * total + self.geometry.underflow
+            adjacent &= own_norms + norms - 2 * products <= squared_diameter
             sets += [int.from_bytes(row, "little") for row in np.packbits(adjacent, 1, "little")]
         graph = {point: (1 << k, sets[k]) for k, point in enumerate(points.tolist())}
         return _without_graph(node.chosen, points)._replace(graph=graph)

@@ -24,7 +24,9 @@ def proved(problem, engine, path, margin=0, **options):
     """The optimum, or None, and the lines of the certificate, which must prove just that."""
     result = ma.solve(problem, engine, margin, certificate=path, **options)
     assert result.status in ("optimal", "infeasible")
-    assert ma.check_certificate(problem, path, margin=margin) == result.count
+    for reference in {False, len(problem) < 100}:
+        bound = ma.check_certificate(problem, path, margin=margin, reference=reference)
+        assert bound == result.count
     return result.count, gzip.decompress(path.read_bytes()).splitlines()
 
 
@@ -149,7 +151,7 @@ def test_no_mutation_proves_less_than_the_optimum(engine, shape, radius, tags, t
         changed = [*lines[:place], b" ".join(words), *lines[place + 1 :], b""]
         path.write_bytes(gzip.compress(b"\n".join(changed), 1))
         with pytest.raises(ProofError, match="line"):
-            ma.check_certificate(problem, path)
+            ma.check_certificate(problem, path, reference=rng.random() < 0.5)
 
 
 ORDER = "order 9 0 1 2\njob 0\n"
@@ -181,3 +183,19 @@ def test_each_false_step_is_named(method, steps, cause, tmp_path):
     path.write_bytes(gzip.compress(lines[0] + f"\n{steps}\nend 1\n".encode()))
     with pytest.raises(ProofError, match=cause):
         ma.check_certificate(problem, path)
+
+
+def test_the_reference_tells_apart_what_floats_cannot(tmp_path):
+    """No ball holds both of the first two points, but one that is slightly wider does."""
+    problem, path = ma.DOB([[0], [2 * 10**20], [10**21 + 1]], 10**20), tmp_path / "proof"
+    _, lines = proved(problem, "reach", path)
+    path.write_bytes(gzip.compress(lines[0] + f"\n{ORDER}a\nend 1\n".encode()))
+    assert ma.check_certificate(problem, path, reference=True) == 1
+    with pytest.raises(ProofError, match="prove the bound 2"):
+        ma.check_certificate(problem, path)
+
+
+@pytest.mark.parametrize("far", [2**61, 2**62 - 1])
+def test_a_lattice_may_have_a_huge_spacing(far, tmp_path):
+    points = [[x, y] for x in (-far, far) for y in range(100)]
+    assert proved(ma.DOB(points, 2), THINNING, tmp_path / "proof")[0] == 4
