@@ -1,7 +1,5 @@
 """From a problem to an outcome: a first ball, the search, and a short centre."""
 
-import functools
-
 from maxagree.problems import Ball
 from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
@@ -16,21 +14,14 @@ def start(task: Task, options: Options, budget: Budget) -> Run:
     cloud = Cloud.of(task.problem, options.margin)
     if (found := cloud.heaviest()).witness:
         task.offer(Ball(center_of(found)))
-    search = ReachSearch(cloud, options.seed, options.heuristics, budget.poll)
+    search = ReachSearch(cloud, options.seed, budget.poll)
     if options.heuristics:
         found = max(found, search.improve(0, found, work=1))
     if options.proof:
         options.proof.begin("reach")
         options.proof.line("order", [search.block, *search.cloud.first_row])
-    cost = functools.cache(search.cost)
     explored = yield from explore(
-        search,
-        found,
-        task,
-        options,
-        budget,
-        solution_of=lambda found: Ball(center_of(found)),
-        forecast=lambda frontier: cost(frontier.cutoff),
+        search, found, task, options, budget, solution_of=lambda found: Ball(center_of(found))
     )
     ball = short_ball(task, cloud, explored.found, budget.grace().poll)
     return Outcome(ball, explored.bound, explored.notes, {"nodes": explored.nodes})

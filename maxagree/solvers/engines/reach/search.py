@@ -18,8 +18,6 @@ from maxagree.stopping import Poll, Stop, never
 
 _MOST_COLOURED_CAPS = 3
 """Each costs a colouring at every node, so only those with the least to spare get one."""
-_PROBES, _PROBING = 6, 3
-"""The random paths that estimate the size of the tree, and the most milliseconds for each."""
 
 
 class ReachSearch:
@@ -30,9 +28,7 @@ class ReachSearch:
 
     checkpoint_key = "ReachSearch"
 
-    def __init__(self, cloud: Cloud, seed: int, grows: bool, poll: Poll = never) -> None:
-        """If it `grows`, each block of anchors first tries the primal heuristic."""
-        self.grows = grows
+    def __init__(self, cloud: Cloud, seed: int, poll: Poll) -> None:
         cloud = cloud.merged(poll)
         self.geometry, self.seed, self.poll = Geometry(cloud, poll), seed, poll
         self.cloud = cloud.take(self.geometry.order)
@@ -59,38 +55,11 @@ class ReachSearch:
 
     def improve(self, round: int, incumbent: Found, work: float = 30) -> Found:
         """Grow balls from random points, mostly inner ones."""
-        random, geometry = np.random.default_rng([self.seed, round]), self.geometry
+        random = np.random.default_rng([self.seed, round])
         piece = _Slice(self, incumbent.count, False)
         while piece.spent < work:
-            seed = int(len(self.cloud) * random.random() ** 3)
-            squares = geometry.squares(slice(None), geometry.points[seed])
-            piece.spent += 0.1 + geometry.points.size / 3e5
-            piece.grow(seed, np.flatnonzero(squares <= 4 * geometry.wide**2), 3 * work)
+            piece.grow(int(len(self.cloud) * random.random() ** 3), 3 * work)
         return piece.found
-
-    def cost(self, count: int) -> float:
-        """Knuth's estimate of the milliseconds for the whole tree, with this incumbent."""
-        random, n, total = np.random.default_rng(0), len(self.cloud), 0.0
-        for anchor in ((np.arange(_PROBES) + 0.5) * n / _PROBES).astype(int).tolist():
-            piece, nodes = _Slice(self, count, False), n / _PROBES
-            first, near = self.geometry.neighbours(anchor, anchor + 1)
-            total += nodes * near.size * (self.geometry.points.shape[1] + 30) / 2e7
-            chosen: tuple[int, ...] = (anchor,)
-            candidates = first + np.flatnonzero(near[0])
-            while piece.spent < _PROBING and not piece.is_too_light(chosen, candidates):
-                before = piece.spent
-                try:
-                    level = piece.enter(chosen, candidates)
-                except Stop:
-                    break
-                total += nodes * (piece.spent - before)
-                if level is None or not (branches := piece.branches(level).bit_count()):
-                    break
-                for _ in range(1 + random.integers(branches)):
-                    child = piece.next_child(level)
-                chosen, candidates = child.chosen, child.candidates()
-                nodes *= branches
-        return total
 
 
 class _Graph(NamedTuple):
@@ -121,16 +90,19 @@ class _Slice:
 
     def __init__(self, search: ReachSearch, best: int, proving: bool) -> None:
         self.cloud, self.geometry, self.poll = search.cloud, search.geometry, search.poll
-        self.block, self.grows, self.proving = search.block, search.grows, proving
+        self.block, self.proving = search.block, proving
         self.corral = new_corral(self.geometry.points.shape[1])
         self.needs = [best + 1, *self.cloud.needs.tolist()]
         """What a better set needs of each line."""
         self.found, self.nodes, self.spent = NOTHING, 0, 0.0
         self.lines: list[bytes] = []
 
-    def grow(self, seed: int, near: np.ndarray, work: float) -> None:
-        """Keep taking in the point of `near`, which is sorted, that is nearest to the centre."""
+    def grow(self, seed: int, work: float) -> None:
+        """Keep taking in the point that is nearest to the centre."""
         geometry, chosen = self.geometry, np.array([seed])
+        squares = geometry.squares(slice(None), geometry.points[seed])
+        near = np.flatnonzero(squares <= 4 * geometry.wide**2)
+        self.spent += 0.1 + geometry.points.size / 3e5
         while (ball := geometry.enclose(chosen, self.corral)).squared < geometry.wide**2:
             squares = geometry.squares(near, ball.center)
             self.offer(near, squares, ball)
@@ -151,8 +123,6 @@ class _Slice:
         anchors, others = np.divmod(np.flatnonzero(near), end - first)
         for bound, each in zip(bounds, weights, strict=True):
             bound += np.bincount(anchors, each[first + others], end - start).astype(np.int64)
-        if self.grows and bounds[0, top := int(bounds[0].argmax())] >= self.needs[0]:
-            self.grow(start + top, np.append(first + np.flatnonzero(near[top]), start + top), 3)
         kept = np.flatnonzero((self.needs <= bounds.T).all(axis=1))
         self.nodes += 1
         self.spent += 0.1 + near.size * (self.geometry.points.shape[1] + 30) / 2e7
@@ -163,8 +133,8 @@ class _Slice:
     def search(self, job: Job, effort: float) -> list[Job]:
         """Depth first. A child first tries the graph of its parent, and then builds its own."""
         candidates = np.flatnonzero(as_mask(job.node[0], len(self.cloud)))
-        if self.is_too_light(job.node[1:], candidates):  # The incumbent has risen since.
-            self._write("c", [0])
+        if self.cloud.weights[np.append(candidates, job.node[1:])].sum() < self.needs[0]:
+            self._write("c", [0])  # The incumbent has risen since the job was opened.
             return []
         root = self.enter(job.node[1:], candidates)
         stack, has_stepped = [root] if root else [], False
@@ -183,9 +153,6 @@ class _Slice:
             bound = level.held[0] + int(self.cloud.weights[mask[0]].sum())
             jobs.append(Job((*as_bits(mask), *level.chosen), bound))
         return jobs
-
-    def is_too_light(self, chosen: tuple[int, ...], candidates: np.ndarray) -> bool:
-        return int(self.cloud.weights[np.append(candidates, chosen)].sum()) < self.needs[0]
 
     def enter(self, chosen: tuple[int, ...], candidates: np.ndarray) -> _Level | None:
         """The node with a graph of its own, or None if the chosen points do not fit."""
