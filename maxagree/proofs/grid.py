@@ -74,7 +74,7 @@ def _sums(values: np.ndarray, runs: list[tuple[int, int]]) -> np.ndarray:
     """For each cell, the sum of the values in its stencil."""
     pad, kind = max(last for _, last in runs) + 1, np.int32 if values.sum() < 2**29 else np.int64
     totals = np.pad(values.astype(kind), pad, "wrap").cumsum(dtype=kind)
-    sums = np.zeros(len(values), kind)
+    sums: np.ndarray = np.zeros(len(values), kind)
     for start in range(0, len(sums), _CHUNK):
         part = sums[start : start + _CHUNK]
         for first, last in runs:

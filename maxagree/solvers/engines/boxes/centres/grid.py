@@ -183,4 +183,4 @@ def _ball_near_heaviest(
     effort = 1 + len(near) / 500
     result = search.work(search.roots()[0], np.array([found.count]), effort, proving=False)
     poll()  # A slice that was stopped has found less than it would have.
-    return result.found
+    return result.found or found
