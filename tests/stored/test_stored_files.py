@@ -103,7 +103,7 @@ def test_a_checkpoint_of_another_instance_is_refused_and_kept(tmp_path):
 def with_a_long_column():
     """So long that presolve, in a new search, does not look for the rows' own lattice."""
     draw = random.Random(0).random
-    rows = [[int(19 * draw()) - 9 for _ in range(10)] for _ in range(44)]
+    rows = [[int(19 * draw()) - 9 for _ in range(10)] for _ in range(36)]
     return ma.DHem([[first * 3**6500, *rest] for first, *rest in rows])
 
 
