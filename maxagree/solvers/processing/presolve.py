@@ -13,13 +13,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from maxagree.exact.convex import primitive
 from maxagree.exact.duplicates import chunks, merge_rays
-from maxagree.exact.linear_hull import integer_array
+from maxagree.exact.linear_hull import integer_array, null_space
 from maxagree.exact.matrix import Matrix, magnitude, narrow, size_bound
 from maxagree.numerics.independence import independent_rows
 from maxagree.stopping import Poll, never
@@ -38,6 +39,12 @@ COMMON_SHARE = 0.2
 
 _LEAST_SINE = 0.3
 """Such an axis is used only if its column makes an angle of this sine with the chosen ones."""
+
+_RANKS_WITH_FLATS = range(4, 12)
+"""Rows in one subspace slow no search in lower ranks, and in higher ones few searches end."""
+
+_MOST_DEPENDENT_BLOCKS = 8
+"""Equal rows make blocks dependent too, and each such block costs time to look at."""
 
 _UNEVEN_BITS = 20
 """A column that is this many bits shorter than the longest would lose precision in floats."""
@@ -123,6 +130,9 @@ def reduce_columns(
         sample = np.union1d(sample, outliers[:: -(-len(outliers) // _SAMPLE)])
     preferred = _tied_axes(rows[sample], lattice)
     rows = np.concatenate([coordinates for coordinates, _ in parts])
+    # Two tied features have their axes already, and they make most blocks of rows dependent.
+    if rank in _RANKS_WITH_FLATS and len(preferred) <= 2 and not as_stored:
+        preferred += _flat_axes(rows[sample])
     basis *= (math.lcm(*divisors) // divisors)[:, None]
     if rank:
         axes = _reduced_axes(rows[sample], preferred)
@@ -184,6 +194,24 @@ def _tied_axes(sample: np.ndarray, lattice: np.ndarray) -> list[list[int]]:
         if COMMON_SHARE * len(sample) < times < len(sample):
             axes.append(lattice[:, j] * int(sizes[0, k]) - lattice[:, k] * value)
     return [list(primitive(x.tolist())) for x in (*axes, lattice[:, k]) if axes and any(x)]
+
+
+def _flat_axes(sample: np.ndarray) -> list[list[int]]:
+    """Two axes or more on which many rows vanish together, if some are found.
+
+    Such rows stay undecided all along their common zeros, unless those are a face of the cones.
+    A block of as many rows as columns is dependent if enough of them are among its rows.
+    """
+    (size, d), rows = sample.shape, sample.tolist()
+    starts = (i for i in range(size - d) if not fmpz_mat(rows[i : i + d]).det())
+    for start in islice(starts, _MOST_DEPENDENT_BLOCKS):
+        block = sample[start : start + d]
+        zeros = null_space(block[(null_space(block.T) != 0).any(axis=0)])
+        if 2 <= len(zeros) <= d - 2:
+            values = product(sample, zeros)
+            if (values == 0).all(axis=1).sum() > max(COMMON_SHARE * size, 2 * d):
+                return (_reduced_axes(values, []) @ zeros).tolist()
+    return []
 
 
 def _reduced_axes(sample: np.ndarray, preferred: list[list[int]]) -> np.ndarray:

@@ -69,3 +69,15 @@ def test_many_columns_of_long_numbers_keep_their_values_and_lose_dependent_ones(
     lifted = np.array(small.lift(direction), dtype=object)
     assert ((small.rows @ direction > 0) == (rows @ lifted > 0)).all()
     assert not (rows @ small.basis[58:].T).any()
+
+
+@pytest.mark.parametrize("share", [0.4, 0.75])
+def test_the_common_zeros_of_points_on_a_plane_become_axes(share):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 999, (200, 4))
+    on_plane = rng.random(200) < share
+    X[on_plane, 2:] = X[on_plane, :2] @ [[3, -5], [4, 2]] + 7
+    problem = ma.BSH(X, rng.random(200) < 0.3)
+    rows = presolve(problem.inequalities(), problem.weights).rows
+    assert (rows[on_plane] == 0).all(axis=0).sum() == 2
+    assert ma.solve(problem, "cones").details["nodes"] < 200_000
