@@ -32,15 +32,26 @@ _NEARLY_ZERO = Fraction(1, 64)
 
 def split_exactly(piece: OpenCone, values: np.ndarray) -> Plan:
     """Split a stalled cone. `values` has the exact values of its undecided rows: one or more."""
-    steps = piece.cone.exact_steps + 1 if len(values) == piece.cone.undecided else 0
-    # After too many steps on the same rows, the cone stays stalled.
-    cutting = steps > 2 * len(piece.cone.generators)
-    cone = Cone(piece.cone.generators, stalled=cutting, undecided=len(values), exact_steps=steps)
+    cone = _with_exact_step(piece.cone, len(values))
     shares = _on_hyperplane(values[0].astype(object)) if cone.stalled else _common_zero(values)
     if len(shares) < 2:  # The floats had only run out of digits, and now start afresh.
         last_chance = cone._replace(exact_steps=2 * len(cone.generators))
         return _rescaled(OpenCone(last_chance, piece.lower_bound), values)
     return _split(OpenCone(cone, piece.lower_bound), shares, values)
+
+
+def split_at_common_zero(piece: OpenCone, values: np.ndarray, tied: np.ndarray) -> Plan:
+    """Split a cone at the common zero of some of its rows, if they have one: else an empty plan."""
+    cone = _with_exact_step(piece.cone, len(values))
+    shares = {} if cone.stalled else _common_zero(values[tied])
+    return _split(OpenCone(cone, piece.lower_bound), shares, values) if len(shares) > 1 else []
+
+
+def _with_exact_step(cone: Cone, undecided: int) -> Cone:
+    """Count one more exact step. After too many on the same rows, the cone stays stalled."""
+    exact_steps = cone.exact_steps + 1 if undecided == cone.undecided else 0
+    cutting = exact_steps > 2 * len(cone.generators)
+    return Cone(cone.generators, stalled=cutting, undecided=undecided, exact_steps=exact_steps)
 
 
 def _split(piece: OpenCone, shares: dict[int, int], values: np.ndarray) -> Plan:

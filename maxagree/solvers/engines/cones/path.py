@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.cone import Cone, OpenCone, Plan, Vector
-from maxagree.solvers.engines.cones.stack import Stack
+from maxagree.solvers.engines.cones.stack import Stack, undecided_places
 
 _MOST_SPLIT_DEPTH = 6
 """An unfinished probe becomes jobs down to this depth. Deeper ones would be too small to pay."""
@@ -37,14 +39,22 @@ class Path:
     def lower_bound(self, depth: int, job: OpenCone) -> int:
         return max(job.lower_bound, int(self._frames["lower_bound"][depth]))
 
-    def stalled(self, depth: int, job: OpenCone) -> OpenCone:
-        """A frame's cone, left to an exact step."""
-        return OpenCone(self.cone(depth)._replace(stalled=True), self.lower_bound(depth, job))
+    def stalled(self, depth: int, job: OpenCone) -> Plan:
+        """A plan that leaves a frame's cone to an exact step."""
+        return [OpenCone(self.cone(depth)._replace(stalled=True), self.lower_bound(depth, job))]
 
-    def oldest_alike(self) -> int:
-        """The oldest frame with the same undecided rows as the top one."""
-        depth, sizes, free = self.depth, self._frames["size"], self._frames["free"]
-        while depth > 1 and sizes[depth - 1] == sizes[depth] and not free[depth - 1]:
+    def number(self, depth: int) -> int:
+        return int(self._frames["number"][depth])
+
+    def rows(self, depth: int) -> np.ndarray:
+        """The numbers of a frame's undecided rows."""
+        return self._stack.rows[undecided_places(self._stack, depth)]
+
+    def oldest_similar(self, growth: float) -> int:
+        """The oldest frame with at most this multiple of the undecided rows of the top one."""
+        depth, sizes = self.depth, self._frames["size"]
+        most = growth * sizes[depth]
+        while depth > 1 and sizes[depth - 1] <= most and not self._frames["free"][depth - 1]:
             depth -= 1
         return depth
 

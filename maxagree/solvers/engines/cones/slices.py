@@ -12,7 +12,7 @@ from maxagree.exact.matrix import magnitude
 from maxagree.proofs.stream import line
 from maxagree.solvers.engines.cones.cone import OpenCone, Plan, Vector
 from maxagree.solvers.engines.cones.deepening import next_goal
-from maxagree.solvers.engines.cones.degeneracy import split_exactly
+from maxagree.solvers.engines.cones.degeneracy import split_at_common_zero, split_exactly
 from maxagree.solvers.engines.cones.depth_first import FEW_ROWS, search_depth_first
 from maxagree.solvers.engines.cones.path import Path
 from maxagree.solvers.engines.cones.stack import (
@@ -37,6 +37,8 @@ _EXACT_VALUE_WORK = 20
 # Taking up a job costs a pass over all the rows. To repay it, a slice is extended by the work of
 # several passes, but never by so long that a request to stop has to wait.
 _EXTRA_PASSES, _MOST_EXTRA_MS = 8, 400
+# After a second stall, the search backtracks to a cone with up to this many times as many rows.
+_BACKTRACK_GROWTH = 4
 
 
 def work_per_ms(dimension: int) -> int:
@@ -45,11 +47,11 @@ def work_per_ms(dimension: int) -> int:
 
 
 class _Takeover(NamedTuple):
-    """A frame that Python took over from the compiled search, with its cone."""
+    """A frame that Python took over from the compiled search, with the plan that replaces it."""
 
     number: int
     proof_start: int
-    piece: OpenCone
+    plan: Plan
 
 
 class Slice:
@@ -108,21 +110,35 @@ class Slice:
                 continue
             if outcome == NEEDS_ONE_CONFLICT:
                 depth = int(stack.frames["same_errors_from"][path.depth])
+                plan = path.stalled(depth, piece)
             else:
-                depth = path.oldest_alike()
-            stalled = path.stalled(depth, piece)
+                depth, plan = self._take_over(path, piece, takeovers)
             frame = stack.frames[depth]
             # The frames that were taken over since this one was entered lie within it.
             while takeovers and takeovers[-1].number > frame["number"]:
                 takeovers.pop()
-            takeovers.append(_Takeover(frame["number"], frame["proof_start"], stalled))
+            takeovers.append(_Takeover(frame["number"], frame["proof_start"], plan))
             stack.state["depth"], stack.transcript.used[0] = depth - 1, frame["proof_start"]
-        plan: Plan = []
-        text, start = stack.transcript.take(), 0
+        plan, text, start = [], stack.transcript.take(), 0
         for takeover in takeovers:
-            plan += [text[start : takeover.proof_start], takeover.piece]
+            plan += [text[start : takeover.proof_start], *takeover.plan]
             start = takeover.proof_start
         return [*plan, text[start:], *path.unexplored(piece)]
+
+    def _take_over(self, path: Path, job: OpenCone, takeovers: list[_Takeover]) -> tuple[int, Plan]:
+        """A frame to take away from a stalled search, and what to do with its cone instead.
+
+        Rows that vanish on a whole face stall one small cone after another. So at a second stall
+        nearby, go back to a large cone and make the face one of its own.
+        """
+        depth, above = path.oldest_similar(1), path.oldest_similar(_BACKTRACK_GROWTH)
+        if takeovers and takeovers[-1].number > path.number(above):
+            piece = OpenCone(path.cone(above), path.lower_bound(above, job))
+            rows, _, values = self._rows.exact_values(piece.cone)
+            self._charge_exact_step(values)
+            if plan := split_at_common_zero(piece, values, np.isin(rows, path.rows(depth))):
+                return above, plan
+        return depth, path.stalled(depth, job)
 
     def _probe(self, piece: OpenCone) -> Plan:
         """Raise a job's lower bound, and split the job if it is too large for that."""

@@ -273,3 +273,12 @@ def test_each_false_step_is_named(steps, cause, prove):
     _, (header, *_) = prove(CORNER)
     with pytest.raises(ProofError, match=cause):
         check(CORNER, [header, *steps, "end 1"])
+
+
+def test_rows_that_nearly_vanish_on_a_face_do_not_stall_cone_after_cone():
+    rng = np.random.default_rng(12)
+    X = rng.integers(-2, 3, (60, 3)) * 10.0 ** rng.integers(-12, 12, (60, 3))
+    y = rng.random(60) < 0.5
+    result = ma.solve(ma.BSH(X, y).subject_to(MaxErrors(8, y)), "cones")
+    assert result.count == 43
+    assert result.details["nodes"] < 400_000  # Without going back to a large cone, it is 594,000.
