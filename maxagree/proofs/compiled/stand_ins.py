@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from maxagree.proofs.compiled import boxes, chains, integer, margins, subsets, tables
-from maxagree.proofs.compiled.tree import Tasks
+from maxagree.proofs.compiled import boxes, chains, integer, margins, subsets, tables, tree
 
 
 @contextmanager
 def stand_ins(kind: str, threads: int) -> Iterator[list[Any]]:
     """The further arguments of this kind's `check`. The proof holds only once the block ends."""
-    with Tasks(threads) as tasks:
+    with tree.Tasks(threads) as tasks:
         arguments: dict[str, list[Any]] = {
             "cones": [tasks.tree],
             "directions": [tasks.tree, boxes.CompiledWalk, subsets.CompiledChecker],
