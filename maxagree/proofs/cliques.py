@@ -52,8 +52,8 @@ class CliquePart:
         place[order], self.gains, lesser = range(n), gains[order], gains[form.edges].min(axis=1)
         pairs = place[form.edges[(lesser > 0) & (penalties >= lesser)]]
         self.conflicts = np.zeros((n + 1, n // _BITS + 1), np.int64)
-        # Its last row is the set of all vertices.
-        for rows, members in (pairs.T, pairs.T[::-1], (n, np.arange(n))):
+        everything = np.array([np.full(n, n), np.arange(n)])  # The last row is the set of all.
+        for rows, members in (pairs.T, pairs.T[::-1], everything):
             np.bitwise_or.at(self.conflicts, (rows, members // _BITS), 1 << members % _BITS)
 
     def check_job(self, node: Level | tuple[()]) -> tuple[int, list[Level]]:

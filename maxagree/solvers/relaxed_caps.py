@@ -95,7 +95,8 @@ class _Relaxation:
         part, rising, falling = self._part, list[Line](), list[Line]()
         for values in self._known:
             excesses, caps = part.excess(values), len(part.caps)
-            excess, breaks_required = self._direction @ excesses[:caps], excesses[caps:].any()
+            excess = float(self._direction @ excesses[:caps])
+            breaks_required = excesses[caps:].any()
             cost = int(part.weights @ ~part.satisfied(values)) + part.total * int(breaks_required)
             (rising if excess > 0 else falling).append((cost, excess))
         if not falling:  # The multiple grows until an assignment keeps within the limits.
@@ -119,7 +120,7 @@ class _Relaxation:
             return max(part.total - max(lost, 0), -1)
 
         scope = self._budget.child(translate=lambda _, bound: (task.count, bound_of(bound)))
-        proof = self._options.proof and Draft(self._options.proof)
+        proof = Draft(self._options.proof) if self._options.proof else None
         if proof:
             proof.line("relax", objective.numbers())
         options = replace(self._options, proof=proof, start=None)
