@@ -40,6 +40,11 @@ conflict runs back through it, and a heavy cycle takes millions of steps to use 
 """
 _NEGLIGIBLE = 16
 """After a stall, a step reverses no arcs if one of its clauses is this many times heavier."""
+_FIRST_TRIANGLES_WORK, _TRIANGLE_WORK = 1_000_000, 2_000
+"""The work allowed for finding triangles, and what each one adds to that.
+
+A large sparse formula has hardly any, and looking for them would leave no work for longer cycles.
+"""
 
 
 class ImplicationTree(NamedTuple):
@@ -88,10 +93,13 @@ def resolve_triangles(network: Network, costs: Costs, tree: ImplicationTree, fre
     """Resolve the cycles of three clauses first, as they use the fewest clauses for their gain."""
     for word in range(len(free)):
         tree.unvisited[word] = 0
+    allowed = tree.counters[WORK] + _FIRST_TRIANGLES_WORK
     for fork in range(len(costs.unit)):
-        if free[fork >> 6] & bit(fork) and not _is_out_of_work(tree):
+        if tree.counters[WORK] > allowed or _is_out_of_work(tree):
+            return
+        if free[fork >> 6] & bit(fork):
             tree.entries[0, LITERAL] = fork
-            _resolve_triangles_at_root(network, costs, tree, free)
+            allowed += _TRIANGLE_WORK * _resolve_triangles_at_root(network, costs, tree, free)
 
 
 @inner
@@ -122,9 +130,12 @@ def resolve_failed_literals(
 @inner
 def _resolve_triangles_at_root(
     network: Network, costs: Costs, tree: ImplicationTree, free: Ints
-) -> None:
-    """Here ``unvisited`` holds the negations of the root's heads so far; it is left empty again."""
-    fork, size = tree.entries[0, LITERAL], 1
+) -> int:
+    """Returns their number.
+
+    Here ``unvisited`` holds the negations of the root's heads so far; it is left empty again.
+    """
+    fork, size, triangles = tree.entries[0, LITERAL], 1, 0
     for block in range(network.first_block[fork], network.first_block[fork + 1]):
         word = network.blocks[block, 0]
         heads = costs.weighted[block] & free[word]
@@ -132,12 +143,15 @@ def _resolve_triangles_at_root(
             head = 64 * word + lowest_bit(heads)
             heads &= heads - 1
             _attach(tree, size, head, 0, block)
-            if not _close_triangle(network, costs, tree, size):
+            if _close_triangle(network, costs, tree, size):
+                triangles += 1
+            else:
                 tree.unvisited[word] |= bit(head ^ 1)
                 size += 1
         tree.counters[WORK] += 1
     for row in range(1, size):
         tree.unvisited[tree.entries[row, LITERAL] >> 6] = 0
+    return triangles
 
 
 @inner
