@@ -6,8 +6,8 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,6 +54,7 @@ class Checkpoint:
         self._path, self._proof_path = Path(path), Path(f"{os.fspath(path)}{SUFFIX}")
         self._task, self._owner = task, _digest(type(task.problem).__name__, task.identity())
         self._searches: dict[str, Saved] = {}
+        self._paused: set[str] = set()
         self._interval, self._due = interval, 0.0
         self.first_version = VERSION
         """Of the file that began the searches. Before version 3, formulas were not presolved."""
@@ -74,6 +75,8 @@ class Checkpoint:
     def resume(self, search: TreeSearch, proving: bool) -> tuple[str, Saved, tuple[str, ...]]:
         """The key of this search for `update`, where it stands, and notes for the user."""
         key = _digest(search.checkpoint_key, search.identity())
+        while key in self._paused:  # Equal parts take turns, so each needs its own jobs and proof.
+            key = _digest(key, ())
         saved, notes = self._searches.get(key), []
         no_proof = PartialCertificate(self._proof_path, [])
         if saved is None:
@@ -97,6 +100,15 @@ class Checkpoint:
             saved = Saved(saved.snapshot, None)
         self._searches[key] = saved
         return key, saved, tuple(notes)
+
+    @contextmanager
+    def pausing(self, key: str) -> Iterator[None]:
+        """Keep other searches from taking this key, as its own search will go on."""
+        self._paused.add(key)
+        try:
+            yield
+        finally:
+            self._paused.remove(key)
 
     @property
     def is_due(self) -> bool:

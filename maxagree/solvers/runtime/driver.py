@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 from maxagree.solvers.budget import Budget
@@ -95,7 +96,8 @@ def explore(
         if frontier.finished or budget.cut_short:
             break
         publish()
-        yield forecast(frontier)
+        with checkpoint.pausing(key) if checkpoint else nullcontext():
+            yield forecast(frontier)
         learn()
     if checkpoint:
         checkpoint.update(key, frontier.snapshot())
