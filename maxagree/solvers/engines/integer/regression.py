@@ -25,7 +25,7 @@ class LogisticFit:
     """A fit on standardised features. The last coefficient is the intercept."""
 
     def __init__(self, table: Table) -> None:
-        self.sample = slice(None, None, 1 + table.points.size // _MOST_SCREENED)
+        self.sample = one_in(1 + table.points.size // _MOST_SCREENED, len(table.points))
         self._table, some, costs = table, table.points[self.sample], table.costs[self.sample]
         (n, d), total = some.shape, max(costs[:, 0].sum(), 1)
         X = np.asarray(some / max(magnitude(some), 1), dtype=np.float64)
@@ -39,9 +39,10 @@ class LogisticFit:
         design = np.column_stack([X[:, self._features], np.full(n, float(table.has_threshold))])
 
         every = 1 + design.size // _MOST_FITTED
-        points, labels = np.nonzero(by_label[::every])
-        self._rows = design[::every][points] * (1 - 2 * labels[:, None])
-        self._summed = costs[::every][points, :, labels] * every / total
+        fitted = one_in(every, n)
+        points, labels = np.nonzero(by_label[fitted])
+        self._rows = design[fitted[points]] * (1 - 2 * labels[:, None])
+        self._summed = costs[fitted[points], :, labels] * every / total
         self._fitted = self._fit(np.zeros(design.shape[1]), self._summed[:, 0], _RIDGE)
 
         chance = _logistic(design @ self._fitted)
@@ -139,6 +140,12 @@ class LogisticFit:
                     scores, fitted[free] = scores + length * change, now + length * step
                     break
         return fitted
+
+
+def one_in(every: int, rows: int) -> np.ndarray:
+    """A row from each run of that length. A fixed stride could miss a label, if they alternate."""
+    starts = np.arange(0, rows, every)
+    return starts + np.random.default_rng(0).integers(np.minimum(every, rows - starts))
 
 
 def _logistic(x: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from maxagree.solvers.budget import Budget
 from maxagree.solvers.engine import Options, Outcome, Run
 from maxagree.solvers.engines.integer.estimate import Estimate
 from maxagree.solvers.engines.integer.preparing import Prepared
+from maxagree.solvers.engines.integer.regression import one_in
 from maxagree.solvers.engines.integer.search import IntegerSearch
 from maxagree.solvers.engines.integer.slices import BY_CUTS, BY_INTERVALS
 from maxagree.solvers.runtime import Found, explore
@@ -54,7 +55,7 @@ def guess_from_sample(task: Task) -> None:
     """Give a large table a first solution, since the time may run out while it is prepared."""
     problem = task.problem
     if task.count < 0 and problem.points.entries.size > _LARGE:
-        some = problem.unconstrained().take(np.arange(0, len(problem), 1 + len(problem) // _SAMPLE))
+        some = problem.unconstrained().take(one_in(1 + len(problem) // _SAMPLE, len(problem)))
         limits = (each for each in problem.constraints if isinstance(each, WeightConstraint))
         search = IntegerSearch(
             Prepared.of(Task(some.subject_to(*limits), task.margin, Budget())), 0

@@ -82,6 +82,16 @@ def test_zero_weights_leave_the_constant_classifier(path):
     assert_certified(ma.DHem([[0, 0], [0, 0]]).subject_to(IntegerWeights(2)), 0, path)
 
 
+@pytest.mark.parametrize("rows", [9000, 28_000])
+def test_the_first_card_of_a_large_table_sees_both_labels_when_they_alternate(rows):
+    rng, y = np.random.default_rng(0), np.resize([1, -1], rows)
+    X = rng.integers(-9, 10, (rows, 20)) + 2 * y[:, None]
+    planted = np.count_nonzero(y * X.sum(axis=1) > 0)
+    result = ma.solve(ma.BSH(X, y).subject_to(IntegerWeights(5)), "integer", time_limit=0)
+    assert result.count > 0.95 * planted
+    assert result.bound >= planted
+
+
 def test_the_searches_agree_where_brute_force_cannot_go(path):
     by_intervals, by_cuts = INTERVALS.tuned(slice=0.5), CUTS.tuned(slice=0.5)
     plain = noisy(50, 6, 0.5).subject_to(IntegerWeights(3))
