@@ -199,3 +199,9 @@ def test_the_reference_tells_apart_what_floats_cannot(tmp_path):
 def test_a_lattice_may_have_a_huge_spacing(far, tmp_path):
     points = [[x, y] for x in (-far, far) for y in range(100)]
     assert proved(ma.DOB(points, 2), THINNING, tmp_path / "proof")[0] == 4
+
+
+@pytest.mark.parametrize("total", [2**7, 2**15, 2**31])
+def test_no_sum_on_a_grid_wraps_around(total, tmp_path):
+    points, weights = [[0, 0], [1, 1], [50, 9], [90, 70]], [total // 2, total // 2, total - 1, 1]
+    assert proved(ma.DOB(points, 1, weights), THINNING, tmp_path / "proof")[0] == total

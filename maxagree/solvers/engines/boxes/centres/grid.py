@@ -26,7 +26,8 @@ from maxagree.stopping import Poll
 
 _MOST_AXES = 3
 """With more, a stencil is far larger than its ball on any grid that fits in memory."""
-_MOST_CELLS = 2**23
+_MOST_CELLS, _CHUNK = 2**23, 2**16
+"""The sums are made in chunks that stay in the processor's cache."""
 _WORK_PER_POINT = 3000
 """A grid is made only if it takes this many additions for each point. Boxes then cost more."""
 _MOST_FINENESS = 64**2
@@ -58,13 +59,13 @@ class Grid(NamedTuple):
         return cells % self.size
 
     def stencil(self) -> list[tuple[int, int]]:
-        """Its runs along the axis of stride 1, shortest first: each one's reach and its middle."""
+        """Its runs along the axis of stride 1: each one's reach and its middle."""
         across, reach = [stride for stride in self.strides if stride > 1], _reach(self.fineness)
         runs = []
         for steps in product(range(-reach, reach + 1), repeat=len(across)):
             if (room := self.fineness - sum(max(abs(step) - 1, 0) ** 2 for step in steps)) > 0:
                 runs.append((_reach(room), sum(map(mul, steps, across))))
-        return sorted(runs)
+        return runs
 
     def offsets(self) -> np.ndarray:
         """The cells of the stencil around cell 0."""
@@ -74,14 +75,18 @@ class Grid(NamedTuple):
         """For each cell, the sum of the values in its stencil. Truth values are joined by `or`."""
         pad = int(self.offsets().max())
         padded = np.concatenate([values[-pad:], values, values[:pad]])
-        runs, reached, sums = padded.copy(), 0, np.zeros_like(values)
-        for reach, middle in self.stencil():
-            poll()
-            for step in range(reached + 1, reach + 1):
-                runs[step:] += padded[:-step]
-                runs[:-step] += padded[step:]
-            sums += runs[pad + middle :][: self.size]
-            reached = reach
+        runs, sums, stencil = padded.copy(), np.zeros_like(values), self.stencil()
+        for reach in range(1, _reach(self.fineness) + 1):
+            starts = [pad + middle for own, middle in stencil if own == reach]
+            for place in range(0, len(runs), _CHUNK):
+                part = runs[reach:-reach][place : place + _CHUNK]
+                part += padded[place:][: len(part)]
+                part += padded[place + 2 * reach :][: len(part)]
+            for place in range(0, self.size, _CHUNK):
+                poll()
+                part = sums[place : place + _CHUNK]
+                for start in starts:
+                    part += runs[place + start :][: len(part)]
         return sums
 
     def bounds(self, cells: np.ndarray, weights: np.ndarray, poll: Poll) -> np.ndarray:
@@ -90,7 +95,7 @@ class Grid(NamedTuple):
         in_cells = np.zeros(self.size, _type_for(total))
         np.add.at(in_cells, cells, weights.astype(in_cells.dtype))
         most = min(int(in_cells.max()) * len(self.offsets()), total)
-        return self.sums(in_cells.astype(_type_for(most)), poll)
+        return self.sums(in_cells.astype(_type_for(most), copy=False), poll)
 
 
 def thin_by_grids(
