@@ -134,7 +134,8 @@ class _Checker:
         self.points, self.order, self.lines = points, order, lines
         self.weights, self.needs = points.weights[:, order], points.needs
         self.listed: list[list[int]] = self.weights.tolist()
-        self.geometry = _InFloats(points, order) if screened else _InIntegers(points, order)
+        self.exact = _InIntegers(points, order)
+        self.geometry = _InFloats(points, order) if screened else self.exact
 
     def check_job(self, root: range | _Sets) -> tuple[int, list[Any]]:
         if isinstance(root, range):
@@ -179,13 +180,12 @@ class _Checker:
         return points, np.array(multipliers, object)
 
     def _conflict(self, points: list[int], m: np.ndarray) -> None:
-        x, mass = self.points.integers[self.order[points]].astype(object), m.sum()
-        spread = mass * (m @ (x * x).sum(axis=1)) - (m @ x) @ (m @ x)
-        excess = spread - mass**2 * self.points.squared_radius
+        ball = self.exact.around(np.zeros(0, np.int64), points, m)
+        excess = ball.squared - ball.squared_radius
         self.lines.require(excess > 0 if self.points.closed else excess >= 0, "these points fit")
 
     def _with_new_graph(self, node: _Sets, support: list[int], m: np.ndarray) -> _Sets:
-        """Whatever convex weights rounding leads to, the test is sound."""
+        """The test of a pair is sound for any convex weights, so their rounding does no harm."""
         points = _candidates(node)
         x, squared, squared_radius, squared_diameter = self.geometry.around(points, support, m)
         norms, room = (x * x).sum(axis=1), squared_radius - squared
