@@ -36,7 +36,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
 
     def declare(function: Any) -> Any:
-        compiled = Kernel(function, {"nogil": True, "error_model": "numpy", **options})
+        compiled: Any = Kernel(function, {"nogil": True, "error_model": "numpy", **options})
         # numba raises this error if no folder is writable. Each process then compiles afresh.
         with suppress(RuntimeError):
             compiled._cache = KernelCache(function)

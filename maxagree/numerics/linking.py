@@ -81,7 +81,7 @@ class Kernel(registry.CPUDispatcher):
         super().__init__(function, {}, options, _Compiler)
 
     @cached_property
-    def _callee(self) -> _Callee:
+    def _callee(self) -> Any:
         return _Callee(self.py_func, {}, self.targetoptions, _CalleeCompiler)
 
     @property
