@@ -130,8 +130,8 @@ def _work(
     return steps, incumbent
 
 
-def _better(incumbent: Found, found: Found | None) -> Found:
-    return found if found is not None and found.count > incumbent.count else incumbent
+def _better(incumbent: Found, found: Found) -> Found:
+    return found if found.count > incumbent.count else incumbent
 
 
 def _replay(frontier: Frontier, taken: list[NumberedJob], report: _Report) -> None:

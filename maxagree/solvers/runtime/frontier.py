@@ -156,8 +156,8 @@ class Frontier:
         self._next_number += len(opened)
         return opened
 
-    def offer(self, found: Found | None) -> None:
-        if found is not None and found.count > self.incumbent.count:
+    def offer(self, found: Found) -> None:
+        if found.count > self.incumbent.count:
             self.incumbent = found
             self.raise_cutoff(found.count)
             self._last_gain = self._heuristic_rounds

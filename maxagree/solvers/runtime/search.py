@@ -37,7 +37,8 @@ class SliceResult(NamedTuple):
     """What one slice of work did."""
 
     open: list[Job]
-    found: Found | None
+    found: Found
+    """`NOTHING` unless the slice found a better solution."""
     nodes: int
     proof: bytes = b""
     spent: float | None = None
@@ -88,5 +89,5 @@ class TreeSearch(Protocol):
         piece of proof may lean on the pieces of the job's ancestors, but on no others.
         """
 
-    def improve(self, round: int, incumbent: Found) -> Found | None:
+    def improve(self, round: int, incumbent: Found) -> Found:
         """About 30 milliseconds of a primal heuristic. The incumbent may be `NOTHING`."""

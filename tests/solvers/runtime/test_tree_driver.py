@@ -42,10 +42,10 @@ class Knapsack:
                 found = Found(bound, node)
             else:
                 stack += [self.job((*node, 0)), self.job((*node, 1))]
-        return SliceResult(stack, found if found.witness else None, nodes)
+        return SliceResult(stack, found if found.witness else NOTHING, nodes)
 
     def improve(self, round, incumbent):
-        return None
+        return NOTHING
 
     def identity(self):
         return self.sizes, self.values

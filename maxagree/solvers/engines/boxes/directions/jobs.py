@@ -13,7 +13,7 @@ from maxagree.solvers.engines.boxes.directions.regions import Origin, Part, Regi
 from maxagree.solvers.engines.boxes.directions.slices import Better, Exact, Slice
 from maxagree.solvers.engines.cones.costs import BoxForecast, ConeForecast
 from maxagree.solvers.engines.cones.deepening import Probes, next_goal
-from maxagree.solvers.runtime import Found, Job, SliceResult
+from maxagree.solvers.runtime import NOTHING, Found, Job, SliceResult
 
 ROOT = ()
 """The first job chooses the cube's axes. All others carry them, so any process can take them up."""
@@ -70,7 +70,7 @@ class BoxJobs(Exact):
         size = _PART_ROWS if self._probes else len(rows)
         parts.append(self._along(rows[:size], origin))
         if len(rows) > size:
-            return SliceResult([job], None, 0, line("o") if proving else b"", _PART_MS)
+            return SliceResult([job], NOTHING, 0, line("o") if proving else b"", _PART_MS)
         self._first, self._prepared = self._first_region(origin, parts), None
         work = Slice(self, target, effort, proving)
         stated = line("axes", (*origin.axes, *origin.places)) if proving else b""
@@ -115,8 +115,8 @@ class BoxJobs(Exact):
             jobs, self._found(work.better), work.nodes, proof, work.spent, work.stalled
         )
 
-    def _found(self, better: Better | None) -> Found | None:
-        return Found(self._count(better.errors), better.witness) if better else None
+    def _found(self, better: Better | None) -> Found:
+        return Found(self._count(better.errors), better.witness) if better else NOTHING
 
     def _region(self, origins: tuple[Origin, ...]) -> Region:
         region = self._first
