@@ -81,6 +81,7 @@ class _Entrant:
             self.run.close()
         if self.draft:
             self.draft.discard()
+        del self.budget  # It refers back to this, which would keep a large task in memory.
 
     def _progress(self, count: int, bound: int) -> tuple[int, int]:
         if bound < self.bound:

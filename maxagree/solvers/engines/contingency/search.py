@@ -149,4 +149,4 @@ class ContingencySearch:
     def _within(self, job: Job, best: np.ndarray, effort: float, proving: bool) -> SliceResult:
         step = self._subsets.search.work(job, best, effort, proving)
         jobs = [left._replace(node=(_WITHIN, *left.node)) for left in step.open]
-        return step._replace(open=jobs, found=step.found or NOTHING, nodes=0)
+        return step._replace(open=jobs, nodes=0)
