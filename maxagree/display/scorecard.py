@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from fractions import Fraction
 
 import numpy as np
 
 from maxagree.display.document import Heading, Part, Table
 from maxagree.display.wording import number_text, printable
-from maxagree.exact.matrix import Matrix
+from maxagree.exact.matrix import Matrix, narrow
 from maxagree.problems import Halfspace, LabelledProblem, Result
 from maxagree.problems.columns import conditions
 from maxagree.problems.constraint_arrays import ConstraintArrays
@@ -34,7 +35,7 @@ def scorecard(result: Result) -> list[Part]:
         return []
 
     # A condition with negative points becomes its opposite, which raises every total alike.
-    shift = sum((-solution.w[j] for j in yes_no if solution.w[j] < 0), Fraction(0))
+    shift = sum(-int(solution.w[j]) for j in yes_no if solution.w[j] < 0)
     named, items = conditions(problem.columns, problem._provenance.encoding), [("item", "points")]
     for j in sorted(used, key=lambda j: -abs(solution.w[j])):
         w = solution.w[j]
@@ -42,13 +43,13 @@ def scorecard(result: Result) -> list[Part]:
             items.append((printable(named[j][w < 0]), number_text(abs(w))))
         else:
             items.append((printable(problem.columns[j]), f"{number_text(w)} per unit"))
-    totals = _totals(problem, solution, shift)
+    totals, rows = _totals(problem, solution, shift)
     rule = _rule(problem, solution.t + shift, all(total.denominator == 1 for total in totals))
     return [
         Heading("scorecard"),
         Table(items, footnote=rule),
         Heading("rows by total"),
-        Table(_shares(problem, totals, solution.t + shift), right=True),
+        Table(_shares(problem, totals, rows, solution.t + shift), right=True),
     ]
 
 
@@ -58,24 +59,22 @@ def _is_yes_no(points: Matrix, j: int) -> bool:
 
 
 def _totals(
-    problem: LabelledProblem, solution: Halfspace, shift: Fraction
-) -> dict[Fraction, np.ndarray]:
-    """For each total that occurs, in rising order, its negative and its positive rows."""
+    problem: LabelledProblem, solution: Halfspace, shift: int
+) -> tuple[list[Fraction], np.ndarray]:
+    """The totals that occur, in rising order, and for each its negative and its positive rows."""
     positive = (problem.labels > 0).astype(int)
     # Balancing the classes steers the search, but a share of risk is one of the real rows.
     factors = getattr(problem._provenance.encoding, "class_weights", None) or (1, 1)
     weights = problem.weights // np.array(factors)[positive]
-    scores = problem.points.dot([int(w) for w in solution.w]).tolist()
-    numbers: dict[tuple[int, int], int] = {}
-    keys = zip(scores, problem.points.denominators.tolist(), strict=True)
-    groups = [numbers.setdefault(key, len(numbers)) for key in keys]
-    rows = np.zeros((len(numbers), 2), np.int64)
-    np.add.at(rows, (np.array(groups), positive), weights)
-    totals: dict[Fraction, np.ndarray] = {}
-    for key, own in zip(numbers, rows, strict=True):
-        total = Fraction(*key) + shift
-        totals[total] = totals.get(total, 0) + own
-    return dict(sorted(totals.items()))
+    denominators = problem.points.denominators.astype(object)
+    scores = problem.points.dot([int(w) for w in solution.w]) + shift * denominators
+    # Fractions sort slowly. Two that differ are at least 1 / (q q') apart, so these integers
+    # have the same order and the same ties.
+    keys = (scores * int(denominators.max()) ** 2) // denominators
+    _, firsts, groups = np.unique(narrow(keys), return_index=True, return_inverse=True)
+    rows = np.zeros((len(firsts), 2), np.int64)
+    np.add.at(rows, (groups, positive), weights)
+    return list(map(Fraction, scores[firsts], denominators[firsts])), rows
 
 
 def _rule(problem: LabelledProblem, threshold: Fraction, is_whole: bool) -> str:
@@ -85,15 +84,18 @@ def _rule(problem: LabelledProblem, threshold: Fraction, is_whole: bool) -> str:
 
 
 def _shares(
-    problem: LabelledProblem, totals: dict[Fraction, np.ndarray], threshold: Fraction
+    problem: LabelledProblem, totals: list[Fraction], rows: np.ndarray, threshold: Fraction
 ) -> list[tuple[str, str, str]]:
     lines = [("total", "rows", f"class {printable(problem.positive)}")]
-    for side in ([x for x in totals if x <= threshold], [x for x in totals if x > threshold]):
+    low = bisect_right(totals, threshold)
+    for side in (range(low), range(low, len(totals))):
         step = 1 if len(totals) <= _MOST_TOTALS else 1 + (len(side) - 1) // _GROUPS or 1
         for first in range(0, len(side), step):
             group = side[first : first + step]
-            negatives, positives = np.sum([totals[total] for total in group], axis=0).tolist()
-            name = " to ".join(map(number_text, dict.fromkeys([group[0], group[-1]])))
-            rows = negatives + positives
-            lines.append((name, str(rows), f"{positives / rows:.0%}"))
+            negatives, positives = rows[group.start : group.stop].sum(axis=0).tolist()
+            ends = dict.fromkeys([totals[group[0]], totals[group[-1]]])
+            size = negatives + positives
+            lines.append(
+                (" to ".join(map(number_text, ends)), str(size), f"{positives / size:.0%}")
+            )
     return lines
