@@ -3,6 +3,7 @@
 import io
 import textwrap
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -53,10 +54,12 @@ def label(text: str, width: int = 40) -> str:
 def distinct_labels(names: Sequence[str], width: int = 40) -> list[str]:
     """Labels that stay apart: where names begin alike, the cut moves into what they share."""
     cuts, third = [label(name, width) for name in names], width // 3
+    alike = defaultdict(set)
+    for name, cut in zip(names, cuts, strict=True):
+        alike[cut].add(name)
     labels = []
     for name, cut in zip(names, cuts, strict=True):
-        alike = [other for other, same in zip(names, cuts, strict=True) if same == cut]
-        shared = len(commonprefix(alike)) if len(set(alike)) > 1 else 0
+        shared = len(commonprefix(list(alike[cut]))) if len(alike[cut]) > 1 else 0
         start = max(third, min(shared - third // 2, len(name) - (width - third - 1)))
         labels.append(label(f"{name[:third]}…{name[start:]}", width) if shared else cut)
     if len(set(labels)) < len(set(names)):

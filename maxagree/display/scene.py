@@ -65,18 +65,18 @@ class Scene:
     def is_true_to_scale(self) -> bool:
         return self.centred or self.to_scale or isinstance(self.boundary, Sphere)
 
-    def thinned(self) -> Scene:
-        """At most MOST_DRAWN points. Wrong ones are kept first while they are rare."""
+    def thinned(self, most: int = MOST_DRAWN) -> Scene:
+        """No more than `most` points. Wrong ones are kept first while they are rare."""
         total = len(self.points)
-        if total <= MOST_DRAWN:
+        if total <= most:
             return self
         order = np.random.default_rng(0).permutation(total)
-        if self.wrong is not None and self.wrong.sum() <= MOST_DRAWN // 10:
+        if self.wrong is not None and self.wrong.sum() <= most // 10:
             order = order[np.argsort(~self.wrong[order], kind="stable")]
-        kept = np.sort(order[:MOST_DRAWN])
+        kept = np.sort(order[:most])
         return replace(
             self,
-            title=f"{self.title}\n({MOST_DRAWN} of the {total} are drawn)",
+            title=f"{self.title}\n({most} of the {total} are drawn)",
             points=self.points[kept],
             weights=self.weights[kept],
             signs=None if self.signs is None else self.signs[kept],

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from maxagree.display import prose
@@ -14,10 +16,11 @@ from maxagree.lessons.challenges import challenge_list, challenges
 from maxagree.lessons.listings import MOST_LISTED
 from maxagree.lessons.model import MOST_DIMENSIONS, MOST_ITEMS, chain_model, keeps_methods
 from maxagree.lessons.page import figure, figures, legend, when_live
-from maxagree.lessons.pictures import construction_marks, gadget_pictures, stage_picture
+from maxagree.lessons.pictures import Picture, construction_marks, gadget_pictures, stage_picture
 from maxagree.lessons.working import Working
 from maxagree.problems import Problem
 from maxagree.reductions import ClauseGadget
+from maxagree.solvers.budget import Budget
 
 _HINTS = {
     "formula": "Click a variable to flip it.",
@@ -61,6 +64,18 @@ class Figures:
     def model(self) -> dict[str, Any]:
         return chain_model(self._working)
 
+    @cached_property
+    def _budget(self) -> Budget:
+        """It begins with the first picture, since a page may be asked for long after the work."""
+        if find_spec("matplotlib"):
+            import_module("matplotlib.figure")  # Loading code is not charged.
+        return Budget(self._working.seconds_left)
+
+    def _figure(self, picture: Picture, **data: Any) -> Html:
+        if self._budget.should_stop():
+            picture = Picture(lambda: None, f"{picture.caption}. No time was left to draw it.")
+        return figure(picture, **data)
+
     @property
     def has_overview(self) -> bool:
         steps = self._working.reduced.steps
@@ -83,7 +98,7 @@ class Figures:
         """A still picture of stage k, whose place the script takes if it knows the stage."""
         still = stage_picture(self._working.forward[k], role, **marks)
         live = {"data_stage": k, "data_marks": json.dumps(_marks_model(**marks))}
-        return figure(still, **live if self.model["stages"][k] else {})
+        return self._figure(still, **live if self.model["stages"][k] else {})
 
     def _motion(self, steps: Iterable[int]) -> list[Html]:
         moving = [k for k in steps if (self.model["steps"][k] or {}).get("motion")]
@@ -127,7 +142,7 @@ class Figures:
             parts.append(when_live(prose.typeset(_SLIDER)))
         if gadgets := gadget_pictures(steps[k], before, after):
             slots = [
-                figure(one, **{"data_stage": k + 1, "data_clause": c} if moves else {})
+                self._figure(one, **{"data_stage": k + 1, "data_clause": c} if moves else {})
                 for c, one in gadgets.items()
             ]
             parts += [
@@ -168,7 +183,7 @@ class Figures:
             for (role, stage), is_known in zip(ends.items(), known, strict=True)
             if not is_known or _has_own_picture(stage.problem)
         ]
-        return figures(list(map(figure, pictures)))
+        return figures(list(map(self._figure, pictures)))
 
 
 def _has_own_picture(problem: Problem) -> bool:

@@ -93,7 +93,7 @@ def explain(
         reduction: A single reduction or a chain, such as `chain("max2sat", "dob")`.
         problem: The instance. Without one, a small instance that can be drawn at every step.
         margin: The source's margin. The default is 0, or 1/5 for a chain that relaxes it.
-        time_limit: In seconds, for all but drawing. Without it, each search gets 2 seconds.
+        time_limit: In seconds, pictures included. Without it, each search gets 2 seconds.
         standardize: For BSH: begin with the step `Standardise`. By default that is done before a
             lift without a margin, if the columns are in raw units such as years and dollars.
 

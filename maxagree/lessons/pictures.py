@@ -21,7 +21,7 @@ from maxagree.problems.meaning import overrides
 from maxagree.reductions import ClauseGadget, Gadget, Lift, Normalise, Project, Reflect, Step
 
 # Beyond these numbers, a page grows too long and a picture too crowded.
-MOST_GADGETS, _MOST_NUMBERED, _MOST_TRAILS = 12, 12, 60
+MOST_GADGETS, _MOST_NUMBERED, _MOST_TRAILS, _MOST_POINTS = 12, 12, 60, 200
 
 
 class Picture(NamedTuple):
@@ -38,7 +38,7 @@ def stage_picture(stage: Stage, role: str, **marks: Any) -> Picture:
 def _draw(stage: Stage, marks: dict[str, Any]) -> Any:
     problem = stage.problem
     if isinstance(problem, GeometricProblem) and not overrides(problem, Problem, "picture"):
-        scene = scene_of(problem, stage.solution, stage.margin)
+        scene = scene_of(problem, stage.solution, stage.margin).thinned(_MOST_POINTS)
         # The points bear their numbers in the table, unless some coincide, as the gadgets' do.
         distinct = len(problem) <= _MOST_NUMBERED and len(set(problem.points)) == len(problem)
         numbers = np.arange(1, len(problem) + 1) if distinct else None

@@ -144,3 +144,8 @@ def test_bad_input_gets_one_line(words, cause, in_an_empty_folder, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert cause in printed.err
+
+
+def test_still_pictures_keep_to_the_time_limit():
+    page = ma.explain(Lift(), time_limit=0)._repr_html_()
+    assert "No time was left to draw it." in page and "<img" not in page
