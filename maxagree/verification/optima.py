@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from maxagree.errors import InputError
 from maxagree.exact.margin import Margin
 from maxagree.exact.matrix import Matrix
 from maxagree.problems import (
@@ -106,7 +107,10 @@ class Optima:
         if found.tight or not self._engines:
             self.ran_out |= len(problem) > _SMALL
             return found
-        other = self._by_engine(problem, margin)
+        try:
+            other = self._by_engine(problem, margin)
+        except InputError as refusal:  # The instance is too large for it, and nothing is wrong.
+            return found._replace(cause=f"{problem!r} was not solved: {refusal}")
         other = other.improved(problem, found.solution, found.count)
         return other._replace(bound=min(found.bound, other.bound))
 

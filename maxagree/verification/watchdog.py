@@ -56,6 +56,8 @@ def watched(seconds: float, what: Callable[[], str]) -> Iterator[None]:
         yield
     finally:
         watch.call = outer
+        if watch.overdue:  # The call may have caught the interrupt, and then its outcome is void.
+            raise KeyboardInterrupt
 
 
 def _watch() -> _Watch:
@@ -99,7 +101,9 @@ class _Watch:
     def run(self, work: Callable[[], Any]) -> None:
         outer, _this_thread.watch = getattr(_this_thread, "watch", None), self
         try:
-            self.outcome.set_result(work())
+            value = work()
+            self.is_out_of_time()  # The limit may have cut the last search short.
+            self.outcome.set_result(value)
         except BaseException as error:
             self.outcome.set_exception(error)
         finally:

@@ -1,5 +1,7 @@
 """`verify` passes what is right, catches what is wrong, and admits what it cannot tell."""
 
+import threading
+
 import numpy as np
 import pytest
 from broken import BROKEN, DroppedDuplicate, ForgottenReflection, ThresholdSignForgotten
@@ -191,3 +193,15 @@ def test_a_submission_must_do_at_least_what_the_assignment_asks(submission, stat
 
     report = ma.verify(submission, assignment=Task)
     assert report.status == status and reason in report.reason
+
+
+def test_a_map_that_swallows_the_end_of_the_time_is_not_refuted():
+    class Patient(Lift):
+        def back(self, *given):
+            try:
+                threading.Event().wait(60)
+            except KeyboardInterrupt:
+                return "no halfspace"
+
+    report = ma.verify(Patient(), BSH([[0], [1]], [1, -1]), time_limit=0.5)
+    assert (report.status, report.counterexample) == ("undecided", None)
