@@ -42,12 +42,13 @@ def add_commands(commands: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from maxagree.formulations.model_files import writer_for
     from maxagree.formulations.models import Searches, covering, formulate
+    from maxagree.formulations.models.idle_columns import without_idle_columns
     from maxagree.formulations.printing import sizes
     from maxagree.problems import DOB, GeometricProblem
 
     writer_for(args.output)  # Refuse a wrong name before any search.
     check_writable(args.output)
-    problem = inputs.load(args.input, args).problem
+    problem = without_idle_columns(inputs.load(args.input, args).problem)
     margin = problem.exact_margin(args.margin)
     conic = isinstance(problem, DOB) or bool(margin)
     model = args.model or ("covering" if conic else None)

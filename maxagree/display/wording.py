@@ -69,14 +69,18 @@ def _describe_ball(problem: DOB, solution: Ball) -> str:
 
 @describe.register
 def _describe_assignment(problem: BooleanProblem, solution: Assignment) -> str:
-    shown = variables_of(problem.n, abs(problem.literals))
-    text = " ".join(str(v if solution.values[v - 1] else -v) for v in shown)
+    values, shown = solution.as_array(problem.n), variables_of(problem.n, abs(problem.literals))
+    text = " ".join(str(v if values[v - 1] else -v) for v in shown)
     return text if len(shown) == problem.n else f"{text} (the other variables occur nowhere)"
 
 
 @describe.register
 def _describe_vector(problem: QUBO, solution: Assignment) -> str:
-    return f"x = {' '.join(str(int(value)) for value in solution.values)}"
+    values, shown = solution.as_array(problem.n), variables_of(problem.n, problem.terms + 1)
+    if len(shown) == problem.n:
+        return f"x = {' '.join(map(str, values.astype(int).tolist()))}"
+    entries = ", ".join(f"x{v} = {int(values[v - 1])}" for v in shown)
+    return f"{entries} (the other variables occur nowhere)"
 
 
 @describe.register

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_MOST_IDLE = 10_000
+MOST_IDLE = 10_000
 
 Number = Fraction | int
 Terms = Mapping[str, Number]
@@ -43,7 +43,7 @@ def floats(terms: Terms) -> dict[str, float]:
 
 def variables_of(n: int, used: np.ndarray) -> Sequence[int]:
     """The numbers 1 to n, or only those that are used if a header has claimed far more."""
-    return range(1, n + 1) if n <= used.size + _MOST_IDLE else np.unique(used).tolist()
+    return range(1, n + 1) if n <= used.size + MOST_IDLE else np.unique(used).tolist()
 
 
 class Variable(NamedTuple):
@@ -147,8 +147,9 @@ class Program:
         ranges: Sequence[tuple[Number | None, Number | None]],
         *,
         integer: bool = False,
+        numbers: Sequence[int] = (),
     ) -> list[str]:
-        numbered = enumerate(ranges, 1)
+        numbered = zip(numbers or range(1, len(ranges) + 1), ranges, strict=True)
         self.blocks[name] = [Variable(f"{name}{j}", *ends, integer) for j, ends in numbered]
         return [variable.name for variable in self.blocks[name]]
 

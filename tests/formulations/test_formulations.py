@@ -6,6 +6,7 @@ from fractions import Fraction
 import highspy
 import pulp
 import pytest
+import scipy.sparse
 from small_problems import GEOMETRIC, KINDS, draw
 
 import maxagree as ma
@@ -279,3 +280,24 @@ def test_a_model_and_a_summary_leave_out_the_idle_variables_of_a_huge_header():
     solution = formulation.decode(by_highs(formulation)[0])
     assert formula.count(solution) == 3
     assert formula.solution_text(solution).startswith("1 -5 999999 (the other")
+
+
+@pytest.mark.parametrize("kind", ["free", "constrained", "ball"])
+def test_columns_that_are_all_zero_stay_out_of_a_very_wide_model(kind):
+    places = [0, 1, 2, 3], [4, 19_999, 4, 19_999]
+    X = scipy.sparse.coo_array(([1, 1, -1, -1], places), shape=(4, 20_000))
+    problem = ma.DOB(X, 0.8) if kind == "ball" else ma.BSH(X, [1, 1, -1, -1])
+    if kind == "constrained":
+        problem = problem.subject_to(ma.constraints.MaxFeatures(1), ma.constraints.Signs(["x9"]))
+    formulation, letter = problem.formulate(), "c" if kind == "ball" else "w"
+    assert {f"{letter}5", f"{letter}20000"} < set(formulation.variables)
+    assert len(formulation.variables) < 20
+    solution = formulation.decode(by_pulp(formulation)[0])
+    assert problem.feasible(solution)
+    assert problem.count(solution) == {"free": 4, "constrained": 3, "ball": 2}[kind]
+
+
+def test_a_qubo_is_printed_without_the_variables_that_only_its_header_has(tmp_path):
+    (tmp_path / "q.txt").write_text("50000 2\n1 1 -1\n1 5 2\n")
+    text = str(ma.solve(ma.read(tmp_path / "q.txt", problem="qubo")))
+    assert "x1 = 1, x5 = 0 (the other variables occur nowhere)" in text

@@ -22,6 +22,7 @@ from maxagree.formulations.models import (
     halfspaces,
     semidefinite,
 )
+from maxagree.formulations.models.idle_columns import with_idle_columns, without_idle_columns
 from maxagree.formulations.own_rows import binary_converse
 from maxagree.hooks import hook
 from maxagree.problems import (
@@ -40,6 +41,8 @@ MODELS = ("compact", "covering", "separability", "max-margin", "semidefinite")
 
 _USUAL_SECONDS = {"auto": 5, "covering": 60}
 """For the best solution that a compact model keeps, and for conflicts in its place."""
+_SECONDS_PER_ENTRY, _ROW_ENTRIES = 1.5e-6, 25
+"""What building and writing a compact model take. A row costs as much as this number of entries."""
 
 
 @dataclass
@@ -56,11 +59,13 @@ class Searches:
         ):
             raise InputError(f"time limit: {quoted(self.time_limit)} is not a number of seconds")
 
-    def run(self, problem: Problem, method: str, margin: Any = 0) -> Result:
-        seconds: float = _USUAL_SECONDS[method]
+    def run(self, problem: Problem, method: str, margin: Any = 0, usual: float = 0) -> Result:
+        seconds = usual or _USUAL_SECONDS[method]
         if self.time_limit is not None:  # Building the model takes time too.
-            left = max(self.time_limit - sum(each.seconds for each in self.results), 0)
-            seconds = left * (0.5 if method == "auto" else 0.8)
+            left = self.time_limit - sum(each.seconds for each in self.results)
+            if method == "auto":
+                left -= len(problem) * (problem.dimension + _ROW_ENTRIES) * _SECONDS_PER_ENTRY
+            seconds = max(left * (0.5 if method == "auto" else 0.8), self.time_limit / 20)
         result = hook("solve")(problem, method, margin, seconds, progress=self.progress)
         if result.interrupted:
             raise KeyboardInterrupt
@@ -101,15 +106,16 @@ def formulate(
         )
     searches = time_limit if isinstance(time_limit, Searches) else Searches(time_limit)
     is_geometric = isinstance(problem, HalfspaceProblem | DOB)
+    narrow = without_idle_columns(problem) if conflicts is None else problem
     if is_geometric and model == "compact" and not (margin or epsilon):
-        formulation = _keeping_the_best(problem, searches, is_default)
+        formulation = _keeping_the_best(narrow, searches, is_default)
     else:
-        formulation = _built(problem, margin, model, conflicts, epsilon)
+        formulation = _built(narrow, margin, model, conflicts, epsilon)
     if "x" in (program := formulation._program).blocks:
         program.converse = partial(binary_converse, tuple(program.rows))
     if is_geometric and model == "compact":
         formulation._covering = partial(_in_place_of_cones, problem, margin, searches)
-    formulation._decoder = partial(_decode_and_check, problem, margin, formulation._decoder)
+    formulation._decoder = partial(_decode_and_check, problem, narrow, margin, formulation._decoder)
     return formulation
 
 
@@ -141,9 +147,13 @@ def _in_place_of_cones(
     except InputError:
         if needs_all or not covering.can_search(problem):
             raise
-        if (result := searches.run(problem, "covering", margin)).status == "stopped":
-            raise
-        return formulate(problem, margin, "covering", result, None)
+    result = searches.run(problem, "covering", margin, _USUAL_SECONDS["auto"])
+    if result.status == "stopped":
+        raise InputError(
+            f"a linear model of {problem!r} needs its conflicts, and the search for them did not "
+            "end: give formulate a longer time_limit, or keep the cones with to_scip or to_cvxpy"
+        )
+    return formulate(problem, margin, "covering", result, None)
 
 
 def has_compact_model_at_a_margin(problem: Problem) -> bool:
@@ -152,10 +162,16 @@ def has_compact_model_at_a_margin(problem: Problem) -> bool:
 
 
 def _decode_and_check(
-    problem: Problem, margin: Margin, decode: Callable[[Any], Any], values: Mapping[str, float]
+    problem: Problem,
+    narrow: Any,
+    margin: Margin,
+    decode: Callable[[Any], Any],
+    values: Mapping[str, float],
 ) -> Any:
     """A relaxed model, or a solver's tolerance, can give values that break a constraint."""
     solution = decode(values)
+    if narrow is not problem:
+        solution = with_idle_columns(solution, narrow, problem.dimension)
     if problem.constraints:
         right = problem.satisfied(solution, margin)
         if broken := [c.name for c in problem.constraints if not c.holds(problem, solution, right)]:

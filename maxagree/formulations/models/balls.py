@@ -21,6 +21,7 @@ from maxagree.formulations.decimals import (
     ten_to,
 )
 from maxagree.formulations.models.counting import count_items, label_columns, repaired, title
+from maxagree.formulations.models.idle_columns import column_numbers
 from maxagree.formulations.printing import number
 from maxagree.formulations.program import Affine, Program, Row, SecondOrderCone, Switch
 from maxagree.problems import DOB, Ball
@@ -87,7 +88,7 @@ def max_margin(problem: DOB) -> Formulation:
     program = Program(title(problem, "maximum-margin program"), objective={"mu": 1})
     program.notes.append("mu is the least margin. It is positive if one ball holds every point.")
     frame = _Frame(problem, program)
-    program.add_vector("c", [(None, None)] * problem.dimension)
+    program.add_vector("c", [(None, None)] * problem.dimension, numbers=column_numbers(problem))
     program.add_scalar("mu", None, None)
     reach = Affine({"mu": -frame.radius}, frame.radius)
     for i, point in enumerate(frame.points):
@@ -135,13 +136,13 @@ class _Frame:
         ]
         beyond, columns = spill * self.radius, zip(*self.points, strict=True)
         self.box = [(min(column) - beyond, max(column) + beyond) for column in columns]
-        self.names = program.add_vector("c", self.box)
+        self.names = program.add_vector("c", self.box, numbers=column_numbers(problem))
         pairs = zip(self.names, self.origin, strict=True)
         label_columns(program, problem, [Affine({c: self.unit}, origin) for c, origin in pairs])
         program.notes.append("c is the centre.")
-        for j, origin in enumerate(self.origin, 1):
+        for name, origin in zip(self.names, self.origin, strict=True):
             if origin or power:
-                program.notes.append(f"c{j} is {measured(origin, power)}.")
+                program.notes.append(f"{name} is {measured(origin, power)}.")
 
     def offset(self, point: Sequence[Fraction]) -> list[Affine]:
         return [Affine({name: 1}, -x) for name, x in zip(self.names, point, strict=True)]

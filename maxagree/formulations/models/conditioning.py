@@ -21,6 +21,7 @@ from maxagree.formulations.program import Number, Program
 from maxagree.problems import BSH, Halfspace, HalfspaceProblem
 
 _MOST_ROUNDS = 6
+_ROWS_PER_ROUND = 20  # For each variable of the linear program.
 _NEEDED = 2 * EPSILON
 """A model rounds each row's clearance up to one digit, which at most doubles it."""
 _LEAST_SAY = 10
@@ -81,9 +82,11 @@ class _Fit:
 
     def clearances(self, values: Sequence[Number]) -> np.ndarray:
         """Each row's score, as an exact share of the most that it can be."""
+        return np.frompyfunc(Fraction, 2, 1)(*self._scores_and_reaches(values))
+
+    def _scores_and_reaches(self, values: Sequence[Number]) -> tuple[np.ndarray, np.ndarray]:
         above, below = over_one_denominator(values)
-        scores = self._above @ np.array(above, dtype=object) * self._common
-        return np.frompyfunc(Fraction, 2, 1)(scores, self._reaches * below)
+        return self._above @ np.array(above, dtype=object) * self._common, self._reaches * below
 
     def admits(self, values: Sequence[Fraction]) -> bool:
         own = self.frame.in_own_units(values)
@@ -92,7 +95,8 @@ class _Fit:
         if (self.frame.arrays.inequalities @ np.array(own, dtype=object) < 0).any():
             return False
         if not self.frame.integer:
-            return bool((self.clearances(values) >= _NEEDED).all())
+            scores, reaches = self._scores_and_reaches(values)
+            return bool((scores * _NEEDED.denominator >= reaches * _NEEDED.numerator).all())
         # Where the scores move in steps, a row needs half a step, unless that is too little.
         reaches = np.frompyfunc(Fraction, 2, 1)(self._reaches, self._below * self._common)
         needed = np.maximum(np.array(self._gaps, dtype=object), reaches * _NEEDED)
@@ -138,13 +142,20 @@ class _Fit:
         walls = (walls / np.abs(walls).sum(axis=1, keepdims=True)).astype(float)
         is_sparse = frame.arrays.max_features is not None
         fixed = [is_sparse and not value and j < frame.features for j, value in enumerate(values)]
-        solved = linprog(
-            [0] * width + [-1],
-            np.block([[-rows, np.ones((len(rows), 1))], [-walls, np.zeros((len(walls), 1))]]),
-            np.zeros(len(rows) + len(walls)),
-            bounds=[*((0, 0) if each else (-1, 1) for each in fixed), (0, 1)],
-        )
-        if not solved.success or not solved.x[-1]:
-            return None
+        system = np.block([[-rows, np.ones((len(rows), 1))], [-walls, np.zeros((len(walls), 1))]])
+        bounds = [*((0, 0) if each else (-1, 1) for each in fixed), (0, 1)]
+        # Only rows near the boundary matter, so the tightest are added until none is left broken.
+        start = [
+            float(x / side) for x, side in zip(self._stretched(values), self._box, strict=True)
+        ]
+        excess, taken = system @ [*start, 0], np.zeros(len(system), dtype=bool)
+        while not taken.any() or (excess[~taken] > 0).any():
+            taken[np.argsort(np.where(taken, np.inf, -excess))[: _ROWS_PER_ROUND * width]] = True
+            solved = linprog(
+                [0] * width + [-1], system[taken], np.zeros(taken.sum()), bounds=bounds
+            )
+            if not solved.success or not solved.x[-1]:
+                return None
+            excess = system @ solved.x
         shares = from_solver(solved.x[:-1].tolist(), 9)
         return [share * side for share, side in zip(shares, self._box, strict=True)]

@@ -12,6 +12,7 @@ import numpy as np
 
 from maxagree.exact.margin import Margin
 from maxagree.formulations.decimals import root
+from maxagree.formulations.models.idle_columns import column_numbers
 from maxagree.formulations.program import Affine, Program, Row
 from maxagree.problems import Ball, GeometricProblem, Problem
 from maxagree.problems.constraint_arrays import ConstraintArrays
@@ -54,7 +55,7 @@ def kept_rows(problem: Problem, values: Mapping[str, float]) -> list[int]:
 def label_columns(program: Program, problem: GeometricProblem, forms: Sequence[Affine]) -> None:
     """`forms` give each column's weight or coordinate in terms of its one variable."""
     uses = Counter(problem.columns)
-    for j, (form, column) in enumerate(zip(forms, problem.columns, strict=False), 1):
+    for j, form, column in zip(column_numbers(problem), forms, problem.columns, strict=False):
         program.meanings[next(iter(form.terms))] = form
         if uses[column] == 1:
             program.columns[column] = form

@@ -21,6 +21,7 @@ from maxagree.formulations.decimals import (
     ten_to,
 )
 from maxagree.formulations.models.counting import label_columns, repaired
+from maxagree.formulations.models.idle_columns import column_numbers
 from maxagree.formulations.program import Affine, Number, Program, Row, SecondOrderCone
 from maxagree.problems import BSH, Halfspace, HalfspaceProblem, LabelledProblem
 from maxagree.problems.constraint_arrays import ConstraintArrays
@@ -52,6 +53,7 @@ class Frame:
         self.arrays = ConstraintArrays.of(problem)
         self.integer = self.arrays.max_weight is not None
         self.features = int(self.arrays.counted.sum())
+        self.numbers = column_numbers(problem)[: self.features]
         self.affine = not self.arrays.counted.all()
         """Whether there is a threshold t: that of a BSH, or minus a lifted last weight."""
         points = problem.points.lifted() if isinstance(problem, BSH) else problem.points
@@ -91,7 +93,7 @@ class Frame:
         """Row i is `above[i] / below[i]`, in Python integers."""
         if focus and self.affine and not self.integer and powers[-1]:
             program.notes.append(f"t is {measured(0, -powers[-1])}.")
-        for j, (origin, power) in enumerate(zip(self.origin, powers, strict=False), 1):
+        for j, origin, power in zip(self.numbers, self.origin, powers, strict=False):
             if origin or power:
                 program.notes.append(f"w{j} weighs column {j} {measured(origin, power)}.")
 
@@ -130,7 +132,9 @@ class Frame:
 
     def add_variables(self, box: Sequence[Number | None]) -> None:
         ranges = [(None, None) if side is None else (-side, side) for side in box]
-        self.names = self.program.add_vector("w", ranges[: self.features], integer=self.integer)
+        self.names = self.program.add_vector(
+            "w", ranges[: self.features], integer=self.integer, numbers=self.numbers
+        )
         pairs = zip(self.names, self.units, strict=False)
         label_columns(self.program, self.problem, [Affine({w: 1 / unit}) for w, unit in pairs])
         if self.affine:
@@ -147,10 +151,12 @@ class Frame:
 
     def _limit_features(self, box: Sequence[Number | None], most: int) -> None:
         """-b u <= w <= b u, where b is the side of the box, and at most `most` of the u are 1."""
-        used = self.program.add_binaries("u", self.features)
+        used = self.program.add_vector(
+            "u", [(0, 1)] * self.features, integer=True, numbers=self.numbers
+        )
         self.program.notes.append("uj = 0 makes the weight wj zero.")
         for name, sign in (("above", 1), ("below", -1)):
-            for j, (w, u, side) in enumerate(zip(self.names, used, box, strict=False), 1):
+            for j, w, u, side in zip(self.numbers, self.names, used, box, strict=False):
                 self.program.rows.append(Row(f"{name}{j}", {w: sign, u: -(side or 0)}, "<=", 0))
         self.program.rows.append(Row("features", dict.fromkeys(used, 1), "<=", most))
 
@@ -179,7 +185,7 @@ class Frame:
         for j in range(self.features):
             if self.integer:
                 found[j] = Fraction(round(values[self.names[j]]))
-            if values.get(f"u{j + 1}", 1) < 0.5:
+            if values.get(f"u{self.numbers[j]}", 1) < 0.5:
                 found[j] = Fraction(0)
         return self.in_own_units(found)
 
