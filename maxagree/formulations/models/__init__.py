@@ -128,7 +128,16 @@ def _keeping_the_best(problem: Any, searches: Searches, may_cover: bool) -> Form
     if (model := keeping(problem, best.solution)) is not None:
         return model
     if may_cover and covering.can_search(problem):
-        return covering.over(problem, Margin.of(0), searches.run(problem, "covering"))
+        # A large ball is often this tight, and a long search would rarely end.
+        usual = _USUAL_SECONDS["auto" if isinstance(problem, DOB) else "covering"]
+        conflicts = searches.run(problem, "covering", 0, usual)
+        if conflicts.status == "stopped":
+            warnings.warn(
+                "the search for conflicts did not end, so this model's optimum is only a bound: "
+                "give a longer time limit, or an epsilon for a compact model",
+                stacklevel=4,
+            )
+        return covering.over(problem, Margin.of(0), conflicts)
     if may_cover:
         with suppress(InputError):  # Only a small instance can list all its conflicts.
             return covering.over(problem, Margin.of(0), None)
