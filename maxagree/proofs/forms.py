@@ -63,7 +63,7 @@ class Loops:
     @staticmethod
     def ready(loop: Callable[..., Any]) -> Callable[..., Any]:
         """Through a view, the entries of an array are Python's own integers."""
-        return lambda *arrays: loop(*map(memoryview, arrays))
+        return lambda *arrays: loop(*(memoryview(array) for array in arrays))
 
     @staticmethod
     def take_run(lines: Lines, codes: Mapping[str, int]) -> np.ndarray:
