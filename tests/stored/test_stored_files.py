@@ -81,16 +81,22 @@ def optimum_of(path):
     return (optima | {"clauses_cut": 305})[path.stem.removeprefix("partial_")]
 
 
-@pytest.mark.parametrize("name", ["cones", "conflicts", "integer", "boxes", "clauses_in_parts"])
-def test_the_proof_in_a_checkpoint_is_carried_on(name, tmp_path):
-    path = V1.with_name("v2") / f"partial_{name}.json"
+WITH_PROOFS = [
+    V1.with_name("v2") / f"partial_{name}.json"
+    for name in ("cones", "conflicts", "integer", "boxes", "clauses_in_parts")
+] + sorted(V1.with_name("v3").glob("partial_*.json"))
+
+
+@pytest.mark.parametrize("path", WITH_PROOFS, ids=name_of)
+def test_the_proof_in_a_checkpoint_is_carried_on(path, tmp_path):
     stopped = ma.read_result(path)
     for file in path.parent.glob(f"{path.stem}.checkpoint*"):
         shutil.copy(file, tmp_path)
     files = {"checkpoint": tmp_path / f"{path.stem}.checkpoint", "certificate": tmp_path / "proof"}
-    result = ma.solve(stopped.problem, stopped.method, **files)
+    result = ma.solve(stopped.problem, stopped.method, stopped.margin, **files)
     assert not any("began again" in note for note in result.notes)
-    assert ma.check_certificate(stopped.problem, files["certificate"]) == optimum_of(path)
+    proved = ma.check_certificate(stopped.problem, files["certificate"], margin=stopped.margin)
+    assert proved == optimum_of(path)
 
 
 def test_a_checkpoint_of_another_instance_is_refused_and_kept(tmp_path):
