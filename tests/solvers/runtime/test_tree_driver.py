@@ -71,7 +71,7 @@ class Packing:
 def explore_to_the_end(search, budget=None, checkpoint=None, **settings):
     task, budget = Packing(search), budget or Budget()
     options = Options(saved=checkpoint and Checkpoint(checkpoint, task), **settings)
-    explored = to_the_end(explore(search, NOTHING, task, options, budget))
+    explored = to_the_end(explore(search, NOTHING, task, options, budget, solution_of=tuple))
     if checkpoint:
         options.saved.save({})
     return explored

@@ -145,7 +145,7 @@ def test_another_process_can_take_up_any_job():
     while jobs:
         step = pickle.loads(sent).work(jobs.pop(), best, 0.3, False)
         jobs += step.open
-        best[0] = step.found.count if step.found else best[0]
+        best[0] = max(best[0], step.found.count)
     assert best[0] == ma.solve(ma.DHem(rows.integers), "cones").count
 
 
