@@ -56,8 +56,19 @@ def dot(rows: np.ndarray, vector: Sequence[int]) -> np.ndarray:
     exact = [int(entry) for entry in vector]
     if rows.size > _FEW_CELLS and exact.count(0) > len(exact) / 2:
         rows, exact = rows[:, [bool(entry) for entry in exact]], list(filter(None, exact))
-    kind = np.int64 if size_bound(rows) * max(sum(map(abs, exact)), 1) < _INT64_SAFE else object
-    return rows.astype(kind, copy=False) @ np.array(exact, dtype=kind)
+    size, factors = size_bound(rows), np.array(exact, dtype=object)
+    if size * max(sum(map(abs, exact)), 1) < _INT64_SAFE:
+        return rows.astype(np.int64, copy=False) @ factors.astype(np.int64)
+    # In a base that keeps each sum within int64, only the sums of the digits need long integers.
+    bits = (_INT64_SAFE // (size * max(len(exact), 1))).bit_length() - 1
+    shifts = range(0, magnitude(factors).bit_length(), max(bits, 1))
+    if bits < 1 or 3 * len(shifts) > len(exact):
+        return rows.astype(object, copy=False) @ factors
+    digits = np.array(
+        [np.sign(factors) * (abs(factors) >> shift & 2**bits - 1) for shift in shifts]
+    )
+    sums = rows.astype(np.int64, copy=False) @ digits.T.astype(np.int64)
+    return sums.astype(object) @ np.array([1 << shift for shift in shifts], dtype=object)
 
 
 def squared_norms(rows: np.ndarray) -> np.ndarray:
