@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import warnings
 from typing import Any
 
 from maxagree.cli import inputs, options
@@ -57,7 +58,8 @@ def run(args: argparse.Namespace) -> int:
             "the compact model of a ball or a margin is not linear: use --model covering"
         )
     covers = model == "covering" and isinstance(problem, GeometricProblem) and args.epsilon is None
-    with live_line([problem]) as progress:
+    # What a warning would say of a stopped search is in the note below.
+    with live_line([problem]) as progress, warnings.catch_warnings(action="ignore"):
         searches, conflicts = Searches(args.time_limit, progress), None
         if covers and covering.can_search(problem):
             options.note("searching for the conflicts that matter; --time-limit ends this early")

@@ -69,7 +69,7 @@ class _Box(NamedTuple):
     """Their weight on each line."""
 
 
-class _Step(NamedTuple):
+class _LeafLine(NamedTuple):
     """A line that closes a node or leaves it open."""
 
     node: int
@@ -144,7 +144,7 @@ class _Checker:
         self.lines.number = last_read
         return self.bound, left_open
 
-    def _read_piece(self) -> tuple[Piece, list[int], list[_Step]]:
+    def _read_piece(self) -> tuple[Piece, list[int], list[_LeafLine]]:
         """Also each node's parent, and the steps. A node that is not reached has the step `o`."""
         lines, d, self.normals = self.lines, len(self.origin), []
         axes, lower, parents, depths, stack, steps = [-1], [0], [0], [0], [0], []
@@ -169,11 +169,11 @@ class _Checker:
                 if lines.tag == "q" and tag in ("d", "m"):
                     line = 1 + lines.take("q", 1)[0]
                     lines.require(0 < line < len(self.weights), "no such cap")
-                steps.append(_Step(stack.pop(), tag, numbers, line, place))
-        steps += [_Step(node, "o", [], 0, lines.number) for node in stack]
+                steps.append(_LeafLine(stack.pop(), tag, numbers, line, place))
+        steps += [_LeafLine(node, "o", [], 0, lines.number) for node in stack]
         return Piece(axes, lower, max(depths)), parents, steps
 
-    def _screen(self, root: _Box, piece: Piece, leaves: list[_Step]) -> list[float]:
+    def _screen(self, root: _Box, piece: Piece, leaves: list[_LeafLine]) -> list[float]:
         """For each node, a bound that floats prove."""
         if not self.screened or len(leaves) < 4:
             return [np.inf] * len(piece.axes)
@@ -228,7 +228,7 @@ class _Checker:
     def _right(self, f: Any) -> Any:
         return f <= 0 if self.points.closed else f < 0
 
-    def _leaf(self, node: _Box, step: _Step) -> int:
+    def _leaf(self, node: _Box, step: _LeafLine) -> int:
         if step.tag in ("t", "h"):
             return (self._tie if step.tag == "t" else self._hull)(node, step.numbers)
         undecided = self.weights[:, node.undecided]
