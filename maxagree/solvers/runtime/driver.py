@@ -28,6 +28,7 @@ def explore(
     unit: int = 1,
     forecast: Callable[[Frontier], float | None] = lambda frontier: None,
     collect: Callable[[Any], None] | None = None,
+    heuristic_rate: float = 1,
 ) -> Resumable[Explored]:
     """Search until the best known count is proved, or until the budget ends.
 
@@ -46,6 +47,7 @@ def explore(
         unit: The task's count for each 1 that the search counts.
         forecast: Estimates the search's whole cost at a pause.
         collect: Called in this process with the `byproduct` of every step.
+        heuristic_rate: How often `search.improve` is called, as a share of the usual.
     """
     checkpoint, proof = options.saved, options.proof
     if checkpoint:
@@ -53,7 +55,8 @@ def explore(
     else:
         saved, notes = Saved(Snapshot.at_start(first, search.roots()), None), ()
     log = saved.proof.append if saved.proof else proof.raw if proof else None
-    frontier = Frontier(saved.snapshot, log, collect, options.slice, options.heuristics)
+    rate = heuristic_rate if options.heuristics else 0
+    frontier = Frontier(saved.snapshot, log, collect, options.slice, rate)
     frontier.offer(first)
     client, charged = options.client, 0.0
 

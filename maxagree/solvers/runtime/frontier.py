@@ -60,12 +60,12 @@ class Frontier:
         log: Callable[[bytes], None] | None,
         collect: Callable[[Any], None] | None,
         slice: float | None = None,
-        heuristics: bool = True,
+        heuristic_rate: float = 1,
     ) -> None:
         self.incumbent, self.nodes = start.incumbent, start.nodes
         self.best = np.array([max(start.incumbent.count, start.cutoff)], dtype=np.int64)
         """The count to beat. Compiled searches watch it while other threads raise it."""
-        self._slice, self._heuristics, self._earlier_work = slice, heuristics, start.work
+        self._slice, self._heuristic_rate, self._earlier_work = slice, heuristic_rate, start.work
         self.proving = log is not None
         self._log, self._collect = log, collect
         self._next_number, self._first_bound = start.next_number, start.bound
@@ -147,7 +147,7 @@ class Frontier:
             self._collect(step.byproduct)
         usual = self.effort if step.open else 0
         spent = usual if step.spent is None else step.spent
-        self._heuristic_credit += spent * self._heuristic_share()
+        self._heuristic_credit += spent * self._heuristic_share() * self._heuristic_rate
         self.searched += spent
         opened = []
         for number, job in enumerate(step.open, self._next_number):
@@ -171,7 +171,7 @@ class Frontier:
 
     def heuristic_round(self) -> int | None:
         """The number of the next round of the heuristic, if one is due."""
-        if self._heuristic_credit < _HEURISTIC_SLICE or not self._heuristics:
+        if self._heuristic_credit < _HEURISTIC_SLICE:
             return None
         self._heuristic_credit -= _HEURISTIC_SLICE
         self._heuristic_rounds += 1

@@ -36,6 +36,7 @@ MOST_REPORTED = 1_000_000
 """Cuts in the details. A million take a few hundred megabytes."""
 MOST_REPORTED_WHEN_STOPPED = 20_000
 """Unpacking more would keep the user waiting past the time limit."""
+_SMALL_TABLE = 20_000  # entries
 _MOST_DOUBLINGS = 7
 
 
@@ -107,6 +108,8 @@ def start(task: Task, options: Options, budget: Budget, **parameters: Any) -> Ru
         unit=unit,
         forecast=forecast,
         collect=collect,
+        # On a large table each round is dear, and the primal heuristic has had a long look.
+        heuristic_rate=float(np.clip(_SMALL_TABLE / rows.integers.size, 0.1, 1)),
     )
     task.offer(solution_of(explored.found))
     bound, notes = max(unit * explored.bound, -1), list(explored.notes)
