@@ -64,9 +64,8 @@ def dot(rows: np.ndarray, vector: Sequence[int]) -> np.ndarray:
     shifts = range(0, magnitude(factors).bit_length(), max(bits, 1))
     if bits < 1 or 3 * len(shifts) > len(exact):
         return rows.astype(object, copy=False) @ factors
-    digits = np.array(
-        [np.sign(factors) * (abs(factors) >> shift & 2**bits - 1) for shift in shifts]
-    )
+    sizes = np.array(list(map(abs, exact)), dtype=object)
+    digits = np.sign(factors) * np.array([sizes >> shift & 2**bits - 1 for shift in shifts])
     sums = rows.astype(np.int64, copy=False) @ digits.T.astype(np.int64)
     return sums.astype(object) @ np.array([1 << shift for shift in shifts], dtype=object)
 
