@@ -56,9 +56,10 @@ def dot(rows: np.ndarray, vector: Sequence[int]) -> np.ndarray:
     exact = [int(entry) for entry in vector]
     if rows.size > _FEW_CELLS and exact.count(0) > len(exact) / 2:
         rows, exact = rows[:, [bool(entry) for entry in exact]], list(filter(None, exact))
-    size, factors = size_bound(rows), np.array(exact, dtype=object)
+    size = size_bound(rows)
     if size * max(sum(map(abs, exact)), 1) < _INT64_SAFE:
-        return rows.astype(np.int64, copy=False) @ factors.astype(np.int64)
+        return rows.astype(np.int64, copy=False) @ np.array(exact, dtype=np.int64)
+    factors = np.array(exact, dtype=object)
     # In a base that keeps each sum within int64, only the sums of the digits need long integers.
     bits = (_INT64_SAFE // (size * max(len(exact), 1))).bit_length() - 1
     shifts = range(0, magnitude(factors).bit_length(), max(bits, 1))

@@ -142,6 +142,10 @@ def _may_be_searched(problem: Problem, budget: Budget) -> bool:
     """Ties matter only to an exact search, and restoring them would take the heuristic's time."""
     if not isinstance(problem, HalfspaceProblem) or problem.constraints:
         return True
+    return _has_time_for_exact_work(problem, budget)
+
+
+def _has_time_for_exact_work(problem: HalfspaceProblem, budget: Budget) -> bool:
     return is_small(problem.points.shape) or not obstacle_for(problem.points, budget)
 
 
@@ -230,7 +234,7 @@ def _solve(reduced: Reduced, method: str | Engine, options: Options, budget: Bud
         solution is not None
         and isinstance(problem, HalfspaceProblem)
         and shipped_class(problem)
-        and (is_small(problem.points.shape) or not obstacle_for(problem.points, budget.grace()))
+        and _has_time_for_exact_work(problem, budget.grace())
     ):
         if any(isinstance(each, FeatureConstraint) for each in problem.constraints):
             solution, caveats = simplest(problem, solution, bound, options, budget)
